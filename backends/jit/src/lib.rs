@@ -1,0 +1,1 @@
+//! Compiles Trefoil's IR to SIMD code for the host.

@@ -1,0 +1,1 @@
+//! Runs Trefoil's IR on a SIMT simulator.

@@ -1,0 +1,1 @@
+//! Translates LLVM IR and OpenCL C to Trefoil's IR.

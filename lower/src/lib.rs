@@ -1,0 +1,1 @@
+//! Links, optimises and lowers Trefoil's IR.

@@ -1,0 +1,1 @@
+//! What Trefoil's two engines share.
