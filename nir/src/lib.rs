@@ -1,1 +1,58 @@
-//! Trefoil's SSA intermediate representation.
+//! Trefoil's intermediate representation: flat SSA in explicit basic blocks, in the style of NIR.
+//!
+//! A [`Module`] holds [`Function`]s, [`Global`]s and [`Kernel`]s. Every instruction is a
+//! [`Value`] with one [`Op`] and one [`Type`]. Code is made with a [`Builder`], changed with
+//! [`rewrite`], checked with [`Module::validate`], and printed and parsed as text.
+//!
+//! ```
+//! use trefoil_nir::{Builder, Function, Module, Type};
+//!
+//! let mut func = Function::new("twice_plus_one", &[Type::B32], &[Type::B32]);
+//! let x = func.params()[0];
+//! let b = Builder::new(&mut func);
+//! b.ret(&[b.ffma(x, 2.0, 1.0)]);
+//!
+//! let mut module = Module::default();
+//! module.functions.push(func);
+//! module.validate().unwrap();
+//! assert!(module.to_string().contains("%1: 32 = ffma %0, 2.0:32, 1.0:32"));
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod alu;
+pub mod analysis;
+mod builder;
+mod builtin;
+mod compact;
+mod control;
+mod convert;
+mod function;
+mod kernel;
+mod memory;
+mod module;
+mod op;
+mod rewrite;
+mod target;
+mod text;
+mod types;
+mod validate;
+
+pub use alu::{AluFlags, AluOp, Class, LaneFn, Lanes};
+pub use builder::{Builder, Operand};
+pub use builtin::Builtin;
+pub use control::{Block, BlockData, Edge, Terminator};
+pub use convert::{Conversion, Rounding, float_bits, float_value};
+pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+pub use function::{Function, Inlining, Value, Values, Var, Variable};
+pub use kernel::{ArgKind, Kernel, KernelArg, MemoryLayout, Object, Qualifiers, Region};
+pub use memory::{
+    Access, AccessFlags, Atomic, AtomicOp, Fence, MemoryAccess, MemoryOrder, Scope, Space, Spaces,
+};
+pub use module::{FuncId, Global, GlobalId, Linkage, Loc, Module, Relocation};
+pub use op::{Axis, Bits, Effects, Op, Reg, Slot, SystemValue};
+pub use rewrite::{Rewrite, rewrite};
+pub use target::{Target, TargetError};
+pub use text::ParseError;
+pub use types::{NumberKind, NumberType, Type};
+pub use validate::ValidationError;

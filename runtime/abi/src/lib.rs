@@ -1,1 +1,39 @@
-//! What Trefoil's two engines share.
+//! What Trefoil's two engines share: the layout of a launch, the objects that a kernel may touch,
+//! and the reports of its faults.
+
+mod arguments;
+mod atomic;
+mod geometry;
+mod launch;
+mod objects;
+mod report;
+mod scratch;
+
+use std::ops::Range;
+
+pub use arguments::{ArgValue, ArgumentError, Arguments};
+pub use atomic::apply_atomic;
+pub use geometry::{Geometry, WorkGroup, WorkItem};
+pub use launch::{AccessSite, Launch};
+pub use objects::Extent;
+pub use report::{Report, ReportClass, Reports, Site};
+pub use scratch::{OutOfMemory, Scratch};
+
+/// A kernel that is ready to run.
+pub trait Engine: Send + Sync {
+    /// Runs some work-groups, numbered as by [`Geometry::group`], on the calling thread.
+    ///
+    /// The thread must have the default floating-point environment.
+    ///
+    /// # Safety
+    ///
+    /// `launch` must be of the kernel that this engine was made for, and of its local size if it
+    /// was specialised for one. Every address in it must be valid for its stated size until the
+    /// call returns. A kernel lowered without the bounds check must stay inside its objects.
+    unsafe fn run(
+        &self,
+        launch: &Launch<'_>,
+        groups: Range<u64>,
+        scratch: &mut Scratch,
+    ) -> Result<(), OutOfMemory>;
+}

@@ -1,0 +1,134 @@
+//! Which values differ between the lanes that run together, and where lanes part.
+//!
+//! This runs the engines' rule, "the earliest block with waiting lanes goes next", on sets of
+//! blocks instead of lanes. The sets are the deferred edges of partial linearisation (Moll and
+//! Hack, 2018), and a phi varies exactly when lanes can reach it at different times.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use smallvec::SmallVec;
+
+use crate::{Block, Effects, Function, Value};
+
+/// Blocks in increasing order.
+type BlockSet = SmallVec<[Block; 4]>;
+
+/// The divergence of a function in engine form: see [`Function::validate_engine_form`].
+#[derive(Clone, Debug)]
+pub struct Divergence {
+    varying: SecondaryMap<Value, bool>,
+    waiting: SecondaryMap<Block, BlockSet>,
+    may_be_empty: SecondaryMap<Block, bool>,
+}
+
+/// What runs next, once lanes have been sent to some blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handover {
+    /// The earliest block that may have lanes.
+    pub next: Block,
+    /// Whether it is sure to have some.
+    pub has_lanes: bool,
+}
+
+impl Divergence {
+    /// Analyses `func`. `varies` is asked about the parameters, and about each instruction whose
+    /// operation has [`Effects::VARIES`]; it may know that the lanes in question agree on one.
+    pub fn new(func: &Function, varies: impl Fn(Value) -> bool) -> Self {
+        let mut this = Self {
+            varying: SecondaryMap::new(),
+            waiting: SecondaryMap::new(),
+            may_be_empty: SecondaryMap::new(),
+        };
+        func.params().iter().for_each(|&param| this.varying[param] = varies(param));
+        let mut index = 0;
+        while index < func.blocks.len() {
+            let block = Block::new(index);
+            for &inst in &func.blocks[block].insts {
+                this.varying[inst] = (func.op(inst).effects().contains(Effects::VARIES)
+                    && varies(inst))
+                    || func.args(inst).iter().any(|&arg| this.varying[arg]);
+            }
+            // A loop is gone over again until its header learns nothing new.
+            index = this.leave(func, block).map_or(index + 1, Block::index);
+        }
+        this
+    }
+
+    /// Analyses `func` for lanes that agree on nothing but the launch and their work-group.
+    pub fn of_work_group(func: &Function) -> Self {
+        Self::new(func, |_| true)
+    }
+
+    /// Whether the active lanes may hold different values.
+    pub fn is_varying(&self, value: Value) -> bool {
+        self.varying[value]
+    }
+
+    /// The later blocks where other lanes may be waiting while `block` runs, earliest first.
+    pub fn waiting(&self, block: Block) -> &[Block] {
+        &self.waiting[block]
+    }
+
+    /// Whether all the lanes that entered the function run `block` together.
+    pub fn is_convergent(&self, block: Block) -> bool {
+        self.waiting[block].is_empty()
+    }
+
+    /// Whether the turn of `block` can come with no lane there. It then passes to the first of
+    /// [`Self::waiting`].
+    pub fn may_be_empty(&self, block: Block) -> bool {
+        self.may_be_empty[block] && !self.is_convergent(block)
+    }
+
+    /// What runs after `block` has sent its lanes to `targets`.
+    pub fn handover(&self, block: Block, targets: &[Block]) -> Option<Handover> {
+        let next = *targets.iter().chain(self.waiting[block].first()).min()?;
+        let has_lanes = !targets.is_empty() && targets.iter().all(|&target| target == next);
+        Some(Handover { next, has_lanes })
+    }
+
+    /// Passes the facts of `block` on. Returns a loop header whose facts changed.
+    fn leave(&mut self, func: &Function, block: Block) -> Option<Block> {
+        let terminator = &func.blocks[block].terminator;
+        let parts = terminator.selector().is_some_and(|selector| self.varying[selector]);
+        let mut targets: BlockSet = terminator.successors().collect();
+        targets.sort_unstable();
+        let is_repeated = |target: Block| {
+            targets.get(targets.partition_point(|&other| other < target) + 1) == Some(&target)
+        };
+
+        if self.may_be_empty(block) {
+            self.hand_over(block, &[]);
+        }
+        let mut changed = false;
+        for edge in terminator.edges() {
+            let joins = self.waiting[block].binary_search(&edge.target).is_ok()
+                || (parts && is_repeated(edge.target));
+            for (&phi, &arg) in func.blocks[edge.target].phis.iter().zip(&edge.args) {
+                if !self.varying[phi] && (joins || self.varying[arg]) {
+                    (self.varying[phi], changed) = (true, true);
+                }
+            }
+            if !parts {
+                changed |= self.hand_over(block, &[edge.target]);
+            }
+        }
+        if parts {
+            self.hand_over(block, &targets);
+        }
+        targets.first().copied().filter(|&target| changed && target <= block)
+    }
+
+    fn hand_over(&mut self, block: Block, targets: &[Block]) -> bool {
+        let Some(Handover { next, has_lanes }) = self.handover(block, targets) else {
+            return false;
+        };
+        let mut merged = self.waiting[next].clone();
+        merged.extend(self.waiting[block].iter().chain(targets).copied().filter(|&at| at != next));
+        merged.sort();
+        merged.dedup();
+        self.may_be_empty[next] |= !has_lanes;
+        let grew = merged.len() > self.waiting[next].len();
+        self.waiting[next] = merged;
+        grew
+    }
+}

@@ -1,0 +1,51 @@
+//! How large an integer can be.
+
+use crate::{AluOp, Function, Kernel, NumberKind, Op, SystemValue, Value};
+
+/// How many definitions back a query looks, which keeps it constant in time.
+const DEPTH: u32 = 6;
+
+/// A number that no component of `value` exceeds, read as unsigned.
+pub fn upper_bound(func: &Function, value: Value) -> u64 {
+    bound(func, value, DEPTH)
+}
+
+fn bound(func: &Function, value: Value, depth: u32) -> u64 {
+    let ty = func.ty(value);
+    let args = func.args(value);
+    let of = |index: usize| bound(func, args[index], depth - 1);
+    let constant = |index: usize| func.as_const(args[index]);
+    let shift = || constant(1).map(|count| count as u32 % ty.bits());
+    let non_negative = |index: usize| Some(of(index)).filter(|&most| most < ty.sign_bit());
+    let known = || match func.op(value) {
+        Op::Const(bits) => Some(bits.into()),
+        Op::System(SystemValue::LocalId(_)) => Some(u64::from(Kernel::MAX_GROUP_SIZE) - 1),
+        Op::System(SystemValue::LocalSize(_) | SystemValue::EnqueuedLocalSize(_)) => {
+            Some(Kernel::MAX_GROUP_SIZE.into())
+        }
+        _ if depth == 0 => None,
+        Op::Convert(conversion) if conversion.is_resize() => {
+            let signed = conversion.from == NumberKind::Int;
+            Some(of(0)).filter(|&most| !signed || most < func.ty(args[0]).sign_bit())
+        }
+        Op::Alu(op) => match op {
+            AluOp::IAdd => of(0).checked_add(of(1)),
+            AluOp::IMul => of(0).checked_mul(of(1)),
+            AluOp::IShl => of(0).checked_mul(1 << shift()?),
+            AluOp::UShr => Some(of(0) >> shift().unwrap_or(0)),
+            AluOp::IShr => Some(non_negative(0)? >> shift().unwrap_or(0)),
+            AluOp::IAnd | AluOp::UMin => Some(of(0).min(of(1))),
+            AluOp::IOr | AluOp::IXor => u64::MAX.checked_shr((of(0) | of(1)).leading_zeros()),
+            AluOp::UMax => Some(of(0).max(of(1))),
+            AluOp::IMin => Some(non_negative(0)?.min(non_negative(1)?)),
+            AluOp::IMax => Some(non_negative(0)?.max(non_negative(1)?)),
+            AluOp::Select => Some(of(1).max(of(2))),
+            AluOp::UDiv => Some(of(0) / constant(1).unwrap_or(1).max(1)),
+            AluOp::URem => Some(of(0).min(of(1).saturating_sub(1))),
+            AluOp::Clz | AluOp::Ctz | AluOp::Popcount => Some(ty.bits().into()),
+            _ => None,
+        },
+        _ => None,
+    };
+    known().filter(|&most| most <= ty.mask()).unwrap_or(ty.mask())
+}

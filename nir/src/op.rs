@@ -1,0 +1,263 @@
+//! What an instruction does.
+
+use bitflags::bitflags;
+use cranelift_entity::entity_impl;
+use strum::{Display, EnumString};
+
+use crate::{
+    Access, AluOp, Atomic, Builtin, Conversion, Fence, FuncId, GlobalId, Scope, Space, Spaces, Var,
+};
+
+/// An instruction's operation, with its constant attributes. Operands are listed in brackets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Op {
+    /// These bits in every component. Constants belong to the function, not to a block.
+    Const(Bits),
+    /// A block's parameter: each edge into the block passes its value.
+    Phi,
+
+    /// A row of the ALU table, applied to each component.
+    Alu(AluOp),
+    /// `[value]`: converts each component to the result's size.
+    Convert(Conversion),
+    /// `[scalar...]`: makes a vector.
+    Vec,
+    /// `[vector]`: takes one component.
+    Extract(u8),
+    /// A built-in function that `lower` expands.
+    Builtin(Builtin),
+
+    /// Starts a deref chain at one of the function's variables.
+    DerefVar(Var),
+    /// Starts a deref chain at one of the module's variables.
+    DerefGlobal(GlobalId),
+    /// `[pointer, index]`: starts a deref chain at a fat pointer plus a 64-bit index times a stride.
+    DerefPtrAsArray(u32),
+    /// `[deref, index]`: steps by a 64-bit index times a stride.
+    DerefArray(u32),
+    /// `[deref]`: steps to the field at a byte offset.
+    DerefStruct(u32),
+    /// `[deref, object]`: the same place, known to belong in the object `(base, size)`.
+    DerefBounded,
+    /// `[deref]`: the fat pointer to a place.
+    AddressFromDeref,
+    /// `[pointer]`: the 64 bits that stand for a pointer in memory and as an integer.
+    PackPointer,
+    /// `[bits]`: the fat pointer, into one of these spaces, that 64 bits stand for.
+    UnpackPointer(Spaces),
+    /// `[deref]`: reads a place.
+    LoadDeref(Access),
+    /// `[value, deref]`: writes a place.
+    StoreDeref(Access),
+    /// `[operand..., deref]`: updates a place atomically.
+    AtomicDeref(Access, Atomic),
+    /// `[to, from, bytes]`: copies between places, which may overlap.
+    CopyDeref(Access),
+    /// `[byte, to, bytes]`: repeats a byte.
+    FillDeref(Access),
+
+    /// `[base, offset, size if checked]`: reads one space. See [`MemoryAccess`](crate::MemoryAccess).
+    Load(Space, Access),
+    /// `[value, base, offset, size if checked]`: writes one space.
+    Store(Space, Access),
+    /// `[operand..., base, offset, size if checked]`: updates one space atomically.
+    Atomic(Space, Access, Atomic),
+    /// The host address of a global or constant variable of the module.
+    GlobalAddress(GlobalId),
+    /// `[address, space]`: `(base, size)` of the live object there, or a size of zero.
+    FindObject,
+
+    /// Reads the kernel's argument block at a byte offset.
+    LoadArg(u32),
+    /// The fat pointer whose address and object size are at a byte offset in the argument block.
+    ArgPointer(Space, u32),
+    /// An id or a size of the launch.
+    System(SystemValue),
+    /// Waits for all work-items of a sub-group or work-group, and orders their accesses.
+    Barrier(Scope, Fence),
+    /// Orders this work-item's accesses.
+    Fence(Fence),
+    /// Reports that the work-item came to code marked unreachable.
+    ReportUnreachable,
+
+    /// `[argument...]`: calls a function. Its results are taken with [`Op::CallResult`].
+    Call(FuncId),
+    /// `[call]`: one of a call's results. Comes straight after the call and its other results.
+    CallResult(u32),
+
+    /// Reads a register. Registers are mutable, start at zero, and only live between passes.
+    LoadReg(Reg),
+    /// `[value]`: writes a register.
+    StoreReg(Reg),
+    /// `[value]`: keeps a scalar for a later [`Region`](crate::Region).
+    Save(Slot),
+    /// Reads what an earlier region saved.
+    Restore(Slot),
+}
+
+/// A constant's bits, zero-extended. Kept in halves so that [`Op`] needs no 8-byte alignment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Bits([u32; 2]);
+
+impl From<u64> for Bits {
+    fn from(bits: u64) -> Self {
+        Self([bits as u32, (bits >> 32) as u32])
+    }
+}
+
+impl From<Bits> for u64 {
+    fn from(Bits([low, high]): Bits) -> Self {
+        u64::from(high) << 32 | u64::from(low)
+    }
+}
+
+/// A mutable register of a function: see [`Op::LoadReg`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Reg(u32);
+entity_impl!(Reg, "r");
+
+/// Where a value waits between regions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Slot {
+    /// The slot's number within the kernel.
+    pub index: u32,
+    /// Whether all work-items of a group hold the same value, so that one copy serves.
+    pub uniform: bool,
+}
+
+/// A dimension of the launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+impl Axis {
+    /// The three dimensions, in order.
+    pub const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
+}
+
+/// An id or size that the launch provides. Unused dimensions have size one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SystemValue {
+    /// The work-item's place in its group: 32 bits.
+    LocalId(Axis),
+    /// The size of this group, which at the edge of a range may be short: 32 bits.
+    LocalSize(Axis),
+    /// The group size that was asked for: 32 bits.
+    EnqueuedLocalSize(Axis),
+    /// The group's place in the range: 64 bits.
+    GroupId(Axis),
+    /// The number of groups: 64 bits.
+    NumGroups(Axis),
+    /// The number of work-items: 64 bits.
+    GlobalSize(Axis),
+    /// The first global id: 64 bits.
+    GlobalOffset(Axis),
+    /// The number of dimensions in use: 32 bits.
+    WorkDim,
+}
+
+impl SystemValue {
+    /// The type that it has.
+    pub fn ty(self) -> crate::Type {
+        match self {
+            Self::LocalId(_) | Self::LocalSize(_) | Self::EnqueuedLocalSize(_) | Self::WorkDim => {
+                crate::Type::B32
+            }
+            _ => crate::Type::B64,
+        }
+    }
+}
+
+bitflags! {
+    /// What an operation does besides computing its result from its operands.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Effects: u8 {
+        /// The result depends on memory or another state that the kernel can change.
+        const READS = 1;
+        /// Changes such a state.
+        const WRITES = 2;
+        /// May report a fault, so it happens exactly when the program says so.
+        const REPORTS = 4;
+        /// Involves other work-items: never moved, merged or copied across divergent control flow.
+        const CONVERGENT = 8;
+        /// The result may differ between work-items even when no operand does.
+        const VARIES = 16;
+    }
+}
+
+impl Op {
+    /// The facts that passes and analyses go by.
+    pub fn effects(self) -> Effects {
+        let of_access = |access: Access| {
+            let mut effects = Effects::empty();
+            effects.set(Effects::REPORTS, access.is_checked());
+            effects.set(Effects::WRITES | Effects::VARIES, access.is_volatile());
+            effects
+        };
+        let updates = Effects::READS | Effects::WRITES;
+        match self {
+            Self::Load(Space::Private, access) | Self::LoadDeref(access) => {
+                Effects::READS | Effects::VARIES | of_access(access)
+            }
+            Self::Load(_, access) => Effects::READS | of_access(access),
+            Self::Store(_, access) | Self::StoreDeref(access) | Self::FillDeref(access) => {
+                Effects::WRITES | of_access(access)
+            }
+            Self::Atomic(_, access, _) | Self::AtomicDeref(access, _) | Self::CopyDeref(access) => {
+                updates | Effects::VARIES | of_access(access)
+            }
+            Self::Fence(_) => updates,
+            Self::Barrier(..) | Self::Call(_) | Self::Builtin(_) => Effects::all(),
+            Self::CallResult(_) | Self::LoadReg(_) => Effects::READS | Effects::VARIES,
+            Self::StoreReg(_) | Self::Save(_) => Effects::WRITES,
+            Self::ReportUnreachable => Effects::REPORTS,
+            Self::System(SystemValue::LocalId(_)) | Self::Restore(Slot { uniform: false, .. }) => {
+                Effects::VARIES
+            }
+            _ => Effects::empty(),
+        }
+    }
+
+    /// Whether equal operands give an equal result anywhere, with no effect: such an instruction
+    /// may be merged with its twin, moved, or run where the program would not have run it.
+    pub fn is_pure(self) -> bool {
+        self != Self::Phi && (self.effects() - Effects::VARIES).is_empty()
+    }
+
+    /// Whether the instruction must stay even when its result is unused.
+    pub fn has_side_effects(self) -> bool {
+        self.effects().intersects(Effects::WRITES | Effects::REPORTS | Effects::CONVERGENT)
+    }
+
+    /// Whether this is a barrier for the whole work-group.
+    pub fn is_group_barrier(self) -> bool {
+        matches!(self, Self::Barrier(scope, _) if scope >= Scope::WorkGroup)
+    }
+
+    /// The attributes of a memory access, through a deref or not.
+    pub fn access_mut(&mut self) -> Option<&mut Access> {
+        match self {
+            Self::LoadDeref(access)
+            | Self::StoreDeref(access)
+            | Self::AtomicDeref(access, _)
+            | Self::CopyDeref(access)
+            | Self::FillDeref(access)
+            | Self::Load(_, access)
+            | Self::Store(_, access)
+            | Self::Atomic(_, access, _) => Some(access),
+            _ => None,
+        }
+    }
+
+    /// See [`Self::access_mut`].
+    pub fn access(mut self) -> Option<Access> {
+        self.access_mut().copied()
+    }
+}

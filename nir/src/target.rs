@@ -1,0 +1,108 @@
+//! The description of a simulated GPU.
+
+use serde::{Deserialize, Serialize};
+use thiserror::Error;
+
+/// What passes and engines need to know of the GPU that code is lowered for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Target {
+    /// The name that the device shows. Passes never look at it.
+    pub name: String,
+    /// The work-items that run in lockstep: a power of two up to 64.
+    pub subgroup_size: u32,
+    /// The most components in an ALU operation: 1, 2, 4, 8 or 16.
+    pub alu_width: usize,
+    /// The most components in a memory access: 1, 2, 4, 8 or 16.
+    pub memory_width: usize,
+    /// Whether conversions can round in any mode and saturate. If not, they are lowered to C's.
+    pub native_rounding: bool,
+    /// The bytes of local memory that a work-group may use.
+    pub local_memory: u32,
+    /// The bytes of private memory that a work-item may use.
+    pub private_memory: u32,
+}
+
+/// Why a target file was refused.
+#[derive(Debug, Error)]
+#[error("{0}")]
+pub struct TargetError(String);
+
+impl Default for Target {
+    fn default() -> Self {
+        Self {
+            name: "scalar32".to_owned(),
+            subgroup_size: 32,
+            alu_width: 1,
+            memory_width: 4,
+            native_rounding: true,
+            local_memory: 256 << 10,
+            private_memory: 1 << 20,
+        }
+    }
+}
+
+impl Target {
+    /// The names that [`Self::builtin`] knows, the default first.
+    pub const BUILTIN_NAMES: &[&str] = &["scalar32", "vec4", "wave64", "tiny"];
+
+    /// The version of the file format.
+    const FILE_VERSION: i64 = 1;
+
+    /// The built-in target of this name.
+    pub fn builtin(name: &str) -> Option<Self> {
+        let base = Self { name: name.to_owned(), ..Self::default() };
+        Some(match name {
+            "scalar32" => base,
+            "vec4" => Self { alu_width: 4, ..base },
+            "wave64" => Self { subgroup_size: 64, ..base },
+            "tiny" => Self { subgroup_size: 8, alu_width: 4, native_rounding: false, ..base },
+            _ => return None,
+        })
+    }
+
+    /// Reads a target file: `version = 1`, and the fields that differ from the default target's.
+    pub fn from_toml(text: &str) -> Result<Self, TargetError> {
+        let refuse = |error: toml::de::Error| TargetError(error.to_string().trim_end().to_owned());
+        let mut table: toml::Table = text.parse().map_err(refuse)?;
+        match table.remove("version") {
+            None | Some(toml::Value::Integer(Self::FILE_VERSION)) => {}
+            Some(other) => {
+                let known = Self::FILE_VERSION;
+                return Err(TargetError(format!(
+                    "`version` is {other}, but only {known} is known"
+                )));
+            }
+        }
+        table.entry("name").or_insert_with(|| "custom".into());
+        let target: Self = table.try_into().map_err(refuse)?;
+        target.check()?;
+        Ok(target)
+    }
+
+    /// Checks that each field is in its range.
+    pub fn check(&self) -> Result<(), TargetError> {
+        let powers_of_two = [
+            ("subgroup_size", self.subgroup_size as usize, 64),
+            ("alu_width", self.alu_width, 16),
+            ("memory_width", self.memory_width, 16),
+        ];
+        for (field, value, most) in powers_of_two {
+            if !value.is_power_of_two() || value > most {
+                let rule = format!("must be a power of two up to {most}");
+                return Err(TargetError(format!("`{field}` is {value}, but {rule}")));
+            }
+        }
+        let sizes = [
+            ("local_memory", self.local_memory, 1 << 30),
+            ("private_memory", self.private_memory, 16 << 20),
+        ];
+        match sizes.into_iter().find(|(_, value, most)| value > most) {
+            Some((field, value, most)) => {
+                Err(TargetError(format!("`{field}` is {value}, but must be at most {most}")))
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! The name and attributes of each operation, in both directions.
+
+use cranelift_entity::EntityRef;
+
+use super::attributes::{AttributeWriter, Attributes};
+use super::lexer::Parsed;
+use crate::{Access, Atomic, Axis, Conversion, Fence, Op, Reg, Slot, SystemValue, Var};
+
+type AxisValue = fn(Axis) -> SystemValue;
+
+const AXIS_VALUES: [(&str, AxisValue); 7] = [
+    ("local_id", SystemValue::LocalId),
+    ("local_size", SystemValue::LocalSize),
+    ("enqueued_local_size", SystemValue::EnqueuedLocalSize),
+    ("group_id", SystemValue::GroupId),
+    ("num_groups", SystemValue::NumGroups),
+    ("global_size", SystemValue::GlobalSize),
+    ("global_offset", SystemValue::GlobalOffset),
+];
+
+fn system_values() -> impl Iterator<Item = (SystemValue, &'static str, Option<Axis>)> {
+    let by_axis =
+        |(name, make): (_, AxisValue)| Axis::ALL.map(|axis| (make(axis), name, Some(axis)));
+    AXIS_VALUES.into_iter().flat_map(by_axis).chain([(SystemValue::WorkDim, "work_dim", None)])
+}
+
+fn system_value_name(name: &str, axis: Option<Axis>) -> String {
+    axis.map_or_else(|| name.to_owned(), |axis| format!("{name}.{axis}"))
+}
+
+impl Op {
+    /// The operation's name in the text form.
+    pub fn name(self) -> String {
+        let fixed = match self {
+            Self::Alu(op) => return op.to_string(),
+            Self::Convert(conversion) => return format!("{}2{}", conversion.from, conversion.to),
+            Self::Builtin(builtin) => return format!("builtin.{builtin}"),
+            Self::Load(space, _) => return format!("load_{space}"),
+            Self::Store(space, _) => return format!("store_{space}"),
+            Self::Atomic(space, ..) => return format!("atomic_{space}"),
+            Self::System(which) => {
+                let known = system_values().find(|known| known.0 == which);
+                let (_, name, axis) = known.expect("every system value has a name");
+                return system_value_name(name, axis);
+            }
+            Self::Const(_) => "const",
+            Self::Phi => "phi",
+            Self::Vec => "vec",
+            Self::Extract(_) => "extract",
+            Self::DerefVar(_) => "deref_var",
+            Self::DerefGlobal(_) => "deref_global",
+            Self::DerefPtrAsArray(_) => "deref_ptr_as_array",
+            Self::DerefArray(_) => "deref_array",
+            Self::DerefStruct(_) => "deref_struct",
+            Self::DerefBounded => "deref_bounded",
+            Self::AddressFromDeref => "address_from_deref",
+            Self::PackPointer => "pack_pointer",
+            Self::UnpackPointer(_) => "unpack_pointer",
+            Self::LoadDeref(_) => "load_deref",
+            Self::StoreDeref(_) => "store_deref",
+            Self::AtomicDeref(..) => "atomic_deref",
+            Self::CopyDeref(_) => "copy_deref",
+            Self::FillDeref(_) => "fill_deref",
+            Self::GlobalAddress(_) => "global_address",
+            Self::FindObject => "find_object",
+            Self::LoadArg(_) => "load_arg",
+            Self::ArgPointer(..) => "arg_pointer",
+            Self::Barrier(..) => "barrier",
+            Self::Fence(_) => "fence",
+            Self::ReportUnreachable => "report_unreachable",
+            Self::Call(_) => "call",
+            Self::CallResult(_) => "call_result",
+            Self::LoadReg(_) => "load_reg",
+            Self::StoreReg(_) => "store_reg",
+            Self::Save(_) => "save",
+            Self::Restore(_) => "restore",
+        };
+        fixed.to_owned()
+    }
+}
+
+/// The attributes of `op`, apart from a function or module variable that it names.
+pub(super) fn write_attributes(op: Op) -> AttributeWriter {
+    let list = AttributeWriter::default();
+    let with_fence = |list: AttributeWriter, fence: Fence| {
+        list.flags(fence.spaces).put("order", fence.order).put("scope", fence.scope)
+    };
+    let list = match op {
+        Op::Convert(conversion) => {
+            let usual = Conversion::new(conversion.from, conversion.to).rounding;
+            let rounding = Some(conversion.rounding).filter(|&rounding| rounding != usual);
+            list.put_some("round", rounding).flag("saturate", conversion.saturate)
+        }
+        Op::Extract(index) => list.put("index", index),
+        Op::CallResult(index) => list.put("index", index),
+        Op::DerefVar(var) => list.put("var", var.index()),
+        Op::DerefPtrAsArray(stride) | Op::DerefArray(stride) => list.put("stride", stride),
+        Op::DerefStruct(offset) | Op::LoadArg(offset) => list.put("offset", offset),
+        Op::ArgPointer(space, offset) => list.put("space", space).put("offset", offset),
+        Op::UnpackPointer(spaces) => list.flags(spaces),
+        Op::AtomicDeref(_, atomic) | Op::Atomic(_, _, atomic) => {
+            list.put("op", atomic.op).put("order", atomic.order).put("scope", atomic.scope)
+        }
+        Op::Barrier(waiting, fence) => with_fence(list.put("wait", waiting), fence),
+        Op::Fence(fence) => with_fence(list, fence),
+        Op::LoadReg(reg) | Op::StoreReg(reg) => list.put("reg", reg.index()),
+        Op::Save(slot) | Op::Restore(slot) => {
+            list.put("slot", slot.index).flag("uniform", slot.uniform)
+        }
+        _ => list,
+    };
+    match op.access() {
+        Some(access) => list.put("align", access.align()).flags(access.flags),
+        None => list,
+    }
+}
+
+/// The operation of this name, unless it is unknown or names a function or module variable.
+pub(super) fn read_op(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Op>> {
+    let reg = |list: &mut Attributes<'_>| Ok(Reg::from_bits(list.get("reg")?));
+    let slot = |list: &mut Attributes<'_>| {
+        Ok(Slot { index: list.get("slot")?, uniform: list.flag("uniform") })
+    };
+    Ok(Some(match name {
+        "vec" => Op::Vec,
+        "extract" => Op::Extract(list.get("index")?),
+        "deref_var" => Op::DerefVar(Var::from_bits(list.get("var")?)),
+        "deref_ptr_as_array" => Op::DerefPtrAsArray(list.get("stride")?),
+        "deref_array" => Op::DerefArray(list.get("stride")?),
+        "deref_struct" => Op::DerefStruct(list.get("offset")?),
+        "deref_bounded" => Op::DerefBounded,
+        "address_from_deref" => Op::AddressFromDeref,
+        "pack_pointer" => Op::PackPointer,
+        "unpack_pointer" => Op::UnpackPointer(list.flags()),
+        "load_deref" => Op::LoadDeref(read_access(list)?),
+        "store_deref" => Op::StoreDeref(read_access(list)?),
+        "atomic_deref" => Op::AtomicDeref(read_access(list)?, read_atomic(list)?),
+        "copy_deref" => Op::CopyDeref(read_access(list)?),
+        "fill_deref" => Op::FillDeref(read_access(list)?),
+        "find_object" => Op::FindObject,
+        "load_arg" => Op::LoadArg(list.get("offset")?),
+        "arg_pointer" => Op::ArgPointer(list.get("space")?, list.get("offset")?),
+        "barrier" => Op::Barrier(list.get("wait")?, read_fence(list)?),
+        "fence" => Op::Fence(read_fence(list)?),
+        "report_unreachable" => Op::ReportUnreachable,
+        "call_result" => Op::CallResult(list.get("index")?),
+        "load_reg" => Op::LoadReg(reg(list)?),
+        "store_reg" => Op::StoreReg(reg(list)?),
+        "save" => Op::Save(slot(list)?),
+        "restore" => Op::Restore(slot(list)?),
+        _ => return read_family(name, list),
+    }))
+}
+
+/// The operations whose names are made from their attributes.
+fn read_family(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Op>> {
+    let space = |prefix: &str| name.strip_prefix(prefix)?.parse().ok();
+    let kinds = name.split_once('2').and_then(|(a, b)| Some((a.parse().ok()?, b.parse().ok()?)));
+    Ok(if let Ok(alu) = name.parse() {
+        Some(Op::Alu(alu))
+    } else if let Some((from, to)) = kinds {
+        let usual = Conversion::new(from, to);
+        let rounding = list.optional("round")?.unwrap_or(usual.rounding);
+        Some(Op::Convert(Conversion { rounding, saturate: list.flag("saturate"), ..usual }))
+    } else if let Some(builtin) = name.strip_prefix("builtin.") {
+        builtin.parse().ok().map(Op::Builtin)
+    } else if let Some(space) = space("load_") {
+        Some(Op::Load(space, read_access(list)?))
+    } else if let Some(space) = space("store_") {
+        Some(Op::Store(space, read_access(list)?))
+    } else if let Some(space) = space("atomic_") {
+        Some(Op::Atomic(space, read_access(list)?, read_atomic(list)?))
+    } else {
+        let known = system_values().find(|known| system_value_name(known.1, known.2) == name);
+        known.map(|known| Op::System(known.0))
+    })
+}
+
+fn read_access(list: &mut Attributes<'_>) -> Parsed<Access> {
+    Ok(Access::aligned(list.get("align")?).with(list.flags()))
+}
+
+fn read_atomic(list: &mut Attributes<'_>) -> Parsed<Atomic> {
+    Ok(Atomic { op: list.get("op")?, order: list.get("order")?, scope: list.get("scope")? })
+}
+
+fn read_fence(list: &mut Attributes<'_>) -> Parsed<Fence> {
+    Ok(Fence { spaces: list.flags(), order: list.get("order")?, scope: list.get("scope")? })
+}

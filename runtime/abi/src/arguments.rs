@@ -1,0 +1,112 @@
+//! The argument block that a lowered kernel reads.
+
+use thiserror::Error;
+use trefoil_nir::{ArgKind, Kernel, MemoryLayout, Object, Space};
+
+use crate::Extent;
+
+/// The alignment of the widest type, which `local` arguments and struct copies get.
+const MAX_ALIGN: u32 = 128;
+
+/// The value of one argument.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum ArgValue<'a> {
+    /// A scalar, a vector or a struct. Bytes past the argument's size are padding.
+    Bytes(&'a [u8]),
+    /// A global or constant pointer, and the bytes from there to the end of its object.
+    Pointer(Extent),
+    /// This many bytes of local memory.
+    Local(u64),
+}
+
+/// Why some values cannot be a kernel's arguments.
+#[derive(Clone, Debug, Error)]
+#[non_exhaustive]
+pub enum ArgumentError {
+    /// The value at this position is missing, surplus, too short or of the wrong kind.
+    #[error("argument {0} does not match the kernel's")]
+    Mismatch(usize),
+    /// The local memory would not fit 32-bit addresses.
+    #[error("argument {0} asks for too much local memory")]
+    TooMuchLocalMemory(usize),
+}
+
+/// A kernel's arguments, laid out as [`Kernel::arg_offsets`] says.
+#[derive(Debug)]
+pub struct Arguments {
+    block: Vec<u8>,
+    /// The copies that the block's struct arguments point to.
+    structs: Vec<Box<[u8]>>,
+    /// What the pointers and structs point to, with each one's position.
+    pub(crate) host_objects: Vec<(usize, Extent)>,
+    pub(crate) memory: MemoryLayout,
+}
+
+impl Arguments {
+    /// Lays out `values` for a lowered kernel.
+    pub fn new(kernel: &Kernel, values: &[ArgValue<'_>]) -> Result<Self, ArgumentError> {
+        if values.len() != kernel.args.len() {
+            return Err(ArgumentError::Mismatch(values.len().min(kernel.args.len())));
+        }
+        let offsets = kernel.arg_offsets();
+        let mut this = Self {
+            block: Vec::with_capacity(offsets[values.len()] as usize),
+            structs: Vec::new(),
+            host_objects: Vec::new(),
+            memory: kernel.memory.clone(),
+        };
+        for (position, (arg, &value)) in kernel.args.iter().zip(values).enumerate() {
+            let mismatch = ArgumentError::Mismatch(position);
+            match (arg.kind, value) {
+                (ArgKind::Value(ty), ArgValue::Bytes(bytes)) => {
+                    this.block.extend(bytes.get(..ty.bytes() as usize).ok_or(mismatch)?);
+                }
+                (ArgKind::Struct { size, .. }, ArgValue::Bytes(bytes)) => {
+                    let copy: Box<[u8]> = bytes.get(..size as usize).ok_or(mismatch)?.into();
+                    let address = copy.as_ptr().expose_provenance() as u64;
+                    this.push_host_object(position, Extent { address, size: size.into() });
+                    this.structs.push(copy);
+                }
+                (ArgKind::Pointer(Space::Local), ArgValue::Local(size)) => {
+                    this.push_local(&arg.name, size)
+                        .ok_or(ArgumentError::TooMuchLocalMemory(position))?;
+                }
+                (ArgKind::Pointer(space), ArgValue::Pointer(to)) if space.has_host_addresses() => {
+                    this.push_host_object(position, to);
+                }
+                _ => return Err(mismatch),
+            }
+            this.block.resize(offsets[position + 1] as usize, 0);
+        }
+        Ok(this)
+    }
+
+    fn push_extent(&mut self, extent: Extent) {
+        self.block.extend([extent.address, extent.size].map(u64::to_ne_bytes).as_flattened());
+    }
+
+    fn push_host_object(&mut self, position: usize, extent: Extent) {
+        self.push_extent(extent);
+        self.host_objects.push((position, extent));
+    }
+
+    fn push_local(&mut self, name: &str, size: u64) -> Option<()> {
+        let address = self.memory.end(Space::Local).checked_next_multiple_of(MAX_ALIGN)?;
+        let size = u32::try_from(size).ok().filter(|size| size.checked_add(address).is_some())?;
+        self.push_extent(Extent { address: address.into(), size: size.into() });
+        let name = name.to_owned();
+        self.memory.objects.push(Object { name, space: Space::Local, address, size });
+        Some(())
+    }
+
+    /// The argument block, which has no particular alignment.
+    pub fn block(&self) -> &[u8] {
+        &self.block
+    }
+
+    /// The kernel's local and private variables, with its `local` arguments.
+    pub fn memory(&self) -> &MemoryLayout {
+        &self.memory
+    }
+}
