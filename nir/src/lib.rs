@@ -40,7 +40,7 @@ mod validate;
 
 pub use alu::{AluFlags, AluOp, Class, LaneFn, Lanes};
 pub use builder::{Builder, Operand};
-pub use builtin::Builtin;
+pub use builtin::{Builtin, BuiltinError, OpenClFunction};
 pub use control::{Block, BlockData, Edge, Terminator};
 pub use convert::{Conversion, Rounding, float_bits, float_value};
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};

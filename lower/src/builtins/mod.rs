@@ -1,19 +1,36 @@
-//! Expands each built-in function into plain operations.
+//! The built-in library: each [`Builtin`] as plain operations, for every type and width.
 
-use trefoil_nir::{Axis, Builtin, Function, Op, SystemValue, rewrite};
+mod expr;
+mod float;
+mod geometric;
+mod integer;
+mod math;
+mod memory;
+mod vector;
+mod work_item;
 
-/// Replaces every [`Op::Builtin`].
+use trefoil_nir::{Builder, Builtin, Function, Op, Rewrite, Type, Value, rewrite};
+
+/// Replaces every call of a built-in function with its definition. Says whether there was any.
 pub fn expand_builtins(func: &mut Function) -> bool {
     rewrite(func, |b, inst| {
-        (b.op(inst) == Op::Builtin(Builtin::GlobalId)).then(|| {
-            let ids = Axis::ALL.map(|axis| {
-                let size = b.u2u(64, b.system(SystemValue::EnqueuedLocalSize(axis)));
-                let first = b.imul(b.system(SystemValue::GroupId(axis)), size);
-                let first = b.iadd(first, b.system(SystemValue::GlobalOffset(axis)));
-                b.iadd(first, b.u2u(64, b.system(SystemValue::LocalId(axis))))
-            });
-            let dimension = b.arg(inst, 0);
-            b.select(b.ult(dimension, 3), b.extract_dynamic(b.vec(&ids), dimension), 0)
-        })
+        let Op::Builtin(builtin) = b.op(inst) else { return Rewrite::Keep };
+        let (result, args) = (b.ty(inst), b.args(inst));
+        if result == Type::VOID {
+            memory::expand_statement(b, builtin, &args);
+            return Rewrite::Remove;
+        }
+        Rewrite::Replace(expand(b, builtin, result, &args))
     })
+}
+
+/// Asks each family in turn. One that does not know the built-in builds nothing.
+fn expand(b: &Builder, builtin: Builtin, result: Type, args: &[Value]) -> Value {
+    work_item::expand(b, builtin, args)
+        .or_else(|| memory::expand(b, builtin, result, args))
+        .or_else(|| integer::expand(b, builtin, args))
+        .or_else(|| vector::expand(b, builtin, args))
+        .or_else(|| geometric::expand(b, builtin, args))
+        .or_else(|| float::expand(b, builtin, args))
+        .unwrap_or_else(|| panic!("the validator let through a wrong call of `{builtin}`"))
 }

@@ -254,6 +254,31 @@ alu_ops! {
         /// Rounds to the nearest integer, ties to even.
         FRoundEven fround_even(a: float) -> float [] = a.round_ties_even();
 
+        /// The exact remainder of least magnitude: C's `remainder`.
+        FRemainder fremainder(a: float, b: float) -> float [EXPENSIVE] =
+            Libm::<float>::remainder(a, b);
+        /// The sign and low bits of the quotient that goes with `fremainder`.
+        FRemQuotient frem_quotient(a: float, b: float) -> i32 [EXPENSIVE] =
+            Libm::<float>::remquo(a, b).1;
+        /// Sine, from the math library.
+        FSin fsin(a: float) -> float [EXPENSIVE] = Libm::<float>::sin(a);
+        /// Cosine, from the math library.
+        FCos fcos(a: float) -> float [EXPENSIVE] = Libm::<float>::cos(a);
+        /// Tangent, from the math library.
+        FTan ftan(a: float) -> float [EXPENSIVE] = Libm::<float>::tan(a);
+        /// `a` to the power `b`, from the math library.
+        FPow fpow(a: float, b: float) -> float [EXPENSIVE] = Libm::<float>::pow(a, b);
+        /// Cube root, from the math library.
+        FCbrt fcbrt(a: float) -> float [EXPENSIVE] = Libm::<float>::cbrt(a);
+        /// The error function, from the math library.
+        FErf ferf(a: float) -> float [EXPENSIVE] = Libm::<float>::erf(a);
+        /// One minus the error function, from the math library.
+        FErfc ferfc(a: float) -> float [EXPENSIVE] = Libm::<float>::erfc(a);
+        /// The gamma function, from the math library.
+        FGamma fgamma(a: float) -> float [EXPENSIVE] = Libm::<float>::tgamma(a);
+        /// The logarithm of the gamma function's magnitude, from the math library.
+        FLogGamma flog_gamma(a: float) -> float [EXPENSIVE] = Libm::<float>::lgamma(a);
+
         /// Whether `a == b`; false for a NaN.
         FEq feq(a: float, b: float) -> bool [COMMUTATIVE] = a == b;
         /// Whether `a != b`; true for a NaN.

@@ -58,7 +58,10 @@ impl Builder<'_> {
 
     /// The place that a fat pointer points to.
     pub fn deref(&self, pointer: Value) -> Value {
-        self.deref_ptr_as_array(pointer, 0, 1)
+        match self.op(pointer) {
+            Op::AddressFromDeref => self.arg(pointer, 0),
+            _ => self.deref_ptr_as_array(pointer, 0, 1),
+        }
     }
 
     /// See [`Op::DerefPtrAsArray`]. A narrower index is extended with its sign.

@@ -47,7 +47,9 @@ impl Checker<'_> {
                 let ty = operand(0).filter(|ty| usize::from(index) < ty.components())?;
                 (vec![ty], ty.is_vector().then(|| ty.element())?)
             }
-            Op::Builtin(_) => (operands.iter().map(|&ty| data(ty)).collect::<Option<_>>()?, result),
+            Op::Builtin(builtin) => {
+                builtin.accepts(operands, result).then(|| (operands.to_vec(), result))?
+            }
 
             Op::DerefVar(var) => self.func.variables.get(var).map(|_| (vec![], T::DEREF))?,
             Op::DerefGlobal(id) => self.module.globals.get(id).map(|_| (vec![], T::DEREF))?,

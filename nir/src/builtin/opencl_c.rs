@@ -1,0 +1,271 @@
+//! Calls of OpenCL C's built-in functions, by their symbols.
+//!
+//! LLVM IR names every built-in this way, and clang's SPIR-V back end imports the ones that it has
+//! no instruction for, so both frontends come here.
+
+use super::atomics::{self, AtomicFunction};
+use super::mangling::{Symbol, demangle};
+use crate::{
+    AluOp, Builder, Builtin, BuiltinError, Conversion, Fence, MemoryOrder, NumberKind, NumberType,
+    Rounding, Scope, Spaces, SystemValue, Type, Value,
+};
+
+/// Parts of OpenCL C that are not implemented: how their functions' names start, and their name.
+const UNSUPPORTED: &[(&[&str], &str)] = &[
+    (&["read_image", "write_image", "get_image_", "__translate_sampler"], "images and samplers"),
+    (&["printf"], "calls of printf"),
+    (
+        &[
+            "sub_group_",
+            "get_sub_group_",
+            "get_max_sub_group_",
+            "get_num_sub_groups",
+            "get_enqueued_num_sub_groups",
+        ],
+        "sub-groups",
+    ),
+    (
+        &[
+            "work_group_all",
+            "work_group_any",
+            "work_group_broadcast",
+            "work_group_reduce_",
+            "work_group_scan_",
+        ],
+        "work-group collectives",
+    ),
+    (&["__read_pipe", "__write_pipe", "__reserve_", "__commit_", "__get_pipe_"], "pipes"),
+    (
+        &["__enqueue_kernel", "enqueue_marker", "get_default_queue", "ndrange_"],
+        "device-side queues",
+    ),
+];
+
+/// One overload of a built-in function of OpenCL C.
+#[derive(Clone, Copy, Debug)]
+pub struct OpenClFunction<'a> {
+    name: &'a str,
+    meaning: Meaning,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Meaning {
+    Builtin(Builtin),
+    Atomic(AtomicFunction),
+    Convert(Conversion),
+    /// A comparison, and whether its operands are swapped.
+    Compare(AluOp, bool),
+    /// A test, and whether its answer is inverted.
+    Test(Builtin, bool),
+    /// `any` or `all`, which look at sign bits.
+    Vote(Builtin),
+    LoadHalf(Builtin),
+    StoreHalf(Builtin, Rounding),
+    /// A copy of elements of this many bytes, and whether its destination is local.
+    AsyncCopy(u32, bool),
+    WaitForCopies,
+    Barrier,
+    Fence(MemoryOrder),
+    WorkDim,
+    Hint,
+}
+
+impl<'a> OpenClFunction<'a> {
+    /// The built-in that a declaration's symbol names, or `None` if it is someone's own function.
+    pub fn from_symbol(symbol: &'a str) -> Result<Option<Self>, BuiltinError> {
+        let (name, meaning) = match (demangle(symbol), symbol.strip_prefix("__")) {
+            (Some(demangled), _) => (demangled.name, meaning(demangled)),
+            (None, Some(name @ ("to_global" | "to_local" | "to_private"))) => {
+                (name, name.parse().ok().map(Meaning::Builtin))
+            }
+            (None, Some(_)) => (symbol, None),
+            (None, None) if symbol == "printf" => (symbol, None),
+            (None, None) => return Ok(None),
+        };
+        let mut families = UNSUPPORTED.iter();
+        match families.find(|(prefixes, _)| prefixes.iter().any(|p| name.starts_with(p))) {
+            Some(&(_, family)) => Err(BuiltinError::Unsupported { name: name.into(), family }),
+            None => Ok(meaning.map(|meaning| Self { name, meaning })),
+        }
+    }
+
+    /// Builds a call. `result` is [`Type::VOID`] for a function that gives nothing.
+    pub fn call(
+        self,
+        b: &Builder,
+        result: Type,
+        args: &[Value],
+    ) -> Result<Option<Value>, BuiltinError> {
+        let given = |value: &Option<Value>| value.map_or(Type::VOID, |value| b.ty(value)) == result;
+        let value = self.meaning.build(b, result, args);
+        let value = value.map(|value| value.filter(|&value| b.ty(value) != Type::VOID));
+        value.filter(given).ok_or_else(|| BuiltinError::NoOverload {
+            name: self.name.into(),
+            operands: b.func().types_of(args),
+            result,
+        })
+    }
+}
+
+fn meaning(symbol: Symbol) -> Option<Meaning> {
+    let Symbol { name, overload, .. } = symbol;
+    Some(match name {
+        "barrier" | "work_group_barrier" => Meaning::Barrier,
+        "mem_fence" | "atomic_work_item_fence" => Meaning::Fence(MemoryOrder::AcqRel),
+        "read_mem_fence" => Meaning::Fence(MemoryOrder::Acquire),
+        "write_mem_fence" => Meaning::Fence(MemoryOrder::Release),
+        "get_work_dim" => Meaning::WorkDim,
+        "prefetch" => Meaning::Hint,
+        "wait_group_events" => Meaning::WaitForCopies,
+        "async_work_group_copy" | "async_work_group_strided_copy" => {
+            Meaning::AsyncCopy(overload?.ty.bytes().next_power_of_two(), symbol.points_to_local)
+        }
+        "isequal" => Meaning::Compare(AluOp::FEq, false),
+        "isnotequal" => Meaning::Compare(AluOp::FNe, false),
+        "isless" => Meaning::Compare(AluOp::FLt, false),
+        "islessequal" => Meaning::Compare(AluOp::FLe, false),
+        "isgreater" => Meaning::Compare(AluOp::FLt, true),
+        "isgreaterequal" => Meaning::Compare(AluOp::FLe, true),
+        "isordered" => Meaning::Test(Builtin::Isunordered, true),
+        "isfinite" | "isinf" | "isnan" | "isnormal" | "signbit" | "islessgreater"
+        | "isunordered" => Meaning::Test(name.parse().ok()?, false),
+        "any" | "all" => Meaning::Vote(name.parse().ok()?),
+        _ if name.starts_with("atom") => Meaning::Atomic(AtomicFunction::parse(name, overload?)?),
+        _ if name.starts_with("vload") || name.starts_with("vstore") => vector_access(name)?,
+        _ if let Some(target) = name.strip_prefix("convert_") => conversion(overload?, target)?,
+        _ => Meaning::Builtin(plain_builtin(name, overload.map(|overload| overload.kind))?),
+    })
+}
+
+/// OpenCL.std spells out the kind of number that OpenCL C leaves to overloading.
+fn plain_builtin(name: &str, kind: Option<NumberKind>) -> Option<Builtin> {
+    let specific = match (kind, name) {
+        (Some(NumberKind::Float), "clamp") => Some(Builtin::Fclamp),
+        (Some(NumberKind::Float), "max") => Some(Builtin::FmaxCommon),
+        (Some(NumberKind::Float), "min") => Some(Builtin::FminCommon),
+        (Some(NumberKind::Int), _) => format!("s_{name}").parse().ok(),
+        (Some(NumberKind::Uint), _) => format!("u_{name}").parse().ok(),
+        _ => None,
+    };
+    specific.or_else(|| Builtin::from_std_name(name))
+}
+
+/// Splits a suffix such as `_rtz` off a name.
+fn split_rounding(name: &str) -> (&str, Option<Rounding>) {
+    match name.rsplit_once('_').map(|(rest, mode)| (rest, mode.parse())) {
+        Some((rest, Ok(rounding))) => (rest, Some(rounding)),
+        _ => (name, None),
+    }
+}
+
+fn conversion(from: NumberType, target: &str) -> Option<Meaning> {
+    let (target, rounding) = split_rounding(target);
+    let saturated = target.strip_suffix("_sat");
+    let to = NumberType::from_opencl_name(saturated.unwrap_or(target))?;
+    let mut conversion = Conversion::new(from.kind, to.kind);
+    if from.kind == NumberKind::Float || to.kind == NumberKind::Float {
+        conversion.rounding = rounding.unwrap_or(conversion.rounding);
+    } else {
+        conversion.saturate = saturated.is_some();
+    }
+    Some(Meaning::Convert(conversion))
+}
+
+fn vector_access(name: &str) -> Option<Meaning> {
+    let (name, rounding) = split_rounding(name);
+    let rounding = rounding.unwrap_or(Rounding::NearestEven);
+    Some(match name.trim_end_matches(|c: char| c.is_ascii_digit()) {
+        "vload" => Meaning::Builtin(Builtin::Vloadn),
+        "vstore" => Meaning::Builtin(Builtin::Vstoren),
+        "vload_half" => Meaning::LoadHalf(Builtin::Vloadn),
+        "vloada_half" => Meaning::LoadHalf(Builtin::Vloadan),
+        "vstore_half" => Meaning::StoreHalf(Builtin::Vstoren, rounding),
+        "vstorea_half" => Meaning::StoreHalf(Builtin::Vstorean, rounding),
+        _ => return None,
+    })
+}
+
+impl Meaning {
+    /// Gives the result, if there is one, or `None` if the arguments do not fit.
+    fn build(self, b: &Builder, result: Type, args: &[Value]) -> Option<Option<Value>> {
+        let builtin = |builtin, ty, args: &[Value]| b.checked_builtin(builtin, ty, args).ok();
+        // A true scalar is one, and a true component of a vector has all bits set.
+        let truth = |bits: Value| {
+            let how = if result.is_vector() { Conversion::SIGNED } else { Conversion::UNSIGNED };
+            b.convert(how, result.bits(), bits)
+        };
+        Some(Some(match (self, args) {
+            (Self::Builtin(which), _) => builtin(which, result, args)?,
+            (Self::Atomic(function), _) => function.build(b, result, args)?,
+            (Self::Convert(conversion), &[x]) => b.convert(conversion, result.bits(), x),
+            (Self::Compare(op, false), &[x, y]) | (Self::Compare(op, true), &[y, x]) => {
+                truth(b.alu(op, &[x.into(), y.into()]))
+            }
+            (Self::Test(test, inverted), &[x, ..]) => {
+                let passed = builtin(test, b.ty(x).with_bits(1), args)?;
+                truth(if inverted { b.inot(passed) } else { passed })
+            }
+            (Self::Vote(vote), &[x]) => truth(builtin(vote, Type::BOOL, &[b.ilt(x, 0)])?),
+            (Self::LoadHalf(load), _) => {
+                b.f2f(result.bits(), builtin(load, result.with_bits(16), args)?)
+            }
+            (Self::StoreHalf(store, rounding), &[data, offset, pointer]) => {
+                let halves = b.convert(Conversion::FLOAT.rounded(rounding), 16, data);
+                builtin(store, Type::VOID, &[halves, offset, pointer])?
+            }
+            (Self::AsyncCopy(size, to_local), &[to, from, count, ref stride @ .., event]) => {
+                let [size, one] = [size.into(), 1].map(|number| b.constant(Type::B64, number));
+                let stride = stride.first().copied().unwrap_or(one);
+                let [to_stride, from_stride] = if to_local { [one, stride] } else { [stride, one] };
+                builtin(
+                    Builtin::GroupCopy,
+                    Type::VOID,
+                    &[to, from, count, size, to_stride, from_stride],
+                )?;
+                event
+            }
+            (Self::WorkDim, []) => b.system(SystemValue::WorkDim),
+            _ => return self.synchronise(b, args).map(|()| None),
+        }))
+    }
+
+    fn synchronise(self, b: &Builder, args: &[Value]) -> Option<()> {
+        let fence = |flags, order, scope: Option<&Value>| Fence {
+            spaces: fenced_spaces(b.as_const(flags)),
+            order,
+            scope: scope.map_or(Scope::WorkGroup, |&scope| atomics::scope(b, scope)),
+        };
+        match (self, args) {
+            (Self::Barrier, &[flags, ref scope @ ..]) => {
+                b.barrier(Scope::WorkGroup, fence(flags, MemoryOrder::AcqRel, scope.first()));
+            }
+            (Self::Fence(order), &[flags]) => b.fence(fence(flags, order, None)),
+            (Self::Fence(_), &[flags, order, scope]) => {
+                b.fence(fence(flags, atomics::order(b, order), Some(&scope)));
+            }
+            (Self::WaitForCopies, _) => b.wait_for_group_copies(),
+            (Self::Hint, _) => {}
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
+/// Flags that are not constant may name any space.
+fn fenced_spaces(flags: Option<u64>) -> Spaces {
+    const LOCAL: u64 = 1;
+    const GLOBAL_OR_IMAGE: u64 = 2 | 4;
+    let flags = flags.unwrap_or(u64::MAX);
+    let mut spaces = Spaces::empty();
+    spaces.set(Spaces::LOCAL, flags & LOCAL != 0);
+    spaces.set(Spaces::GLOBAL, flags & GLOBAL_OR_IMAGE != 0);
+    spaces
+}
+
+impl Builder<'_> {
+    /// Waits until every work-item has done its share of each earlier [`Builtin::GroupCopy`].
+    pub fn wait_for_group_copies(&self) {
+        let (spaces, scope) = (Spaces::LOCAL | Spaces::GLOBAL, Scope::WorkGroup);
+        self.barrier(scope, Fence { spaces, order: MemoryOrder::AcqRel, scope });
+    }
+}
