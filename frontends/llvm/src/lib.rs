@@ -1,1 +1,36 @@
-//! Translates LLVM IR and OpenCL C to Trefoil's IR.
+//! Translates LLVM IR, and OpenCL C by way of clang, to Trefoil's IR.
+//!
+//! ```
+//! use trefoil_llvm::{Clang, Source};
+//!
+//! let text = b"kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }";
+//! let module = Clang::find()?.to_nir(&Source::new("twice.cl", text))?.output;
+//! assert_eq!(module.kernels.len(), 1);
+//! # Ok::<(), trefoil_llvm::Error>(())
+//! ```
+
+mod clang;
+mod error;
+mod function;
+mod initializer;
+mod kernel;
+mod llvm;
+mod module;
+mod options;
+mod types;
+
+use trefoil_nir::Module;
+
+pub use clang::{Clang, Compiled, Header, Source};
+pub use error::Error;
+
+/// Translates LLVM IR for a 64-bit SPIR target, as text or as bitcode.
+///
+/// LLVM's readers can crash on damaged input, so clang reads it first in a child process. Where
+/// clang is not installed, the input has to be trusted.
+pub fn read(bytes: &[u8]) -> Result<Module, Error> {
+    if let Ok(clang) = Clang::find() {
+        clang.check_llvm_ir(bytes)?;
+    }
+    module::translate(bytes)
+}

@@ -1,0 +1,204 @@
+//! OpenCL C, compiled by clang in a child process.
+
+use std::io::{Seek, Write};
+use std::path::{Component, Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use tempfile::TempDir;
+use trefoil_nir::Module;
+
+use crate::options::clang_arguments;
+use crate::{Error, module};
+
+/// An OpenCL C translation unit, with all that decides how it compiles.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Source<'a> {
+    /// The file name in diagnostics and source locations. Its folder is searched for includes.
+    pub name: &'a str,
+    /// The source text.
+    pub text: &'a [u8],
+    /// Build options, as `clBuildProgram` takes them. The default language is OpenCL C 1.2.
+    pub options: &'a str,
+    /// Headers held in memory, found before any on disk.
+    pub headers: &'a [Header<'a>],
+    /// The extensions (`cl_khr_fp64`) and features (`__opencl_c_fp64`) that the device enables.
+    pub extensions: &'a [&'a str],
+}
+
+impl<'a> Source<'a> {
+    /// A source with no options, headers or extensions.
+    pub fn new(name: &'a str, text: &'a [u8]) -> Self {
+        Self { name, text, ..Self::default() }
+    }
+}
+
+/// A header held in memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Header<'a> {
+    /// The relative path that `#include` finds it by.
+    pub name: &'a str,
+    /// The header's text.
+    pub text: &'a [u8],
+}
+
+/// What a successful compilation gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled<T> {
+    /// The module.
+    pub output: T,
+    /// clang's warnings, as it printed them; empty if there were none.
+    pub warnings: String,
+}
+
+/// An installed clang of the same major version as the linked LLVM.
+#[derive(Clone, Debug)]
+pub struct Clang {
+    path: PathBuf,
+}
+
+impl Clang {
+    /// Looks at `CLANG_PATH`, then along `PATH`, then in the folder of Debian's LLVM packages.
+    pub fn find() -> Result<Self, Error> {
+        let (version, _, _) = inkwell::support::get_llvm_version();
+        let mut folders: Vec<_> = env::var_os("PATH").iter().flat_map(env::split_paths).collect();
+        folders.push(format!("/usr/lib/llvm-{version}/bin").into());
+        let named = |name: String| {
+            folders.iter().map(move |folder| folder.join(&name)).filter(|path| path.is_file())
+        };
+        let matches = |path: &PathBuf| major_version(path) == Some(version);
+
+        let path = match env::var_os("CLANG_PATH") {
+            Some(path) => Some(PathBuf::from(path)).filter(matches),
+            // Asking for the version costs as much as a compilation, so a versioned name is trusted.
+            None => named(format!("clang-{version}"))
+                .next()
+                .or_else(|| named("clang".to_owned()).find(matches)),
+        };
+        path.map(|path| Self { path }).ok_or(Error::ClangNotFound { version })
+    }
+
+    /// Where the executable is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Compiles `source` to unoptimised LLVM IR and translates that.
+    pub fn to_nir(&self, source: &Source) -> Result<Compiled<Module>, Error> {
+        let route = [
+            "-triple=spir64-unknown-unknown",
+            "-debug-info-kind=line-tables-only",
+            // Keeps file names as they were given, rather than relative to the current folder.
+            "-fdebug-compilation-dir=.",
+            "-emit-llvm-bc",
+        ];
+        let Compiled { output, warnings } = self.compile(source, &route)?;
+        Ok(Compiled { output: module::translate(&output)?, warnings })
+    }
+
+    /// Compiles `source` with clang's SPIR-V back end, unoptimised.
+    ///
+    /// That back end keeps neither source lines nor the declared types of pointer arguments.
+    pub fn to_spirv(&self, source: &Source) -> Result<Compiled<Vec<u8>>, Error> {
+        // Under C99's rule the back end would drop the body of a plain `inline` function.
+        let route = ["-triple=spirv64-unknown-unknown", "-fgnu89-inline", "-emit-obj"];
+        self.compile(source, &route)
+    }
+
+    /// Lets clang parse and verify LLVM IR, so that input which crashes LLVM ends only a child.
+    pub(crate) fn check_llvm_ir(&self, module: &[u8]) -> Result<(), Error> {
+        let mut command = Command::new(&self.path);
+        command.args(["-cc1", "-triple=spir64-unknown-unknown", "-x", "ir", "-w"]);
+        command.args(["-disable-llvm-passes", "-emit-llvm-only", "-"]);
+        match run(command, module) {
+            Err(Error::Compile(diagnostics)) => Err(Error::InvalidModule(diagnostics)),
+            other => other.map(drop),
+        }
+    }
+
+    fn compile(&self, source: &Source, route: &[&str]) -> Result<Compiled<Vec<u8>>, Error> {
+        let options = clang_arguments(source.options)?;
+        let mut command = Command::new(&self.path);
+        command.arg("-cc1").args(route);
+        // `-O0` would mark every function `noinline` and so hide the user's own marks.
+        command.args(["-O1", "-disable-llvm-passes", "-disable-lifetime-markers"]);
+        command.args(["-x", "cl", "-finclude-default-header", "-fdeclare-opencl-builtins"]);
+        command.args(["-cl-kernel-arg-info", "-D__OPENCL_VERSION__=300"]);
+        command.args(extension_arguments(source.extensions));
+
+        let headers = write_headers(source.headers)?;
+        if let Some(folder) = &headers {
+            command.arg("-I").arg(folder.path());
+        }
+        if let Some(folder) = Path::new(source.name).parent().filter(|folder| folder.is_dir()) {
+            command.arg("-iquote").arg(folder);
+        }
+        command.args(options).args(["-o", "-", "-"]);
+        run(command, &with_file_name(source.name, source.text))
+    }
+}
+
+fn major_version(clang: &Path) -> Option<u32> {
+    let output = Command::new(clang).arg("-dumpversion").stdin(Stdio::null()).output().ok()?;
+    String::from_utf8_lossy(&output.stdout).split('.').next()?.trim().parse().ok()
+}
+
+fn extension_arguments(extensions: &[&str]) -> Vec<String> {
+    let enabled: String = extensions.iter().map(|name| format!(",+{name}")).collect();
+    let mut arguments = vec![format!("-cl-ext=-all{enabled}")];
+    // clang defines macros only for the extensions that it knows.
+    let macros = extensions.iter().filter(|name| name.starts_with("cl_"));
+    arguments.extend(macros.map(|name| format!("-D{name}=1")));
+    if !extensions.contains(&"__opencl_c_images") {
+        arguments.push("-U__IMAGE_SUPPORT__".to_owned());
+    }
+    arguments
+}
+
+/// Makes diagnostics and line tables speak of `name`, wherever clang reads the text from.
+fn with_file_name(name: &str, text: &[u8]) -> Vec<u8> {
+    let name = name.replace('\\', r"\\").replace('"', "\\\"").replace(['\n', '\r'], " ");
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    [format!("#line 1 \"{name}\"\n").as_bytes(), text].concat()
+}
+
+fn write_headers(headers: &[Header]) -> Result<Option<TempDir>, Error> {
+    if headers.is_empty() {
+        return Ok(None);
+    }
+    let folder = tempfile::Builder::new().prefix("trefoil-headers").tempdir()?;
+    // Of two headers with one name the first counts, so it is written last.
+    for Header { name, text } in headers.iter().rev() {
+        let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        if name.is_empty() || !Path::new(name).components().all(stays_inside) {
+            return Err(Error::Compile(format!(
+                "header name `{name}` is not a plain relative path"
+            )));
+        }
+        let path = folder.path().join(name);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(path, with_file_name(name, text))?;
+    }
+    Ok(Some(folder))
+}
+
+fn run(mut command: Command, input: &[u8]) -> Result<Compiled<Vec<u8>>, Error> {
+    // A file rather than a pipe: writing to a child that has died would raise SIGPIPE in the host.
+    let mut stdin = tempfile::tempfile()?;
+    stdin.write_all(input)?;
+    stdin.rewind()?;
+    let output = command.env("LLVM_DISABLE_SYMBOLIZATION", "1").stdin(stdin).output()?;
+
+    let diagnostics = String::from_utf8_lossy(&output.stderr).into_owned();
+    match output.status.code() {
+        Some(0) => Ok(Compiled { output: output.stdout, warnings: diagnostics }),
+        Some(1) => Err(Error::Compile(diagnostics.trim_end().to_owned())),
+        _ => {
+            let cause = diagnostics.lines().take_while(|line| !line.starts_with("PLEASE submit"));
+            let cause: String = cause.map(|line| format!("\n{line}")).collect();
+            Err(Error::Compile(format!("clang crashed on this input ({}){cause}", output.status)))
+        }
+    }
+}

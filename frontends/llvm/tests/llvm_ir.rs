@@ -1,0 +1,54 @@
+//! LLVM IR from elsewhere: what is refused, and how.
+
+use trefoil_llvm::{Error, read};
+use trefoil_nir::{Inlining, Type};
+
+fn message(text: &str) -> String {
+    read(text.as_bytes()).unwrap_err().to_string()
+}
+
+#[test]
+fn aggregates_and_odd_types_are_split_into_parts() {
+    let text = "define { i33, [2 x ptr], <5 x half>, i65 } @f() {
+                    ret { i33, [2 x ptr], <5 x half>, i65 } poison
+                }";
+    let module = read(text.as_bytes()).unwrap();
+    let expected = [&[Type::B64][..], &[Type::POINTER; 2], &[Type::B16; 5], &[Type::B64; 2]];
+    assert_eq!(module.functions.values().next().unwrap().results, expected.concat());
+}
+
+#[test]
+fn noinline_on_every_function_is_ignored() {
+    let text = "define void @f() noinline { ret void } define void @g() noinline { ret void }";
+    let module = read(text.as_bytes()).unwrap();
+    assert!(module.functions.values().all(|func| func.inlining == Inlining::Auto));
+}
+
+#[test]
+fn other_targets_are_refused_by_name() {
+    assert!(message("target triple = \"spir-unknown-unknown\"").contains("32-bit modules"));
+    assert!(message("target triple = \"x86_64-pc-linux-gnu\"").contains("must be spir64"));
+}
+
+#[test]
+fn an_untranslatable_instruction_is_quoted() {
+    assert_eq!(
+        message("define void @f(ptr %p) {\n call void %p()\n ret void\n}"),
+        "function `f`, at `call void %p()`: an indirect call is not supported"
+    );
+}
+
+#[test]
+fn a_builtin_with_wrong_types_is_refused() {
+    let text = "declare float @_Z3sinf(i8)
+                define float @f() { %y = call float @_Z3sinf(i8 1)\n ret float %y }";
+    assert!(message(text).ends_with("`sin` cannot take [8] and give 32"));
+}
+
+#[test]
+fn damaged_input_is_an_error() {
+    let undominated = "define i32 @f() { %a = add i32 %b, 1\n %b = add i32 1, 1\n ret i32 %a }";
+    for bytes in [b"define oops".as_slice(), b"BC\xc0\xde\x35\x14", undominated.as_bytes()] {
+        assert!(matches!(read(bytes), Err(Error::InvalidModule(_))));
+    }
+}
