@@ -1,5 +1,25 @@
 //! Links, optimises and lowers Trefoil's IR.
+//!
+//! [`link`] joins the modules that frontends made, and [`lower`] turns the result into what the
+//! simulator runs. [`specialize`] goes on from there to what the JIT compiles.
+
+#![forbid(unsafe_code)]
 
 mod builtins;
+mod clone;
+mod conversions;
+mod copies;
+mod error;
+mod form;
+mod kernel_args;
+mod link;
+mod opt;
+mod pipeline;
+mod pointers;
+mod simd;
+mod split_vectors;
 
-pub use builtins::expand_builtins;
+pub use error::Error;
+pub use link::link;
+pub use pipeline::{Checks, Options, Pass, lower, lower_observed};
+pub use simd::{Specialization, specialize};

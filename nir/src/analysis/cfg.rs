@@ -7,11 +7,16 @@ use crate::{Block, Function};
 
 /// The reachable blocks, each before its successors apart from along back edges.
 pub fn reverse_postorder(func: &Function) -> Vec<Block> {
-    let mut order = Vec::with_capacity(func.blocks.len());
+    reverse_postorder_from(func, Block::ENTRY)
+}
+
+/// The same for the blocks that can be reached from `start`.
+pub fn reverse_postorder_from(func: &Function, start: Block) -> Vec<Block> {
+    let mut order = Vec::new();
     let mut seen: SecondaryMap<Block, bool> = SecondaryMap::new();
     let successors = |block: Block| func.blocks[block].terminator.successors();
-    let mut path = vec![(Block::ENTRY, successors(Block::ENTRY))];
-    seen[Block::ENTRY] = true;
+    let mut path = vec![(start, successors(start))];
+    seen[start] = true;
     while let Some((block, rest)) = path.last_mut() {
         // The last successor is visited first, so that the result follows the source.
         if let Some(next) = rest.rfind(|&next| !seen[next]) {

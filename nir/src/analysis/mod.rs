@@ -8,7 +8,7 @@ mod order;
 mod range;
 mod uses;
 
-pub use cfg::{Cfg, reverse_postorder};
+pub use cfg::{Cfg, reverse_postorder, reverse_postorder_from};
 pub use divergence::{Divergence, Handover};
 pub use dominators::Dominators;
 pub use loops::{Loop, LoopData, Loops};

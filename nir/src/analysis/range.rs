@@ -1,27 +1,28 @@
 //! How large an integer can be.
 
-use crate::{AluOp, Function, Kernel, NumberKind, Op, SystemValue, Value};
+use crate::{AluOp, Function, NumberKind, Op, SystemValue, Value};
 
 /// How many definitions back a query looks, which keeps it constant in time.
 const DEPTH: u32 = 6;
 
-/// A number that no component of `value` exceeds, read as unsigned.
-pub fn upper_bound(func: &Function, value: Value) -> u64 {
-    bound(func, value, DEPTH)
+/// A number that no component of `value` exceeds, read as unsigned, in work-groups that are no
+/// larger than `group_size` along each axis.
+pub fn upper_bound(func: &Function, value: Value, group_size: [u32; 3]) -> u64 {
+    bound(func, value, group_size, DEPTH)
 }
 
-fn bound(func: &Function, value: Value, depth: u32) -> u64 {
+fn bound(func: &Function, value: Value, group_size: [u32; 3], depth: u32) -> u64 {
     let ty = func.ty(value);
     let args = func.args(value);
-    let of = |index: usize| bound(func, args[index], depth - 1);
+    let of = |index: usize| bound(func, args[index], group_size, depth - 1);
     let constant = |index: usize| func.as_const(args[index]);
     let shift = || constant(1).map(|count| count as u32 % ty.bits());
     let non_negative = |index: usize| Some(of(index)).filter(|&most| most < ty.sign_bit());
     let known = || match func.op(value) {
         Op::Const(bits) => Some(bits.into()),
-        Op::System(SystemValue::LocalId(_)) => Some(u64::from(Kernel::MAX_GROUP_SIZE) - 1),
-        Op::System(SystemValue::LocalSize(_) | SystemValue::EnqueuedLocalSize(_)) => {
-            Some(Kernel::MAX_GROUP_SIZE.into())
+        Op::System(SystemValue::LocalId(axis)) => u64::from(group_size[axis as usize]).checked_sub(1),
+        Op::System(SystemValue::LocalSize(axis) | SystemValue::EnqueuedLocalSize(axis)) => {
+            Some(group_size[axis as usize].into())
         }
         _ if depth == 0 => None,
         Op::Convert(conversion) if conversion.is_resize() => {

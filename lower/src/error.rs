@@ -1,0 +1,35 @@
+//! Why a program cannot be lowered.
+
+use thiserror::Error;
+use trefoil_nir::{Space, ValidationError};
+
+/// Why a program cannot be linked or lowered.
+#[derive(Clone, Debug, Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Error {
+    /// The module breaks a rule of the IR.
+    #[error("invalid IR: {0}")]
+    Invalid(#[from] ValidationError),
+    /// Two modules define the same name.
+    #[error("`{0}` is defined more than once")]
+    Redefined(String),
+    /// A declaration and its definition disagree.
+    #[error("`{0}` is declared with a different type than it is defined with")]
+    Mismatched(String),
+    /// A kernel needs something that no module defines.
+    #[error("{place}: `{name}` is used but never defined")]
+    Undefined { place: String, name: String },
+    /// The functions of a cycle of calls.
+    #[error("recursion is not allowed: `{}` calls `{}`", .0.join("` calls `"), .0[0])]
+    Recursion(Vec<String>),
+    /// A kernel's variables do not fit the target.
+    #[error("kernel `{kernel}` needs {needed} bytes of {space} memory, but the target has {limit}")]
+    OutOfMemory { kernel: String, space: Space, needed: u64, limit: u32 },
+    /// Inlining the calls that reach barriers would make a function too large.
+    #[error("`{0}` grows too large when the calls that reach a barrier are inlined")]
+    TooLarge(String),
+    /// A pass broke the IR, which is a fault of Trefoil's.
+    #[error("internal error: pass `{pass}` made invalid IR: {cause}")]
+    Internal { pass: &'static str, cause: ValidationError },
+}

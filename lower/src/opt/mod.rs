@@ -1,0 +1,80 @@
+//! The passes that only make code faster.
+
+mod algebra;
+mod cfg;
+mod dead_code;
+mod fold;
+mod hoist;
+mod if_to_select;
+mod inline;
+mod pointer_phis;
+mod redundant_loads;
+mod simplify;
+mod unroll;
+mod vars_to_ssa;
+
+use trefoil_nir::analysis::upper_bound;
+use trefoil_nir::{Builder, Function, Global, GlobalId, Kernel, PrimaryMap, Value};
+
+pub use algebra::simplify_shuffle;
+pub use cfg::clean_cfg;
+pub use dead_code::remove_dead_code;
+pub use hoist::hoist_invariants;
+pub use if_to_select::if_to_select;
+pub use inline::inline;
+pub use pointer_phis::unpack_pointer_phis;
+pub use redundant_loads::remove_redundant_loads;
+pub use simplify::simplify;
+pub use unroll::unroll_loops;
+pub use vars_to_ssa::vars_to_ssa;
+
+/// What holds wherever a function runs.
+#[derive(Clone, Copy)]
+pub struct Facts<'m> {
+    /// The module's variables.
+    pub globals: &'m PrimaryMap<GlobalId, Global>,
+    /// No work-group is larger than this along any axis.
+    pub group_size: [u32; 3],
+}
+
+impl<'m> Facts<'m> {
+    /// What holds for any launch.
+    pub fn new(globals: &'m PrimaryMap<GlobalId, Global>) -> Self {
+        Self { globals, group_size: [Kernel::MAX_GROUP_SIZE; 3] }
+    }
+
+    fn upper_bound(&self, b: &Builder<'_>, value: Value) -> u64 {
+        upper_bound(&b.func(), value, self.group_size)
+    }
+
+    fn is_non_negative(&self, b: &Builder<'_>, value: Value) -> bool {
+        self.upper_bound(b, value) < b.ty(value).sign_bit()
+    }
+}
+
+/// Real code settles in a handful of rounds. The limit keeps contrived code from taking long.
+const MOST_ROUNDS: usize = 24;
+
+/// Runs all the passes until they stop making progress.
+pub fn optimize(func: &mut Function, facts: &Facts<'_>) -> bool {
+    let mut changed = false;
+    for _ in 0..MOST_ROUNDS {
+        let progress = simplify(func, facts)
+            | remove_dead_code(func)
+            | vars_to_ssa(func)
+            | unpack_pointer_phis(func)
+            | clean_cfg(func);
+        // Each of these judges code by its size or shape, so they wait for it to settle.
+        if !(progress || if_to_select(func) | remove_redundant_loads(func) || unroll_loops(func)) {
+            break;
+        }
+        changed = true;
+    }
+    if hoist_invariants(func) {
+        simplify(func, facts);
+        changed = true;
+    }
+    remove_dead_code(func);
+    func.compact();
+    changed
+}

@@ -1,0 +1,166 @@
+//! The passes by name, and the order in which they run.
+
+use std::ops::ControlFlow;
+
+use bitflags::bitflags;
+use trefoil_nir::{Function, Module, Target};
+
+use crate::opt::{self, Facts};
+use crate::{Error, builtins, conversions, copies, form, kernel_args, link, pointers, split_vectors};
+
+bitflags! {
+    /// The checks that a kernel is instrumented with.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Checks: u32 {
+        /// Keeps every access inside its object.
+        const BOUNDS = 1;
+    }
+}
+
+/// How to lower.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Options {
+    /// The GPU to lower for.
+    pub target: Target,
+    /// The checks to build in.
+    pub checks: Checks,
+    /// Whether to run the passes that only make code faster.
+    pub optimize: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { target: Target::default(), checks: Checks::BOUNDS, optimize: true }
+    }
+}
+
+/// A transformation of a module.
+#[derive(Clone, Copy, Debug)]
+pub struct Pass {
+    name: &'static str,
+    scope: Scope,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Scope {
+    Module(fn(&mut Module, &Options) -> Result<bool, Error>),
+    Function(fn(&mut Function, &Context<'_>) -> bool),
+}
+
+struct Context<'m> {
+    options: &'m Options,
+    facts: Facts<'m>,
+}
+
+const fn on_module(
+    name: &'static str,
+    run: fn(&mut Module, &Options) -> Result<bool, Error>,
+) -> Pass {
+    Pass { name, scope: Scope::Module(run) }
+}
+
+const fn on_functions(name: &'static str, run: fn(&mut Function, &Context<'_>) -> bool) -> Pass {
+    Pass { name, scope: Scope::Function(run) }
+}
+
+fn optimize_if_asked(func: &mut Function, cx: &Context<'_>) -> bool {
+    cx.options.optimize && opt::optimize(func, &cx.facts)
+}
+
+const PIPELINE: &[Pass] = &[
+    on_module("link", |module, _| link::keep_what_kernels_need(module)),
+    on_module("kernel_args", |module, _| Ok(kernel_args::lower_kernel_args(module))),
+    // Built-ins come early because some hide ids, barriers and memory accesses from later passes.
+    on_functions("builtins", |func, _| builtins::expand_builtins(func)),
+    // From here on, no pass may drop or invent an access that could be a fault.
+    on_functions("mark_checks", |func, cx| {
+        cx.options.checks.contains(Checks::BOUNDS) && pointers::mark_accesses(func)
+    }),
+    on_functions("copies", |func, _| copies::lower_copies(func)),
+    on_module("inline", |module, options| opt::inline(module, options.optimize)),
+    on_functions("optimize", optimize_if_asked),
+    // Bounds take the addresses of variables, so those that can become values must have done so.
+    on_module("bounds", |module, _| Ok(pointers::attach_bounds(module))),
+    on_functions("conversions", |func, cx| {
+        !cx.options.target.native_rounding && conversions::lower_conversions(func)
+    }),
+    on_module("io", |module, options| pointers::lower_io(module, &options.target)),
+    on_module("split_vectors", |module, Options { target, .. }| {
+        Ok(split_vectors::split_vectors(module, target.alu_width, target.memory_width))
+    }),
+    on_functions("reoptimize", optimize_if_asked),
+    on_functions("engine_form", |func, _| form::to_engine_form(func)),
+];
+
+/// The parts of `optimize`, which can also be run alone.
+const PARTS: &[Pass] = &[
+    on_functions("simplify", |func, cx| opt::simplify(func, &cx.facts)),
+    on_functions("dead_code", |func, _| opt::remove_dead_code(func)),
+    on_functions("vars_to_ssa", |func, _| opt::vars_to_ssa(func)),
+    on_functions("pointer_phis", |func, _| opt::unpack_pointer_phis(func)),
+    on_functions("clean_cfg", |func, _| opt::clean_cfg(func)),
+    on_functions("if_to_select", |func, _| opt::if_to_select(func)),
+    on_functions("redundant_loads", |func, _| opt::remove_redundant_loads(func)),
+    on_functions("unroll", |func, _| opt::unroll_loops(func)),
+    on_functions("hoist", |func, _| opt::hoist_invariants(func)),
+    on_functions("reducible", |func, _| form::make_reducible(func)),
+];
+
+impl Pass {
+    /// The passes that [`lower`] runs, in order.
+    pub fn pipeline() -> impl Iterator<Item = Self> {
+        PIPELINE.iter().copied()
+    }
+
+    /// Every pass.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::pipeline().chain(PARTS.iter().copied())
+    }
+
+    /// The pass of this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|pass| pass.name == name)
+    }
+
+    /// Its name.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    /// Runs the pass on a valid module, and says whether it made progress.
+    pub fn run(self, module: &mut Module, options: &Options) -> Result<bool, Error> {
+        let progress = match self.scope {
+            Scope::Module(run) => run(module, options)?,
+            Scope::Function(run) => {
+                let cx = Context { options, facts: Facts::new(&module.globals) };
+                module.functions.values_mut().fold(false, |progress, func| run(func, &cx) | progress)
+            }
+        };
+        if cfg!(debug_assertions) {
+            module.validate().map_err(|cause| Error::Internal { pass: self.name, cause })?;
+        }
+        Ok(progress)
+    }
+}
+
+/// Lowers a linked module to what the simulator runs.
+pub fn lower(module: &mut Module, options: &Options) -> Result<(), Error> {
+    lower_observed(module, options, |_, _| ControlFlow::Continue(()))
+}
+
+/// Like [`lower`], showing `observe` the module after each pass. It may stop the pipeline there.
+pub fn lower_observed(
+    module: &mut Module,
+    options: &Options,
+    mut observe: impl FnMut(Pass, &Module) -> ControlFlow<()>,
+) -> Result<(), Error> {
+    module.validate()?;
+    for pass in Pass::pipeline() {
+        pass.run(module, options)?;
+        if observe(pass, module).is_break() {
+            break;
+        }
+    }
+    Ok(())
+}
