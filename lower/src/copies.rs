@@ -9,8 +9,12 @@ const MOST_UNROLLED: u64 = 64;
 pub fn lower_copies(func: &mut Function) -> bool {
     rewrite(func, |b, inst| {
         match (b.op(inst), &b.args(inst)[..]) {
-            (Op::CopyDeref(access), &[to, from, bytes]) => Run::new(b, access, bytes).copy(to, from),
-            (Op::FillDeref(access), &[byte, to, bytes]) => Run::new(b, access, bytes).fill(to, byte),
+            (Op::CopyDeref(access), &[to, from, bytes]) => {
+                Run::new(b, access, bytes).copy(to, from)
+            }
+            (Op::FillDeref(access), &[byte, to, bytes]) => {
+                Run::new(b, access, bytes).fill(to, byte)
+            }
             _ => return Rewrite::Keep,
         }
         Rewrite::Remove
@@ -48,7 +52,9 @@ impl<'b, 'f> Run<'b, 'f> {
         let Self { b, access, unit, count } = *self;
         if let Some(pieces) = self.pieces() {
             // Everything is read before anything is written, since the places may overlap.
-            let read = |&(offset, ty)| b.load_deref(ty, b.deref_struct(from, offset), access.at_offset(offset));
+            let read = |&(offset, ty)| {
+                b.load_deref(ty, b.deref_struct(from, offset), access.at_offset(offset))
+            };
             let values: Vec<_> = pieces.iter().map(read).collect();
             for ((offset, _), value) in pieces.into_iter().zip(values) {
                 b.store_deref(b.deref_struct(to, offset), value, access.at_offset(offset));

@@ -100,7 +100,9 @@ impl<Id: EntityRef> Symbols<Id> {
                 return Err(Error::Mismatched(name.to_owned()));
             }
             let wins = match (linked[id].identity().1, linkage) {
-                (Linkage::Export, Linkage::Export) => return Err(Error::Redefined(name.to_owned())),
+                (Linkage::Export, Linkage::Export) => {
+                    return Err(Error::Redefined(name.to_owned()));
+                }
                 (_, Linkage::Export) | (Linkage::Import, Linkage::Weak) => true,
                 _ => false,
             };
@@ -117,7 +119,8 @@ impl<Id: EntityRef> Symbols<Id> {
 /// Drops the functions that no kernel reaches, and numbers the rest callees first.
 pub fn keep_reachable_functions(module: &mut Module) -> Result<bool, Error> {
     let order = module.call_order(module.kernels.iter().flat_map(Kernel::functions));
-    let names = |cycle: Vec<FuncId>| cycle.iter().map(|&id| module.functions[id].name.clone()).collect();
+    let names =
+        |cycle: Vec<FuncId>| cycle.iter().map(|&id| module.functions[id].name.clone()).collect();
     let order = order.map_err(|cycle| Error::Recursion(names(cycle)))?;
     let dropped = order.len() != module.functions.len();
     module.reorder_functions(&order);

@@ -6,7 +6,9 @@ use bitflags::bitflags;
 use trefoil_nir::{Function, Module, Target};
 
 use crate::opt::{self, Facts};
-use crate::{Error, builtins, conversions, copies, form, kernel_args, link, pointers, split_vectors};
+use crate::{
+    Error, builtins, conversions, copies, form, kernel_args, link, pointers, split_vectors,
+};
 
 bitflags! {
     /// The checks that a kernel is instrumented with.
@@ -134,7 +136,10 @@ impl Pass {
             Scope::Module(run) => run(module, options)?,
             Scope::Function(run) => {
                 let cx = Context { options, facts: Facts::new(&module.globals) };
-                module.functions.values_mut().fold(false, |progress, func| run(func, &cx) | progress)
+                module
+                    .functions
+                    .values_mut()
+                    .fold(false, |progress, func| run(func, &cx) | progress)
             }
         };
         if cfg!(debug_assertions) {

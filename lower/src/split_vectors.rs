@@ -56,7 +56,12 @@ impl Width {
     }
 
     /// A value of type `ty`, from a value for each of its chunks.
-    fn join(self, b: &Builder<'_>, ty: Type, mut chunk: impl FnMut(Range<usize>) -> Value) -> Value {
+    fn join(
+        self,
+        b: &Builder<'_>,
+        ty: Type,
+        mut chunk: impl FnMut(Range<usize>) -> Value,
+    ) -> Value {
         if self.fits(ty) {
             return chunk(0..ty.components());
         }
@@ -86,13 +91,15 @@ impl Width {
                 Op::LoadArg(at) => Op::LoadArg(at + ty.with_components(range.start).bytes()),
                 op => op,
             };
-            let args: Values = b.args(inst).iter().map(|&arg| b.swizzle(arg, range.clone())).collect();
+            let args: Values =
+                b.args(inst).iter().map(|&arg| b.swizzle(arg, range.clone())).collect();
             b.emit(op, ty.with_components(range.len()), &args)
         }))
     }
 
     fn split_access(self, b: &Builder<'_>, inst: Value) -> Rewrite {
-        let Some((ty, stored)) = b.func().memory_access(inst).map(|at| (at.ty, at.data.len())) else {
+        let Some((ty, stored)) = b.func().memory_access(inst).map(|at| (at.ty, at.data.len()))
+        else {
             return Rewrite::Keep;
         };
         if self.fits(ty) {
@@ -130,7 +137,8 @@ impl Width {
                 match b.ty(phi) {
                     ty if self.fits(ty) => b.edit(|func| func.blocks[block].phis.push(phi)),
                     ty => {
-                        let chunk = |range: Range<_>| b.add_phi(block, ty.with_components(range.len()));
+                        let chunk =
+                            |range: Range<_>| b.add_phi(block, ty.with_components(range.len()));
                         rejoined.insert(phi, self.join(b, ty, chunk));
                     }
                 }

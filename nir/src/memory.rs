@@ -31,9 +31,9 @@ impl Space {
     /// and host addresses have 0.
     pub const TAG_SHIFT: u32 = 62;
 
-    /// The space that has this number.
-    pub fn from_number(number: u64) -> Option<Self> {
-        Self::ALL.get(usize::try_from(number).ok()?).copied()
+    /// The space that has this number. Like the last arm of a ladder, the last space takes the rest.
+    pub fn from_number(number: u64) -> Self {
+        Self::ALL[number.min(Self::Constant as u64) as usize]
     }
 
     /// Whether addresses in this space are the host's.

@@ -1,1 +1,64 @@
-//! Runs Trefoil's IR on a SIMT simulator.
+//! Runs Trefoil's IR on a simulated GPU: each sub-group in lockstep, under a mask.
+//!
+//! A kernel is decoded once into steps over registers that hold a value for each lane. Of the
+//! blocks where lanes wait, the earliest runs next, which brings them together again.
+
+mod convert;
+mod decode;
+mod group;
+mod memory;
+mod program;
+mod registers;
+mod subgroup;
+
+use std::ops::Range;
+
+use thiserror::Error;
+use trefoil_abi::{Engine, Launch, OutOfMemory, Scratch};
+use trefoil_nir::{Module, Target, ValidationError};
+
+/// Why the simulator cannot run a kernel.
+#[derive(Clone, Debug, Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A function is not in engine form.
+    #[error("the kernel has not been lowered: {0}")]
+    Form(#[from] ValidationError),
+    /// A function holds something that lowering removes.
+    #[error("the kernel has not been lowered: function `{function}` has {construct}")]
+    NotLowered {
+        /// The function's name.
+        function: String,
+        /// What it holds.
+        construct: String,
+    },
+}
+
+/// A kernel decoded for the simulator.
+pub struct SimKernel {
+    program: program::Program,
+    subgroup_size: u32,
+}
+
+impl SimKernel {
+    /// Decodes the kernel at `index` of a valid, lowered module.
+    pub fn new(module: &Module, index: usize, target: &Target) -> Result<Self, Error> {
+        let program = decode::decode(module, &module.kernels[index])?;
+        Ok(Self { program, subgroup_size: target.subgroup_size.clamp(1, u64::BITS) })
+    }
+}
+
+impl Engine for SimKernel {
+    unsafe fn run(
+        &self,
+        launch: &Launch<'_>,
+        groups: Range<u64>,
+        scratch: &mut Scratch,
+    ) -> Result<(), OutOfMemory> {
+        // SAFETY: the caller vouches for the launch.
+        let mut machine =
+            unsafe { group::Machine::new(&self.program, self.subgroup_size, launch, scratch) }?;
+        launch.geometry.groups(groups).for_each(|group| machine.run(group));
+        Ok(())
+    }
+}

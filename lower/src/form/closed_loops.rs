@@ -31,14 +31,18 @@ pub fn close_loops(func: &mut Function) {
         }
         // Nested loops may share exits, so the outer one waits for a fresh analysis.
         for id in escaping.keys().copied().collect::<Vec<_>>() {
-            flow.loops.around(flow.loops[id].header).skip(1).for_each(|outer| _ = escaping.remove(&outer));
+            flow.loops
+                .around(flow.loops[id].header)
+                .skip(1)
+                .for_each(|outer| _ = escaping.remove(&outer));
         }
 
         let mut registers: FxHashMap<Value, Reg> = FxHashMap::default();
         for values in escaping.values_mut() {
             values.sort_unstable();
             values.dedup();
-            registers.extend(values.iter().map(|&value| (value, func.registers.push(func.ty(value)))));
+            registers
+                .extend(values.iter().map(|&value| (value, func.registers.push(func.ty(value)))));
         }
         let exits: Vec<_> = escaping.keys().map(|&id| exit_blocks(func, &flow, id)).collect();
         read_through_registers(func, |value, user| {
@@ -49,7 +53,8 @@ pub fn close_loops(func: &mut Function) {
                 for &value in values {
                     let is_set = |source| flow.dominators.dominates(homes[value], source);
                     let phi = pass_along(func, value, &sources, is_set, exit);
-                    let store = func.create(Op::StoreReg(registers[&value]), Type::VOID, &[phi], Loc::NONE);
+                    let store =
+                        func.create(Op::StoreReg(registers[&value]), Type::VOID, &[phi], Loc::NONE);
                     func.blocks[exit].insts.insert(0, store);
                 }
             }

@@ -22,7 +22,9 @@ pub fn simplify_loops(func: &mut Function) {
 /// Leads the edges from `sources` to `target` through a new block, and returns that.
 pub fn funnel(func: &mut Function, sources: &[Block], target: Block) -> Block {
     let via = func.add_block();
-    let into = |source: &Block| func.blocks[*source].terminator.edges().iter().filter(|edge| edge.target == target);
+    let into = |source: &Block| {
+        func.blocks[*source].terminator.edges().iter().filter(|edge| edge.target == target)
+    };
     let passed: Vec<Values> = sources.iter().flat_map(into).map(|edge| edge.args.clone()).collect();
     // What every edge passes alike needs no phi, and so stays uniform where lanes meet.
     let mut args = passed[0].clone();
@@ -32,7 +34,12 @@ pub fn funnel(func: &mut Function, sources: &[Block], target: Block) -> Block {
     func.blocks[via].terminator = Terminator::Jump(Edge { target, args });
     for &source in sources {
         func.blocks[via].loc = func.blocks[source].loc;
-        for edge in func.blocks[source].terminator.edges_mut().iter_mut().filter(|edge| edge.target == target) {
+        for edge in func.blocks[source]
+            .terminator
+            .edges_mut()
+            .iter_mut()
+            .filter(|edge| edge.target == target)
+        {
             *edge = Edge { target: via, args: differing.iter().map(|&at| edge.args[at]).collect() };
         }
     }
@@ -43,8 +50,10 @@ pub fn funnel(func: &mut Function, sources: &[Block], target: Block) -> Block {
 pub fn give_endless_loops_an_exit(func: &mut Function) {
     let ControlFlow { cfg, loops, .. } = ControlFlow::new(func);
     for (id, data) in loops.iter() {
-        let mut targets = data.blocks.iter().flat_map(|&block| func.blocks[block].terminator.successors());
-        if targets.all(|target| loops.contains(id, target)) {
+        let stays_inside = |&block: &Block| {
+            func.blocks[block].terminator.successors().all(|target| loops.contains(id, target))
+        };
+        if data.blocks.iter().all(stays_inside) {
             let sources = cfg.predecessors(data.header).iter().copied();
             let latches: Vec<_> = sources.filter(|&from| loops.contains(id, from)).collect();
             let latch = funnel(func, &latches, data.header);

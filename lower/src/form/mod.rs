@@ -34,7 +34,8 @@ pub fn to_engine_form(func: &mut Function) -> bool {
 fn unify_exits(func: &mut Function) {
     func.sort_blocks();
     let leaves = func.blocks.iter().filter(|(_, data)| data.terminator.edges().is_empty());
-    let leaves: Vec<_> = leaves.map(|(block, data)| (block, data.terminator.clone(), data.loc)).collect();
+    let leaves: Vec<_> =
+        leaves.map(|(block, data)| (block, data.terminator.clone(), data.loc)).collect();
     if let [(_, Terminator::Return(_), _)] = leaves[..] {
         return;
     }

@@ -27,7 +27,9 @@ fn tangled_entries(func: &Function) -> Option<Vec<Block>> {
     let dominators = Dominators::new(&cfg);
     let entry = *cfg.order().iter().find(|&&block| {
         let mut sources = cfg.predecessors(block).iter();
-        sources.any(|&from| cfg.position(from) >= cfg.position(block) && !dominators.dominates(block, from))
+        sources.any(|&from| {
+            cfg.position(from) >= cfg.position(block) && !dominators.dominates(block, from)
+        })
     })?;
     // The cycle lies below the entry's dominator, which keeps any loop around it out of the search.
     let top = dominators.parent(entry)?;
@@ -42,20 +44,24 @@ fn tangled_entries(func: &Function) -> Option<Vec<Block>> {
     };
     let forwards = reach(&|block| func.blocks[block].terminator.successors().collect());
     let cycle = &forwards & &reach(&|block| cfg.predecessors(block).to_vec());
-    let is_entered = |block: &Block| cfg.predecessors(*block).iter().any(|from| !cycle.contains(from));
+    let is_entered =
+        |block: &Block| cfg.predecessors(*block).iter().any(|from| !cycle.contains(from));
     Some(cycle.iter().copied().filter(is_entered).collect())
 }
 
 /// The dispatcher takes the number of an entry, and then arguments for the phis of all of them.
 fn add_dispatcher(func: &mut Function, entries: &[Block]) {
-    let phi_types: Vec<_> = entries.iter().map(|&entry| func.types_of(&func.blocks[entry].phis)).collect();
+    let phi_types: Vec<_> =
+        entries.iter().map(|&entry| func.types_of(&func.blocks[entry].phis)).collect();
     let blocks = func.blocks.keys();
     let b = &Builder::new(func);
     let dispatcher = b.add_block();
     for block in blocks {
         let mut terminator = b.func().blocks[block].terminator.clone();
         for edge in terminator.edges_mut() {
-            let Some(chosen) = entries.iter().position(|&entry| entry == edge.target) else { continue };
+            let Some(chosen) = entries.iter().position(|&entry| entry == edge.target) else {
+                continue;
+            };
             let mut args = Values::from_elem(b.constant(Type::B32, chosen as u64), 1);
             for (index, types) in phi_types.iter().enumerate() {
                 if index == chosen {
@@ -75,5 +81,9 @@ fn add_dispatcher(func: &mut Function, entries: &[Block]) {
         args: types.iter().map(|&ty| b.add_phi(dispatcher, ty)).collect(),
     };
     let edges = entries.iter().zip(&phi_types).map(onward).collect();
-    b.terminate(Terminator::Switch { selector, cases: (0..entries.len() as u64 - 1).collect(), edges });
+    b.terminate(Terminator::Switch {
+        selector,
+        cases: (0..entries.len() as u64 - 1).collect(),
+        edges,
+    });
 }

@@ -17,7 +17,9 @@ pub fn localize_derefs(func: &mut Function) {
     rewrite(func, |b, inst| {
         for (index, arg) in b.args(inst).into_iter().enumerate() {
             if b.ty(arg) == Type::DEREF && homes[arg] != b.block() {
-                let parent = |deref: &Value| b.args(*deref).first().copied().filter(|&up| b.ty(up) == Type::DEREF);
+                let parent = |deref: &Value| {
+                    b.args(*deref).first().copied().filter(|&up| b.ty(up) == Type::DEREF)
+                };
                 let chain: Vec<_> = std::iter::successors(Some(arg), parent).collect();
                 let copy = chain.into_iter().rev().fold(None, |parent, deref| {
                     let mut args = b.args(deref);
@@ -66,7 +68,9 @@ pub fn move_to_registers(
     values.dedup();
     let registers: FxHashMap<_, _> =
         values.iter().map(|&value| (value, func.registers.push(func.ty(value)))).collect();
-    read_through_registers(func, |value, user| registers.get(&value).copied().filter(|_| homes[value] != user));
+    read_through_registers(func, |value, user| {
+        registers.get(&value).copied().filter(|_| homes[value] != user)
+    });
     let b = Builder::new(func);
     for value in values {
         b.switch_to(homes[value]);
@@ -98,7 +102,9 @@ pub fn registers_to_ssa(func: &mut Function) {
         insts.retain(|&inst| {
             func.args_mut(inst).iter_mut().for_each(|arg| *arg = replaced[*arg].unwrap_or(*arg));
             match func.op(inst) {
-                Op::LoadReg(reg) => replaced[inst] = Some(current(func, &mut history[reg], reg, block)),
+                Op::LoadReg(reg) => {
+                    replaced[inst] = Some(current(func, &mut history[reg], reg, block))
+                }
                 Op::StoreReg(reg) => history[reg].push((block, func.args(inst)[0])),
                 _ => return true,
             }
@@ -126,7 +132,9 @@ fn place_phis(
     for (block, data) in &func.blocks {
         for &inst in &data.insts {
             match func.op(inst) {
-                Op::StoreReg(reg) if writers[reg].last() != Some(&block) => writers[reg].push(block),
+                Op::StoreReg(reg) if writers[reg].last() != Some(&block) => {
+                    writers[reg].push(block)
+                }
                 Op::LoadReg(reg) => crosses_blocks[reg] |= writers[reg].last() != Some(&block),
                 _ => {}
             }
@@ -148,12 +156,16 @@ fn place_phis(
     phis
 }
 
-fn dominance_frontiers(cfg: &Cfg, dominators: &Dominators) -> SecondaryMap<Block, SmallVec<[Block; 2]>> {
+fn dominance_frontiers(
+    cfg: &Cfg,
+    dominators: &Dominators,
+) -> SecondaryMap<Block, SmallVec<[Block; 2]>> {
     let mut frontiers: SecondaryMap<Block, SmallVec<_>> = SecondaryMap::new();
     for &join in cfg.order() {
         for &source in cfg.predecessors(join) {
             for block in std::iter::successors(Some(source), |&block| dominators.parent(block)) {
-                if Some(block) == dominators.parent(join) || frontiers[block].last() == Some(&join) {
+                if Some(block) == dominators.parent(join) || frontiers[block].last() == Some(&join)
+                {
                     break;
                 }
                 frontiers[block].push(join);

@@ -39,7 +39,9 @@ fn thread_edges(func: &mut Function) -> bool {
 /// Where `edge` ends up, if its target does nothing and is sure to leave one way.
 fn edge_beyond(func: &Function, edge: &Edge) -> Option<Edge> {
     let via = Some(&func.blocks[edge.target]).filter(|via| via.insts.is_empty())?;
-    let passed = |value: Value| via.phis.iter().position(|&phi| phi == value).map_or(value, |at| edge.args[at]);
+    let passed = |value: Value| {
+        via.phis.iter().position(|&phi| phi == value).map_or(value, |at| edge.args[at])
+    };
     let taken = match via.terminator.selector() {
         Some(selector) => via.terminator.edge_taken(func.as_const(passed(selector))?),
         None => 0,

@@ -6,8 +6,11 @@ use trefoil_nir::{Block, Function, SecondaryMap, Value, Values};
 pub fn remove_dead_code(func: &mut Function) -> bool {
     let mut changed = func.sort_blocks();
     let live = live_values(func);
-    let kept_phis: Vec<Vec<bool>> =
-        func.blocks.values().map(|block| block.phis.iter().map(|&phi| live[phi]).collect()).collect();
+    let kept_phis: Vec<Vec<bool>> = func
+        .blocks
+        .values()
+        .map(|block| block.phis.iter().map(|&phi| live[phi]).collect())
+        .collect();
     for edge in func.edges_mut() {
         let mut kept = kept_phis[edge.target.as_u32() as usize].iter();
         edge.args.retain(|_| kept.next() == Some(&true));
@@ -28,7 +31,8 @@ fn live_values(func: &Function) -> SecondaryMap<Value, bool> {
         let passed = func.blocks[edge.target].phis.iter().zip(&edge.args);
         passed.for_each(|(&phi, &arg)| sources[phi].push(arg));
     }
-    let mut needed: Vec<_> = func.insts().filter(|&inst| func.op(inst).has_side_effects()).collect();
+    let mut needed: Vec<_> =
+        func.insts().filter(|&inst| func.op(inst).has_side_effects()).collect();
     needed.extend(func.blocks.values().flat_map(|block| block.terminator.operands()));
     needed.extend(&func.blocks[Block::ENTRY].phis);
 

@@ -10,10 +10,13 @@ use crate::pointers::constant_place;
 pub fn fold(b: &Builder<'_>, inst: Value, facts: &Facts<'_>) -> Option<Value> {
     let ty = b.ty(inst);
     let component = |index| match b.op(inst) {
-        Op::LoadDeref(access) if !access.is_volatile() => read_constant(&b.func(), inst, index, facts),
+        Op::LoadDeref(access) if !access.is_volatile() => {
+            read_constant(&b.func(), inst, index, facts)
+        }
         _ => evaluate(&b.func(), inst, |arg| component_of(&b.func(), arg, index)),
     };
-    let components = (0..ty.components()).map(|index| Some(b.constant(ty.element(), component(index)?)));
+    let components =
+        (0..ty.components()).map(|index| Some(b.constant(ty.element(), component(index)?)));
     let components: Values = components.collect::<Option<_>>()?;
     (!components.is_empty()).then(|| b.vec(&components))
 }
@@ -27,7 +30,8 @@ pub fn evaluate(
     let args = func.args(inst);
     match func.op(inst) {
         Op::Alu(op) => {
-            let operands: SmallVec<[u64; 3]> = args.iter().map(|&arg| operand(arg)).collect::<Option<_>>()?;
+            let operands: SmallVec<[u64; 3]> =
+                args.iter().map(|&arg| operand(arg)).collect::<Option<_>>()?;
             op.eval(func.ty(args[op.sizing_operand()]).bits(), &operands)
         }
         Op::Convert(conversion) => {

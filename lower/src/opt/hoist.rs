@@ -1,7 +1,7 @@
 //! Moves arithmetic that a loop repeats with the same operands to before the loop.
 
-use trefoil_nir::analysis::{ControlFlow, defining_blocks};
 use trefoil_nir::Function;
+use trefoil_nir::analysis::{ControlFlow, defining_blocks};
 
 use crate::form::simplify_loops;
 

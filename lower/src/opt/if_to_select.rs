@@ -18,7 +18,8 @@ pub fn if_to_select(func: &mut Function) -> bool {
     let b = &Builder::new(func);
     let mut changed = false;
     for block in blocks.rev() {
-        let (terminator, loc) = b.edit(|func| (func.blocks[block].terminator.clone(), func.blocks[block].loc));
+        let (terminator, loc) =
+            b.edit(|func| (func.blocks[block].terminator.clone(), func.blocks[block].loc));
         let Terminator::Branch(condition, edges) = terminator else { continue };
         b.switch_to(block);
         b.set_loc(loc);
@@ -48,7 +49,10 @@ fn cheap_arm(func: &Function, edge: &Edge, entries: u32) -> Option<Terminator> {
 
 /// Moves an arm's instructions to the current block, and leaves it empty.
 fn absorb(b: &Builder<'_>, arm: Block) {
-    b.edit(|func| mem::take(&mut func.blocks[arm])).insts.into_iter().for_each(|inst| b.append(inst));
+    b.edit(|func| mem::take(&mut func.blocks[arm]))
+        .insts
+        .into_iter()
+        .for_each(|inst| b.append(inst));
 }
 
 /// One edge for two with the same target.
@@ -91,7 +95,8 @@ fn fuse_tests(
 ) -> Option<Block> {
     let (side, inner_side, inner, inner_edges) = (0..2).find_map(|side| {
         let Some(Terminator::Branch(inner, inner_edges)) = &arms[side] else { return None };
-        let inner_side = inner_edges.iter().position(|edge| edge.target == edges[1 - side].target)?;
+        let inner_side =
+            inner_edges.iter().position(|edge| edge.target == edges[1 - side].target)?;
         Some((side, inner_side, *inner, inner_edges))
     })?;
     absorb(b, edges[side].target);

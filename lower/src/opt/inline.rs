@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use trefoil_nir::analysis::reverse_postorder;
 use trefoil_nir::{
-    Block, Builder, Edge, FuncId, Function, Inlining, Module, Op, Rewrite, SecondaryMap, Terminator,
-    Value, Values, rewrite,
+    Block, Builder, Edge, FuncId, Function, Inlining, Module, Op, Rewrite, SecondaryMap,
+    Terminator, Value, Values, rewrite,
 };
 
 use super::Facts;
@@ -34,14 +34,16 @@ pub fn inline(module: &mut Module, optimize: bool) -> Result<bool, Error> {
         if func.callees().filter_map(|callee| chosen[callee]).sum::<usize>() > LARGEST {
             return Err(Error::TooLarge(func.name));
         }
-        changed |= inline_calls(&mut func, |callee| chosen[callee].map(|_| &module.functions[callee]));
+        changed |=
+            inline_calls(&mut func, |callee| chosen[callee].map(|_| &module.functions[callee]));
         if optimize && calls[id] > 1 {
             super::optimize(&mut func, &Facts::new(&module.globals));
         }
         let size = func.inst_count();
         let pays = size <= SMALL || size * calls[id].saturating_sub(1) <= GROWTH;
         let waits = func.insts().any(|inst| func.op(inst).is_group_barrier());
-        chosen[id] = (waits || (optimize && pays && func.inlining == Inlining::Auto)).then_some(size);
+        chosen[id] =
+            (waits || (optimize && pays && func.inlining == Inlining::Auto)).then_some(size);
         module.functions[id] = func;
     }
     keep_reachable_functions(module)?;

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use trefoil_nir::analysis::Cfg;
-use trefoil_nir::{Block, Effects, Function, Op, SecondaryMap, Space, Type, Value, Values, rewrite};
+use trefoil_nir::{
+    Block, Effects, Function, Op, SecondaryMap, Space, Type, Value, Values, rewrite,
+};
 
 /// How many places are remembered at once, which keeps the pass linear.
 const MOST_KNOWN: usize = 64;

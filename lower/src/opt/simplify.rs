@@ -86,7 +86,8 @@ impl Walk<'_> {
         let phis = b.func().blocks[b.block()].phis.clone();
         let mut by_sources: FxHashMap<Values, Value> = FxHashMap::default();
         for (index, phi) in phis.into_iter().enumerate() {
-            let sources: Values = incoming.args.iter().map(|args| self.resolve(args[index])).collect();
+            let sources: Values =
+                incoming.args.iter().map(|args| self.resolve(args[index])).collect();
             let mut others = sources.iter().copied().filter(|&source| source != phi);
             let only = others.next().filter(|&first| others.all(|other| other == first));
             match only.unwrap_or_else(|| *by_sources.entry(sources).or_insert(phi)) {
@@ -123,7 +124,8 @@ impl Walk<'_> {
 
     fn earlier_twin(&mut self, b: &Builder<'_>, inst: Value) -> Option<Value> {
         let op = Some(b.op(inst)).filter(|op| op.is_pure())?;
-        let known = self.numbered.entry((op, b.ty(inst), b.args(inst))).or_insert((inst, b.block()));
+        let known =
+            self.numbered.entry((op, b.ty(inst), b.args(inst))).or_insert((inst, b.block()));
         if !self.dominators.dominates(known.1, b.block()) {
             *known = (inst, b.block());
         }
@@ -145,7 +147,9 @@ impl Walk<'_> {
         if let Some(selector) = terminator.selector() {
             let edges = terminator.edges();
             let only = edges.iter().all(|edge| *edge == edges[0]).then_some(0);
-            if let Some(taken) = b.as_const(selector).map(|bits| terminator.edge_taken(bits)).or(only) {
+            if let Some(taken) =
+                b.as_const(selector).map(|bits| terminator.edge_taken(bits)).or(only)
+            {
                 terminator = Terminator::Jump(edges[taken].clone());
                 self.changed = true;
             }

@@ -28,7 +28,8 @@ pub fn unroll_loops(func: &mut Function) -> bool {
     for &(id, rounds) in &chosen {
         let (header, blocks) = (flow.loops[id].header, &flow.loops[id].blocks);
         let sources = flow.cfg.predecessors(header).iter().copied();
-        let (latches, mut entries): (Vec<_>, _) = sources.partition(|&from| flow.loops.contains(id, from));
+        let (latches, mut entries): (Vec<_>, _) =
+            sources.partition(|&from| flow.loops.contains(id, from));
         let mut entered = header;
         for _ in 0..rounds {
             let copy = BlockCopy::within(func, &snapshot, blocks);
@@ -60,11 +61,15 @@ fn choose_loops(func: &Function, flow: &ControlFlow) -> Vec<(Loop, usize)> {
             continue;
         }
         let insts = || data.blocks.iter().flat_map(|&block| &func.blocks[block].insts).copied();
-        let Some(cost) = insts().map(|inst| cost(func, inst)).sum::<Option<usize>>() else { continue };
-        let budget = if insts().any(|inst| indexes_variable(func, inst)) { ARRAY_BUDGET } else { BUDGET };
+        let Some(cost) = insts().map(|inst| cost(func, inst)).sum::<Option<usize>>() else {
+            continue;
+        };
+        let budget =
+            if insts().any(|inst| indexes_variable(func, inst)) { ARRAY_BUDGET } else { BUDGET };
         let most = (budget / cost.max(1)).clamp(1, MOST_ROUNDS) + 1;
         if let Some(rounds) = count_rounds(func, flow, id, most) {
-            let exits = data.blocks.iter().flat_map(|&block| func.blocks[block].terminator.successors());
+            let exits =
+                data.blocks.iter().flat_map(|&block| func.blocks[block].terminator.successors());
             exits.chain([data.header]).for_each(|block| taken[block] = true);
             chosen.push((id, rounds));
         }
@@ -84,7 +89,8 @@ fn cost(func: &Function, inst: Value) -> Option<usize> {
 
 fn indexes_variable(func: &Function, inst: Value) -> bool {
     let is_step = |deref: &Value| matches!(func.op(*deref), Op::DerefArray(_) | Op::DerefStruct(_));
-    let chain = std::iter::successors(Some(inst), |deref| is_step(deref).then(|| func.args(*deref)[0]));
+    let chain =
+        std::iter::successors(Some(inst), |deref| is_step(deref).then(|| func.args(*deref)[0]));
     matches!(func.op(inst), Op::DerefArray(_))
         && func.as_const(func.args(inst)[1]).is_none()
         && chain.last().is_some_and(|root| matches!(func.op(root), Op::DerefVar(_)))
@@ -96,7 +102,8 @@ fn count_rounds(func: &Function, flow: &ControlFlow, id: Loop, most: usize) -> O
     let header = loops[id].header;
     let &[entry, latch] = cfg.predecessors(header) else { return None };
     let edge_from = |source: Block| {
-        let mut edges = func.blocks[source].terminator.edges().iter().filter(|edge| edge.target == header);
+        let mut edges =
+            func.blocks[source].terminator.edges().iter().filter(|edge| edge.target == header);
         edges.next().filter(|_| edges.next().is_none())
     };
     let (mut edge, back): (&Edge, _) = (edge_from(entry)?, edge_from(latch)?);
@@ -104,7 +111,8 @@ fn count_rounds(func: &Function, flow: &ControlFlow, id: Loop, most: usize) -> O
         loops[id].blocks.iter().filter(|&&block| dominators.dominates(block, latch)).collect();
 
     let mut known: FxHashMap<Value, u64> = FxHashMap::default();
-    let look_up = |known: &FxHashMap<_, _>, value| func.as_const(value).or(known.get(&value).copied());
+    let look_up =
+        |known: &FxHashMap<_, _>, value| func.as_const(value).or(known.get(&value).copied());
     for round in 1..=most {
         let passed = func.blocks[header].phis.iter().zip(&edge.args);
         known = passed.filter_map(|(&phi, &arg)| Some((phi, look_up(&known, arg)?))).collect();
@@ -117,7 +125,8 @@ fn count_rounds(func: &Function, flow: &ControlFlow, id: Loop, most: usize) -> O
                 known.extend(result.map(|bits| (inst, bits)));
             }
             let selector = data.terminator.selector().and_then(|value| look_up(&known, value));
-            let taken = selector.map(|bits| &data.terminator.edges()[data.terminator.edge_taken(bits)]);
+            let taken =
+                selector.map(|bits| &data.terminator.edges()[data.terminator.edge_taken(bits)]);
             if taken.is_some_and(|edge| !loops.contains(id, edge.target)) {
                 return Some(round);
             }

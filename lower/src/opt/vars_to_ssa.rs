@@ -67,7 +67,8 @@ impl Survey {
         let Some((var, offset)) = self.places[deref] else { return };
         let ty = match func.op(inst) {
             Op::DerefArray(_) | Op::DerefStruct(_) => {
-                let moved = offset.zip(constant_step(func, inst)).map(|(at, by)| at.wrapping_add(by));
+                let moved =
+                    offset.zip(constant_step(func, inst)).map(|(at, by)| at.wrapping_add(by));
                 self.places[inst] = Some((var, moved));
                 return;
             }

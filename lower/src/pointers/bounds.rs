@@ -89,7 +89,8 @@ impl Tracker<'_> {
         for (index, positions) in pointer_phis.iter().enumerate() {
             for &position in positions {
                 let block = Block::new(index);
-                self.companions.insert(func.blocks[block].phis[position], func.add_phi(block, Type::POINTER));
+                self.companions
+                    .insert(func.blocks[block].phis[position], func.add_phi(block, Type::POINTER));
             }
         }
         let pointer_results = &self.signatures[id.index()].pointer_results;
@@ -122,19 +123,25 @@ impl Tracker<'_> {
 
     fn visit(&mut self, b: &Builder<'_>, inst: Value) -> Rewrite {
         match b.op(inst) {
-            Op::DerefPtrAsArray(_) | Op::DerefArray(_) | Op::DerefStruct(_) | Op::AddressFromDeref => {
+            Op::DerefPtrAsArray(_)
+            | Op::DerefArray(_)
+            | Op::DerefStruct(_)
+            | Op::AddressFromDeref => {
                 self.roots.insert(inst, self.root_of(b.arg(inst, 0)));
             }
             Op::Call(callee) => {
                 self.call(b, inst, callee);
                 return Rewrite::Remove;
             }
-            Op::CallResult(index) => return Rewrite::Replace(self.calls[&b.arg(inst, 0)][index as usize]),
+            Op::CallResult(index) => {
+                return Rewrite::Replace(self.calls[&b.arg(inst, 0)][index as usize]);
+            }
             _ => {
                 let position = checked_deref(&b.func(), inst);
                 if let Some(position) = position {
                     let deref = b.arg(inst, position);
-                    let bounded = b.emit(Op::DerefBounded, Type::DEREF, &[deref, self.object_of(b, deref)]);
+                    let bounded =
+                        b.emit(Op::DerefBounded, Type::DEREF, &[deref, self.object_of(b, deref)]);
                     b.edit(|func| func.args_mut(inst)[position] = bounded);
                 }
             }
@@ -143,7 +150,8 @@ impl Tracker<'_> {
     }
 
     fn call(&mut self, b: &Builder<'_>, inst: Value, callee: FuncId) {
-        let Signature { pointer_params, pointer_results, results } = &self.signatures[callee.index()];
+        let Signature { pointer_params, pointer_results, results } =
+            &self.signatures[callee.index()];
         let mut args = b.args(inst);
         self.append_objects(b, &mut args, pointer_params);
         let types = [results.clone(), vec![Type::POINTER; pointer_results.len()]].concat();
@@ -174,7 +182,9 @@ impl Tracker<'_> {
                 b.constant(Type::B64, size.into())
             }
             Op::DerefGlobal(global) => b.constant(Type::B64, self.globals[global].size),
-            Op::ArgPointer(_, offset) => b.emit(Op::LoadArg(offset.saturating_add(8)), Type::B64, &[]),
+            Op::ArgPointer(_, offset) => {
+                b.emit(Op::LoadArg(offset.saturating_add(8)), Type::B64, &[])
+            }
             _ if b.as_const(root) == Some(0) => return root,
             _ => return b.emit(Op::FindObject, Type::POINTER, &b.components(pointer)),
         };

@@ -73,7 +73,10 @@ impl Lowering<'_> {
             }
             (Op::PackPointer, &[pointer]) => pack(b, pointer),
             (Op::UnpackPointer(spaces), &[bits]) => unpack(b, spaces, bits),
-            (Op::LoadDeref(_) | Op::StoreDeref(_) | Op::AtomicDeref(..), &[ref data @ .., deref]) => {
+            (
+                Op::LoadDeref(_) | Op::StoreDeref(_) | Op::AtomicDeref(..),
+                &[ref data @ .., deref],
+            ) => {
                 return self.access(b, inst, data, deref).map_or(Rewrite::Remove, Rewrite::Replace);
             }
             _ => return Rewrite::Keep,
@@ -81,7 +84,8 @@ impl Lowering<'_> {
     }
 
     fn place(&self, b: &Builder<'_>, inst: Value) -> Option<Place> {
-        let at = |start, space| Place { start, offset: b.constant(Type::B64, 0), space, object: None };
+        let at =
+            |start, space| Place { start, offset: b.constant(Type::B64, 0), space, object: None };
         let step = |from: Place, by| Place { offset: b.iadd(from.offset, by), ..from };
         if let Some(variable) = Placed::named_by(self.globals, self.id, b.op(inst)) {
             let space = if let Placed::Local(_) = variable { Space::Local } else { Space::Private };
@@ -97,9 +101,15 @@ impl Lowering<'_> {
             (Op::DerefPtrAsArray(stride), &[pointer, index]) => {
                 step(at(b.address_of(pointer), b.space_of(pointer)), b.imul(index, stride))
             }
-            (Op::DerefArray(stride), &[parent, index]) => step(self.places[&parent], b.imul(index, stride)),
-            (Op::DerefStruct(offset), &[parent]) => step(self.places[&parent], b.value(Type::B64, offset)),
-            (Op::DerefBounded, &[parent, object]) => Place { object: Some(object), ..self.places[&parent] },
+            (Op::DerefArray(stride), &[parent, index]) => {
+                step(self.places[&parent], b.imul(index, stride))
+            }
+            (Op::DerefStruct(offset), &[parent]) => {
+                step(self.places[&parent], b.value(Type::B64, offset))
+            }
+            (Op::DerefBounded, &[parent, object]) => {
+                Place { object: Some(object), ..self.places[&parent] }
+            }
             _ => return None,
         })
     }
@@ -168,7 +178,8 @@ fn is_on_chip(b: &Builder<'_>, number: Value) -> Value {
 fn pack(b: &Builder<'_>, pointer: Value) -> Value {
     let (address, space) = (b.address_of(pointer), b.space_of(pointer));
     let offset = b.iand(address, (1_u64 << Space::TAG_SHIFT) - 1);
-    let tagged = b.select(b.ieq(address, 0), address, b.ior(offset, b.ishl(space, Space::TAG_SHIFT)));
+    let tagged =
+        b.select(b.ieq(address, 0), address, b.ior(offset, b.ishl(space, Space::TAG_SHIFT)));
     b.select(is_on_chip(b, space), tagged, without_tag(b, address))
 }
 

@@ -24,7 +24,9 @@ impl Placed {
     pub fn named_by(globals: &PrimaryMap<GlobalId, Global>, func: FuncId, op: Op) -> Option<Self> {
         match op {
             Op::DerefVar(var) => Some(Self::Private(func, var)),
-            Op::DerefGlobal(global) if globals[global].space == Space::Local => Some(Self::Local(global)),
+            Op::DerefGlobal(global) if globals[global].space == Space::Local => {
+                Some(Self::Local(global))
+            }
             _ => None,
         }
     }
@@ -45,13 +47,18 @@ impl Placed {
 }
 
 /// Adds the variables to the memory layout of each kernel that reaches them.
-pub fn place_variables(module: &mut Module, target: &Target) -> Result<BTreeMap<Placed, u32>, Error> {
+pub fn place_variables(
+    module: &mut Module,
+    target: &Target,
+) -> Result<BTreeMap<Placed, u32>, Error> {
     let mut users: BTreeMap<Placed, BTreeSet<usize>> = BTreeMap::new();
     for (index, kernel) in module.kernels.iter().enumerate() {
         for id in module.call_order(kernel.functions()).unwrap_or_default() {
             let func = &module.functions[id];
             let named = |inst| Placed::named_by(&module.globals, id, func.op(inst));
-            func.insts().filter_map(named).for_each(|variable| _ = users.entry(variable).or_default().insert(index));
+            func.insts()
+                .filter_map(named)
+                .for_each(|variable| _ = users.entry(variable).or_default().insert(index));
         }
     }
 
@@ -67,7 +74,12 @@ pub fn place_variables(module: &mut Module, target: &Target) -> Result<BTreeMap<
             let end = address.saturating_add(size);
             let needed = if end > i32::MAX as u64 { end } else { kernel.memory.size(space) + size };
             if needed > limit.into() {
-                return Err(Error::OutOfMemory { kernel: kernel.name.clone(), space, needed, limit });
+                return Err(Error::OutOfMemory {
+                    kernel: kernel.name.clone(),
+                    space,
+                    needed,
+                    limit,
+                });
             }
             let (name, address, size) = (name.clone(), address as u32, size as u32);
             kernel.memory.objects.push(Object { name, space, address, size });

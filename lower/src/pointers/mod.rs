@@ -14,7 +14,9 @@ pub use io::lower_io;
 pub fn constant_step(func: &Function, deref: Value) -> Option<u64> {
     match func.op(deref) {
         Op::DerefStruct(offset) => Some(offset.into()),
-        Op::DerefArray(stride) => Some(func.as_const(func.args(deref)[1])?.wrapping_mul(stride.into())),
+        Op::DerefArray(stride) => {
+            Some(func.as_const(func.args(deref)[1])?.wrapping_mul(stride.into()))
+        }
         _ => None,
     }
 }

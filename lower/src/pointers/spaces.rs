@@ -34,7 +34,8 @@ pub struct PointerSpaces {
 
 impl PointerSpaces {
     pub fn new(module: &Module) -> Self {
-        let mut this = Self { values: SecondaryMap::new(), results: SecondaryMap::new(), changed: true };
+        let mut this =
+            Self { values: SecondaryMap::new(), results: SecondaryMap::new(), changed: true };
         for (id, func) in &module.functions {
             this.results[id] = vec![Origins::default(); func.results.len()];
         }
@@ -62,7 +63,9 @@ impl PointerSpaces {
 
     /// The positions of a function's results that are pointers.
     pub fn pointer_results(&self, func: FuncId) -> Vec<usize> {
-        (0..self.results[func].len()).filter(|&at| !self.results[func][at].spaces.is_empty()).collect()
+        (0..self.results[func].len())
+            .filter(|&at| !self.results[func][at].spaces.is_empty())
+            .collect()
     }
 
     fn origins(&self, id: FuncId, func: &Function, value: Value) -> Origins {
@@ -80,7 +83,9 @@ impl PointerSpaces {
     fn sweep(&mut self, module: &Module, id: FuncId) {
         let func = &module.functions[id];
         let pass = |this: &mut Self, args: &[Value], to: FuncId, phis: &[Value]| {
-            for (&arg, &phi) in args.iter().zip(phis).filter(|(arg, _)| func.ty(**arg) == Type::POINTER) {
+            for (&arg, &phi) in
+                args.iter().zip(phis).filter(|(arg, _)| func.ty(**arg) == Type::POINTER)
+            {
                 let more = this.origins(id, func, arg);
                 Self::grow(&mut this.changed, &mut this.values[to][phi], more);
             }

@@ -13,10 +13,13 @@ pub fn widen_halves(func: &mut Function) {
     rewrite(func, |b, inst| match b.op(inst) {
         Op::Alu(op) => {
             let sizing = op.sizing_operand();
-            let is_half = op.operands()[sizing] == Class::Float && b.ty(b.arg(inst, sizing)).bits() == 16;
+            let is_half =
+                op.operands()[sizing] == Class::Float && b.ty(b.arg(inst, sizing)).bits() == 16;
             is_half.then(|| half_arithmetic(b, op, &b.args(inst)))
         }
-        Op::Convert(conversion) => half_conversion(b, conversion, b.ty(inst).bits(), b.arg(inst, 0)),
+        Op::Convert(conversion) => {
+            half_conversion(b, conversion, b.ty(inst).bits(), b.arg(inst, 0))
+        }
         _ => None,
     });
 }
@@ -63,9 +66,12 @@ fn float_to_half(b: &Builder<'_>, x: Value) -> Value {
 pub fn access_words(func: &mut Function) {
     rewrite(func, |b, inst| {
         let accessed = b.func().memory_access(inst).map(|at| at.ty);
-        let Some(ty) = accessed.filter(|ty| ty.bits() < 32 && ty.is_vector()) else { return Rewrite::Keep };
+        let Some(ty) = accessed.filter(|ty| ty.bits() < 32 && ty.is_vector()) else {
+            return Rewrite::Keep;
+        };
         let total = 8 * ty.bytes();
-        let Some(words) = Type::new(total.min(32), total.div_ceil(32) as usize).filter(|words| words.bytes() == ty.bytes())
+        let Some(words) = Type::new(total.min(32), total.div_ceil(32) as usize)
+            .filter(|words| words.bytes() == ty.bytes())
         else {
             return Rewrite::Keep;
         };

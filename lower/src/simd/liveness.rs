@@ -10,7 +10,9 @@ pub fn live_in(func: &Function, blocks: &[Block]) -> BTreeMap<Block, Vec<Value>>
     let (cfg, homes) = (Cfg::new(func), defining_blocks(func));
     let mut users: BTreeMap<Value, Vec<Block>> = BTreeMap::new();
     for block in func.blocks.keys() {
-        let foreign = func.uses_in(block).filter(|&used| homes[used] != block && func.as_const(used).is_none());
+        let foreign = func
+            .uses_in(block)
+            .filter(|&used| homes[used] != block && func.as_const(used).is_none());
         foreign.for_each(|used| users.entry(used).or_default().push(block));
     }
 

@@ -65,7 +65,9 @@ fn substitute(func: &mut Function, known: &Specialization) {
     rewrite(func, |b, inst| {
         let (Op::System(which), Some(size)) = (b.op(inst), known.local_size) else { return None };
         let value = match which {
-            SystemValue::LocalSize(axis) | SystemValue::EnqueuedLocalSize(axis) => size[axis as usize],
+            SystemValue::LocalSize(axis) | SystemValue::EnqueuedLocalSize(axis) => {
+                size[axis as usize]
+            }
             SystemValue::LocalId(axis) if size[axis as usize] == 1 => 0,
             _ => return None,
         };

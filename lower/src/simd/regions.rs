@@ -98,18 +98,24 @@ fn grows_too_much(func: &Function) -> bool {
     let size = |block: Block| func.blocks[block].insts.len() + 1;
     let mut allowed = MOST_GROWTH * func.blocks.keys().map(size).sum::<usize>();
     cuts(func).into_iter().any(|cut| {
-        allowed = allowed.saturating_sub(region_blocks(func, cut.after).into_iter().map(size).sum());
+        allowed =
+            allowed.saturating_sub(region_blocks(func, cut.after).into_iter().map(size).sum());
         allowed == 0
     })
 }
 
 /// Adds a barrier wherever paths from different barriers meet, if all work-items come there anyway.
 fn cut_at_joins(func: &mut Function) {
-    let (ControlFlow { cfg, loops, .. }, divergence) = (ControlFlow::new(func), Divergence::of_work_group(func));
+    let (ControlFlow { cfg, loops, .. }, divergence) =
+        (ControlFlow::new(func), Divergence::of_work_group(func));
     let mut last_cut = SecondaryMap::with_default(Block::ENTRY);
     let mut joins = Vec::new();
     for block in func.blocks.keys().skip(1) {
-        let mut sources = cfg.predecessors(block).iter().filter(|&&from| from < block).map(|&from| last_cut[from]);
+        let mut sources = cfg
+            .predecessors(block)
+            .iter()
+            .filter(|&&from| from < block)
+            .map(|&from| last_cut[from]);
         let first = sources.next().unwrap_or(Block::ENTRY);
         let has_cut = |block: &Block| cut_ending(func, *block).is_some();
         let is_join = sources.any(|other| other != first)
@@ -117,7 +123,8 @@ fn cut_at_joins(func: &mut Function) {
         last_cut[block] = if is_join || has_cut(&block) { block } else { first };
         joins.extend((is_join && divergence.is_convergent(block)).then_some(block));
     }
-    let fence = Fence { spaces: Spaces::empty(), order: MemoryOrder::Relaxed, scope: Scope::WorkGroup };
+    let fence =
+        Fence { spaces: Spaces::empty(), order: MemoryOrder::Relaxed, scope: Scope::WorkGroup };
     for block in joins {
         let loc = func.blocks[block].loc;
         let barrier = func.create(Op::Barrier(Scope::WorkGroup, fence), Type::VOID, &[], loc);
@@ -128,7 +135,9 @@ fn cut_at_joins(func: &mut Function) {
 /// Saves the values that are live at each cut before it, and restores them after it.
 fn pass_values_through_slots(func: &mut Function, cuts: &[Cut]) {
     let heads: Vec<_> = cuts.iter().map(|cut| cut.after).collect();
-    let all_of = |live: &BTreeMap<Block, Vec<Value>>| -> FxHashSet<_> { live.values().flatten().copied().collect() };
+    let all_of = |live: &BTreeMap<Block, Vec<Value>>| -> FxHashSet<_> {
+        live.values().flatten().copied().collect()
+    };
     let (crossing, divergence) = (all_of(&live_in(func, &heads)), Divergence::of_work_group(func));
     rematerialize(func, &crossing, &divergence);
 
@@ -146,7 +155,8 @@ fn pass_values_through_slots(func: &mut Function, cuts: &[Cut]) {
             let next = slot_numbers.len() as u32;
             let index = *slot_numbers.entry((value, uniform.then_some(cut.after))).or_insert(next);
             let (slot, ty, reg) = (Slot { index, uniform }, b.ty(value), registers[&value]);
-            let slot_of = |component: usize| Slot { index: slot.index * 16 + component as u32, ..slot };
+            let slot_of =
+                |component: usize| Slot { index: slot.index * 16 + component as u32, ..slot };
             b.switch_to(cut.before);
             for (component, scalar) in b.components(b.load_reg(reg)).into_iter().enumerate() {
                 b.emit(Op::Save(slot_of(component)), Type::VOID, &[scalar]);
@@ -166,7 +176,8 @@ fn return_next_region(func: &mut Function, cuts: &[Cut]) {
         let mut insts = std::mem::take(&mut func.blocks[block].insts);
         insts.retain(|&inst| !func.op(inst).is_group_barrier());
         let result = Values::from_elem(func.constant(Type::B32, number), 1);
-        (func.blocks[block].insts, func.blocks[block].terminator) = (insts, Terminator::Return(result));
+        (func.blocks[block].insts, func.blocks[block].terminator) =
+            (insts, Terminator::Return(result));
     }
 }
 

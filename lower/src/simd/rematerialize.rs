@@ -40,7 +40,8 @@ fn costs(func: &Function, divergence: &Divergence) -> SecondaryMap<Value, Option
             if divergence.is_varying(arg) { costs[arg] } else { Some(0) }
         };
         let operands: Option<u32> = func.args(inst).iter().map(of_operand).sum();
-        let cost = own.zip(operands).map(|(own, operands)| own + operands).filter(|&cost| cost <= BUDGET);
+        let cost =
+            own.zip(operands).map(|(own, operands)| own + operands).filter(|&cost| cost <= BUDGET);
         // One scalar for the group is cheap to save, but an argument is as cheap to read again.
         costs[inst] = cost.filter(|_| divergence.is_varying(inst) || func.args(inst).is_empty());
     }

@@ -20,7 +20,9 @@ fn bound(func: &Function, value: Value, group_size: [u32; 3], depth: u32) -> u64
     let non_negative = |index: usize| Some(of(index)).filter(|&most| most < ty.sign_bit());
     let known = || match func.op(value) {
         Op::Const(bits) => Some(bits.into()),
-        Op::System(SystemValue::LocalId(axis)) => u64::from(group_size[axis as usize]).checked_sub(1),
+        Op::System(SystemValue::LocalId(axis)) => {
+            u64::from(group_size[axis as usize]).checked_sub(1)
+        }
         Op::System(SystemValue::LocalSize(axis) | SystemValue::EnqueuedLocalSize(axis)) => {
             Some(group_size[axis as usize].into())
         }

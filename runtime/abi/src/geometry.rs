@@ -1,7 +1,7 @@
 //! The sizes of a launch, and the ids of its work-groups and work-items.
 
 use std::array;
-use std::ops::Range;
+use std::ops::{Add, Range};
 
 /// The sizes of a launch. Unused dimensions have size one. Compiled kernels read these fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,12 +59,7 @@ impl Geometry {
         let mut next = self.group(numbers.start).id;
         numbers.map(move |_| {
             let group = self.group_at(next);
-            for (id, count) in next.iter_mut().zip(self.num_groups) {
-                *id = if *id + 1 == count { 0 } else { *id + 1 };
-                if *id != 0 {
-                    break;
-                }
-            }
+            next = next_id(next, self.num_groups);
             group
         })
     }
@@ -119,5 +114,27 @@ impl WorkItem {
     pub fn local_id(&self) -> [u32; 3] {
         let [columns, rows, _] = self.group.size;
         [self.index % columns, self.index / columns % rows, self.index / columns / rows]
+    }
+
+    /// Its place in the group and those of the work-items after it, with no division for each.
+    pub fn local_ids_from_here(&self) -> impl Iterator<Item = [u32; 3]> + use<> {
+        let size = self.group.size;
+        std::iter::successors(Some(self.local_id()), move |&id| Some(next_id(id, size)))
+    }
+}
+
+/// The id after `id` in a box of this size, counting with x fastest.
+#[inline]
+fn next_id<T: Copy + From<u8> + Add<Output = T> + PartialOrd>(
+    [x, y, z]: [T; 3],
+    size: [T; 3],
+) -> [T; 3] {
+    let (zero, one) = (T::from(0), T::from(1));
+    if x + one < size[0] {
+        [x + one, y, z]
+    } else if y + one < size[1] {
+        [zero, y + one, z]
+    } else {
+        [zero, zero, z + one]
     }
 }

@@ -1,6 +1,6 @@
 //! One run of a kernel, and the faults that engines find in it.
 
-use trefoil_nir::{Kernel, Module, Space};
+use trefoil_nir::{Function, Kernel, MemoryAccess, Module, Space, Value};
 
 use crate::{Arguments, Extent, Geometry, Report, ReportClass, Reports, Site, WorkGroup, WorkItem};
 
@@ -35,6 +35,14 @@ pub struct AccessSite {
     pub bytes: u32,
     /// Whether it changes them.
     pub writes: bool,
+}
+
+impl AccessSite {
+    /// The site of a memory intrinsic, whose operands are `at`.
+    pub fn of(func: &Function, inst: Value, at: &MemoryAccess<'_>) -> Self {
+        let (site, writes) = (Site::of(func, inst), !at.data.is_empty());
+        Self { site, space: at.space, bytes: at.ty.bytes(), writes }
+    }
 }
 
 impl<'a> Launch<'a> {

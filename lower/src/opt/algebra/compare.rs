@@ -46,7 +46,9 @@ fn two_valued(b: &Builder<'_>, value: Value) -> Option<(Value, [u64; 2])> {
     let ty = b.ty(value);
     match (b.op(value), &b.args(value)[..]) {
         _ if ty.bits() == 1 => Some((value, [1, 0])),
-        (Op::Alu(Select), &[condition, x, y]) => Some((condition, [b.as_const(x)?, b.as_const(y)?])),
+        (Op::Alu(Select), &[condition, x, y]) => {
+            Some((condition, [b.as_const(x)?, b.as_const(y)?]))
+        }
         (Op::Convert(conversion), &[condition]) if b.ty(condition).bits() == 1 => {
             Some((condition, [conversion.eval(1, ty.bits(), 1), 0]))
         }
@@ -84,6 +86,7 @@ fn extremum(b: &Builder<'_>, condition: Value, x: Value, y: Value) -> Option<Val
         _ => return None,
     };
     let compared = b.args(condition);
-    let (_, op) = [([x, y], smaller), ([y, x], larger)].into_iter().find(|pair| compared[..] == pair.0)?;
+    let (_, op) =
+        [([x, y], smaller), ([y, x], larger)].into_iter().find(|pair| compared[..] == pair.0)?;
     Some(b.alu(op, &[x.into(), y.into()]))
 }

@@ -27,5 +27,6 @@ fn exact_reciprocal(bits: u32, divisor: u64) -> Option<f64> {
     let divisor = float_value(bits, divisor);
     let is_power_of_two = divisor.is_normal() && divisor.to_bits() << 12 == 0;
     let reciprocal = 1.0 / divisor;
-    (is_power_of_two && float_value(bits, float_bits(bits, reciprocal)) == reciprocal).then_some(reciprocal)
+    (is_power_of_two && float_value(bits, float_bits(bits, reciprocal)) == reciprocal)
+        .then_some(reciprocal)
 }

@@ -1,8 +1,8 @@
 //! Rules for integer arithmetic and logic.
 
 use trefoil_nir::AluOp::{
-    IAdd, IAnd, IDiv, IEq, ILe, ILt, IMax, IMin, IMul, INe, IOr, IRem, IShl, IShr, ISub, IXor, Rotl,
-    UDiv, ULe, ULt, UMax, UMin, URem, UShr,
+    IAdd, IAnd, IDiv, IEq, ILe, ILt, IMax, IMin, IMul, INe, IOr, IRem, IShl, IShr, ISub, IXor,
+    Rotl, UDiv, ULe, ULt, UMax, UMin, URem, UShr,
 };
 use trefoil_nir::{AluFlags, AluOp, Builder, Op, Value};
 
@@ -55,7 +55,11 @@ fn by_constant(b: &Builder<'_>, op: AluOp, x: Value, c: u64, facts: &Facts<'_>) 
         IXor if ty.bits() == 1 && opposite_comparison(b, x).is_some() => opposite_comparison(b, x),
         IShl | UShr => {
             let (inner, earlier) = with_constant(b, x, op)?;
-            if earlier + c >= size { constant(0) } else { Some(b.alu(op, &[inner.into(), (earlier + c).into()])) }
+            if earlier + c >= size {
+                constant(0)
+            } else {
+                Some(b.alu(op, &[inner.into(), (earlier + c).into()]))
+            }
         }
         _ if op.flags().contains(AluFlags::ASSOCIATIVE) => {
             let (inner, earlier) = with_constant(b, x, op)?;

@@ -20,7 +20,9 @@ pub fn apply(b: &Builder<'_>, inst: Value, facts: &Facts<'_>) -> Option<Value> {
     match (b.op(inst), &b.args(inst)[..]) {
         (Op::Alu(AluOp::Select), &[condition, x, y]) => compare::select(b, condition, x, y),
         (Op::Alu(op), args) if op.operands()[0] == Class::Float => float::arithmetic(b, op, args),
-        (Op::Alu(op), &[x, y]) if op.result() == Class::Bool => compare::compare(b, op, x, y, facts),
+        (Op::Alu(op), &[x, y]) if op.result() == Class::Bool => {
+            compare::compare(b, op, x, y, facts)
+        }
         (Op::Alu(op), &[x, y]) => integer::binary(b, op, x, y, facts),
         (Op::Convert(conversion), &[x]) => convert::convert(b, conversion, b.ty(inst), x, facts),
         (Op::Vec | Op::Extract(_), _) => simplify_shuffle(b, inst),
@@ -36,5 +38,7 @@ fn with_constant(b: &Builder<'_>, value: Value, op: AluOp) -> Option<(Value, u64
 
 /// `x`, if `value` is `x` with every bit flipped.
 fn negated(b: &Builder<'_>, value: Value) -> Option<Value> {
-    with_constant(b, value, AluOp::IXor).filter(|found| found.1 == b.ty(value).mask()).map(|found| found.0)
+    with_constant(b, value, AluOp::IXor)
+        .filter(|found| found.1 == b.ty(value).mask())
+        .map(|found| found.0)
 }

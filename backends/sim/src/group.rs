@@ -1,0 +1,72 @@
+//! Runs a work-group: its sub-groups in turn, each as far as the next barrier.
+
+use std::cell::Cell;
+
+use trefoil_abi::{Launch, OutOfMemory, Scratch, WorkGroup};
+use trefoil_nir::Space;
+
+use crate::memory::Memory;
+use crate::program::Program;
+use crate::subgroup::{Pause, SubGroup};
+
+/// The state for running work-groups of one launch on one thread.
+pub struct Machine<'a> {
+    launch: &'a Launch<'a>,
+    width: u32,
+    /// One for each sub-group if they have to wait for each other, and otherwise one for all.
+    slots: Vec<SubGroup<'a>>,
+    pauses: Vec<Option<Pause>>,
+}
+
+impl<'a> Machine<'a> {
+    /// # Safety
+    ///
+    /// As for [`trefoil_abi::Engine::run`].
+    pub unsafe fn new(
+        program: &'a Program,
+        subgroup_size: u32,
+        launch: &'a Launch<'a>,
+        scratch: &'a mut Scratch,
+    ) -> Result<Self, OutOfMemory> {
+        let group_size = launch.geometry.group_size();
+        let width = subgroup_size.min(group_size);
+        let count = if program.has_barriers { group_size.div_ceil(width) as usize } else { 1 };
+        let lanes = width as usize;
+        let [local_bytes, frame] = [Space::Local, Space::Private]
+            .map(|space| (launch.arguments.memory().end(space) as usize).next_multiple_of(16));
+        let file = (program.register_count * lanes).max(1);
+        let [local, private, registers] =
+            scratch.parts([local_bytes, count * lanes * frame, count * file * size_of::<u64>()])?;
+
+        // SAFETY: the part is aligned, initialised, this long, and borrowed from `scratch` for 'a.
+        let registers: &[Cell<u64>] =
+            unsafe { std::slice::from_raw_parts(registers.cast(), count * file) };
+        let slot = |(index, registers)| {
+            let private = private.wrapping_add(index * lanes * frame);
+            // SAFETY: both parts hold the launch's layout, and the caller vouches for the rest.
+            let memory = unsafe { Memory::new(local, private, frame) };
+            SubGroup::new(program, launch, memory, registers, lanes)
+        };
+        let slots = registers.chunks(file).enumerate().map(slot).collect();
+        Ok(Self { launch, width, slots, pauses: Vec::new() })
+    }
+
+    pub fn run(&mut self, group: WorkGroup) {
+        self.pauses.clear();
+        for (index, first_item) in (0..group.item_count()).step_by(self.width as usize).enumerate()
+        {
+            let slot = index % self.slots.len();
+            self.pauses.push(self.slots[slot].start(group, first_item));
+        }
+        while let Some(first) = self.pauses.iter().flatten().next().copied() {
+            let is_with_first =
+                |pause: &Option<Pause>| pause.is_some_and(|pause| pause.meets(first));
+            if !self.pauses.iter().all(is_with_first) {
+                self.launch.report_divergent_barrier(first.barrier, group);
+            }
+            for (slot, pause) in self.slots.iter_mut().zip(&mut self.pauses) {
+                *pause = pause.and_then(|pause| slot.resume(pause));
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Loads, stores and atomics, lane by lane.
+
+use std::ptr;
+
+use trefoil_abi::{Extent, apply_atomic};
+use trefoil_nir::{AtomicOp, Space};
+
+use crate::program::{Address, Register};
+use crate::subgroup::{Mask, SubGroup, lanes_of};
+
+/// Where a sub-group's local and private addresses lie in the host's memory.
+pub struct Memory {
+    local: *mut u8,
+    private: *mut u8,
+    /// The bytes from one lane's private memory to the next one's.
+    frame: usize,
+}
+
+impl Memory {
+    /// # Safety
+    ///
+    /// Every access that the kernel makes, and that its checks admit, must be to valid memory.
+    pub unsafe fn new(local: *mut u8, private: *mut u8, frame: usize) -> Self {
+        Self { local, private, frame }
+    }
+
+    /// The host's address for address zero of lane zero, and the step from lane to lane.
+    fn window(&self, space: Space) -> (usize, usize) {
+        match space {
+            Space::Global | Space::Constant => (0, 0),
+            Space::Local => (self.local.expose_provenance(), 0),
+            Space::Private => (self.private.expose_provenance(), self.frame),
+        }
+    }
+}
+
+/// Runs the code with `$word` as the unsigned type of `$bytes` bytes.
+macro_rules! with_word {
+    ($bytes:expr, $word:ident => $code:expr) => {
+        with_word!($bytes, $word => $code, 1: u8, 2: u16, 4: u32, _: u64)
+    };
+    ($bytes:expr, $word:ident => $code:expr, $($size:tt: $ty:ty),*) => {
+        match $bytes {$(
+            $size => {
+                type $word = $ty;
+                #[allow(clippy::useless_conversion, clippy::unnecessary_cast)]
+                $code
+            }
+        )*}
+    };
+}
+
+impl SubGroup<'_> {
+    /// Calls `visit` with each active lane and its place, or no place if its check fails.
+    #[inline(always)]
+    fn for_each_place(
+        &self,
+        at: &Address,
+        active: Mask,
+        mut visit: impl FnMut(usize, Option<*mut u8>),
+    ) {
+        let (bases, offsets) = (self.lanes(at.base), self.lanes(at.offset));
+        let sizes = at.size.map(|size| self.lanes(size));
+        let (start, step) = self.memory.window(at.access.space);
+        for lane in lanes_of(active) {
+            let base = bases[lane].get();
+            let address = base.wrapping_add(offsets[lane].get());
+            let is_admitted = sizes.is_none_or(|sizes| {
+                let object = Extent { address: base, size: sizes[lane].get() };
+                self.launch.admit(&at.access, object, address, || self.item(lane))
+            });
+            let host = (start + lane * step).wrapping_add(address as usize);
+            visit(lane, is_admitted.then(|| ptr::with_exposed_provenance_mut(host)));
+        }
+    }
+
+    pub fn load(&self, at: &Address, results: &[Register], active: Mask) {
+        with_word!(at.access.bytes as usize / results.len(), Word => {
+            self.for_each_place(at, active, |lane, place| {
+                for (index, &result) in results.iter().enumerate() {
+                    // SAFETY: the place was admitted; see `Memory::new`.
+                    let read = |place: *mut u8| unsafe { place.cast::<Word>().add(index).read_unaligned() };
+                    self.lanes(result)[lane].set(place.map_or(0, read).into());
+                }
+            });
+        });
+    }
+
+    pub fn store(&self, at: &Address, values: &[Register], active: Mask) {
+        with_word!(at.access.bytes as usize / values.len(), Word => {
+            self.for_each_place(at, active, |lane, place| {
+                let Some(place) = place else { return };
+                for (index, &value) in values.iter().enumerate() {
+                    let word = self.lanes(value)[lane].get() as Word;
+                    // SAFETY: the place was admitted; see `Memory::new`.
+                    unsafe { place.cast::<Word>().add(index).write_unaligned(word) };
+                }
+            });
+        });
+    }
+
+    pub fn atomic(
+        &self,
+        at: &Address,
+        op: AtomicOp,
+        result: Option<Register>,
+        data: [Register; 2],
+        active: Mask,
+    ) {
+        self.for_each_place(at, active, |lane, place| {
+            let data = data.map(|operand| self.lanes(operand)[lane].get());
+            // SAFETY: the place was admitted; see `Memory::new`.
+            let old = place
+                .map_or(0, |place| unsafe { apply_atomic(op, 8 * at.access.bytes, place, data) });
+            result.inspect(|&result| self.lanes(result)[lane].set(old));
+        });
+    }
+}

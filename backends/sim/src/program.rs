@@ -1,0 +1,75 @@
+//! A kernel as the simulator runs it.
+
+use std::ops::Range;
+
+use trefoil_abi::{AccessSite, Site};
+use trefoil_nir::{AtomicOp, Conversion, LaneFn, SystemValue};
+
+/// The number of a register, which holds one scalar for each lane.
+pub type Register = usize;
+
+/// The blocks of all functions, and the registers that they need. Functions do not recurse, so
+/// each has registers and blocks of its own.
+#[derive(Default)]
+pub struct Program {
+    pub blocks: Vec<Block>,
+    /// The blocks of the kernel's function.
+    pub entry: Range<usize>,
+    pub register_count: usize,
+    /// The registers that never change.
+    pub constants: Vec<(Register, u64)>,
+    pub has_barriers: bool,
+}
+
+pub struct Block {
+    pub steps: Vec<Step>,
+    pub exit: Exit,
+}
+
+/// Arithmetic sets every lane, active or not: no other lane needs what the register held.
+pub enum Step {
+    Alu { run: LaneFn, result: Register, operands: [Register; 3] },
+    Convert { conversion: Conversion, bits: [u32; 2], result: Register, operand: Register },
+    Load { address: Box<Address>, results: Box<[Register]> },
+    Store { address: Box<Address>, values: Box<[Register]> },
+    Atomic { address: Box<Address>, op: AtomicOp, result: Option<Register>, data: [Register; 2] },
+    FindObject { address: Register, space: Register, results: [Register; 2] },
+    GlobalAddress { index: usize, result: Register },
+    Argument { bytes: Range<usize>, result: Register },
+    System { which: SystemValue, result: Register },
+    Copy(Move),
+    Call { blocks: Range<usize> },
+    Barrier(Site),
+    Fence,
+    ReportUnreachable(Site),
+}
+
+/// The place that a memory step accesses.
+pub struct Address {
+    pub access: AccessSite,
+    pub base: Register,
+    pub offset: Register,
+    /// The size of the object, if the access is checked.
+    pub size: Option<Register>,
+}
+
+/// Copies the active lanes of a register.
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub to: Register,
+    pub from: Register,
+}
+
+pub enum Exit {
+    Jump(Edge),
+    Branch(Register, [Edge; 2]),
+    /// The cases in increasing order, each with the index of its edge. The last edge is the default.
+    Switch(Register, Vec<(u64, usize)>, Vec<Edge>),
+    Return,
+}
+
+pub struct Edge {
+    pub target: usize,
+    /// Sets the target's phis, when done in order.
+    pub moves: Vec<Move>,
+}
