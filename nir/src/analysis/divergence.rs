@@ -18,6 +18,7 @@ pub struct Divergence {
     varying: SecondaryMap<Value, bool>,
     waiting: SecondaryMap<Block, BlockSet>,
     may_be_empty: SecondaryMap<Block, bool>,
+    is_join: SecondaryMap<Block, bool>,
 }
 
 /// What runs next, once lanes have been sent to some blocks.
@@ -37,6 +38,7 @@ impl Divergence {
             varying: SecondaryMap::new(),
             waiting: SecondaryMap::new(),
             may_be_empty: SecondaryMap::new(),
+            is_join: SecondaryMap::new(),
         };
         func.params().iter().for_each(|&param| this.varying[param] = varies(param));
         let mut index = 0;
@@ -73,6 +75,11 @@ impl Divergence {
         self.waiting[block].is_empty()
     }
 
+    /// Whether the lanes that run `block` together may have come to it at different times.
+    pub fn is_join(&self, block: Block) -> bool {
+        self.is_join[block]
+    }
+
     /// Whether the turn of `block` can come with no lane there. It then passes to the first of
     /// [`Self::waiting`].
     pub fn may_be_empty(&self, block: Block) -> bool {
@@ -103,6 +110,7 @@ impl Divergence {
         for edge in terminator.edges() {
             let joins = self.waiting[block].binary_search(&edge.target).is_ok()
                 || (parts && is_repeated(edge.target));
+            self.is_join[edge.target] |= joins;
             for (&phi, &arg) in func.blocks[edge.target].phis.iter().zip(&edge.args) {
                 if !self.varying[phi] && (joins || self.varying[arg]) {
                     (self.varying[phi], changed) = (true, true);

@@ -1,0 +1,46 @@
+//! What the vectoriser works out about a function before it translates it.
+
+mod demand;
+mod offset;
+mod pressure;
+mod results;
+mod stride;
+
+pub use demand::Demand;
+pub use offset::Terms;
+pub use pressure::register_pressure;
+pub use results::possible_results;
+pub use stride::{Certainty, Guard, Stride, Strides};
+
+use trefoil_nir::analysis::{Divergence, upper_bound};
+use trefoil_nir::{Function, Kernel, Value};
+
+use crate::plan::Plan;
+
+/// A function, as one step of a plan runs it.
+pub struct Stepped<'a> {
+    pub func: &'a Function,
+    pub plan: &'a Plan,
+    pub divergence: Divergence,
+}
+
+impl<'a> Stepped<'a> {
+    /// `varying_params` says which parameters may differ between lanes.
+    pub fn new(func: &'a Function, plan: &'a Plan, varying_params: &[bool]) -> Self {
+        let divergence = Divergence::new(func, |value| {
+            match func.params().iter().position(|&param| param == value) {
+                Some(index) => varying_params[index],
+                None => plan.varies(func.op(value)),
+            }
+        });
+        Self { func, plan, divergence }
+    }
+
+    pub fn is_varying(&self, value: Value) -> bool {
+        self.divergence.is_varying(value)
+    }
+
+    pub fn upper_bound(&self, value: Value) -> u64 {
+        upper_bound(self.func, value, self.plan.local_size.unwrap_or([Kernel::MAX_GROUP_SIZE; 3]))
+    }
+}

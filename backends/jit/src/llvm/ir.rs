@@ -1,0 +1,274 @@
+//! A module being built: its types, constants, functions and blocks.
+#![allow(clippy::undocumented_unsafe_blocks, reason = "every call rests on the rule in `llvm`")]
+
+use std::ffi::CStr;
+use std::ptr;
+
+use inkwell::llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
+use inkwell::llvm_sys::prelude::{
+    LLVMBasicBlockRef, LLVMBuilderRef, LLVMContextRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef,
+};
+use inkwell::llvm_sys::{
+    LLVMAttributeFunctionIndex, LLVMCallConv, LLVMLinkage, LLVMTypeKind, core as c,
+};
+
+use super::take_message;
+use crate::Error;
+
+/// A type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Ty(pub(super) LLVMTypeRef);
+
+/// A value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Val(pub(super) LLVMValueRef);
+
+/// A basic block.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Label(pub(super) LLVMBasicBlockRef);
+
+impl Ty {
+    fn kind(self) -> LLVMTypeKind {
+        unsafe { c::LLVMGetTypeKind(self.0) }
+    }
+
+    /// The number of lanes, for a vector.
+    pub fn lanes(self) -> Option<u32> {
+        (self.kind() == LLVMTypeKind::LLVMVectorTypeKind)
+            .then(|| unsafe { c::LLVMGetVectorSize(self.0) })
+    }
+
+    pub fn element(self) -> Self {
+        self.lanes().map_or(self, |_| Self(unsafe { c::LLVMGetElementType(self.0) }))
+    }
+
+    pub fn vector(self, lanes: u32) -> Self {
+        Self(unsafe { c::LLVMVectorType(self.element().0, lanes) })
+    }
+
+    /// The type with as many lanes as this one, of another element.
+    pub fn of(self, element: Self) -> Self {
+        self.lanes().map_or(element, |lanes| element.vector(lanes))
+    }
+
+    pub fn is_integer(self) -> bool {
+        self.element().kind() == LLVMTypeKind::LLVMIntegerTypeKind
+    }
+
+    /// The size of an element.
+    pub fn bits(self) -> u32 {
+        match self.element().kind() {
+            LLVMTypeKind::LLVMIntegerTypeKind => unsafe {
+                c::LLVMGetIntTypeWidth(self.element().0)
+            },
+            LLVMTypeKind::LLVMHalfTypeKind => 16,
+            LLVMTypeKind::LLVMFloatTypeKind => 32,
+            _ => 64,
+        }
+    }
+
+    pub fn zero(self) -> Val {
+        Val(unsafe { c::LLVMConstNull(self.0) })
+    }
+
+    /// The integer `bits` in every lane, cut to size.
+    pub fn int(self, bits: u64) -> Val {
+        let cut = bits & (u64::MAX >> (64 - self.bits().min(64)));
+        self.repeat(Val(unsafe { c::LLVMConstInt(self.element().0, cut, 0) }))
+    }
+
+    pub fn float(self, value: f64) -> Val {
+        self.repeat(Val(unsafe { c::LLVMConstReal(self.element().0, value) }))
+    }
+
+    /// A vector of these integers.
+    pub fn ints(self, lanes: impl IntoIterator<Item = u64>) -> Val {
+        constant_vector(lanes.into_iter().map(|bits| self.element().int(bits)).collect())
+    }
+
+    fn repeat(self, scalar: Val) -> Val {
+        self.lanes().map_or(scalar, |lanes| constant_vector(vec![scalar; lanes as usize]))
+    }
+
+    pub(super) fn poison(self) -> Val {
+        Val(unsafe { c::LLVMGetPoison(self.0) })
+    }
+}
+
+fn constant_vector(mut lanes: Vec<Val>) -> Val {
+    Val(unsafe { c::LLVMConstVector(lanes.as_mut_ptr().cast(), lanes.len() as u32) })
+}
+
+impl Val {
+    pub fn ty(self) -> Ty {
+        Ty(unsafe { c::LLVMTypeOf(self.0) })
+    }
+
+    pub fn is_vector(self) -> bool {
+        self.ty().lanes().is_some()
+    }
+
+    /// The bits of a scalar integer constant.
+    pub fn as_const(self) -> Option<u64> {
+        let is_constant = !self.is_vector() && unsafe { !c::LLVMIsAConstantInt(self.0).is_null() };
+        is_constant.then(|| unsafe { c::LLVMConstIntGetZExtValue(self.0) })
+    }
+
+    /// A function's parameters.
+    pub fn params(self) -> Vec<Val> {
+        unsafe {
+            (0..c::LLVMCountParams(self.0))
+                .map(|index| Val(c::LLVMGetParam(self.0, index)))
+                .collect()
+        }
+    }
+}
+
+/// A module, with a position at which instructions are added.
+pub struct Ir {
+    pub(super) context: LLVMContextRef,
+    pub(super) module: LLVMModuleRef,
+    pub(super) builder: LLVMBuilderRef,
+}
+
+impl Drop for Ir {
+    fn drop(&mut self) {
+        unsafe {
+            c::LLVMDisposeBuilder(self.builder);
+            c::LLVMDisposeModule(self.module);
+            c::LLVMContextDispose(self.context);
+        }
+    }
+}
+
+impl Ir {
+    pub fn new() -> Self {
+        unsafe {
+            let context = c::LLVMContextCreate();
+            c::LLVMContextSetDiscardValueNames(context, 1);
+            let module = c::LLVMModuleCreateWithNameInContext(c"kernel".as_ptr(), context);
+            Self { context, module, builder: c::LLVMCreateBuilderInContext(context) }
+        }
+    }
+
+    pub fn int(&self, bits: u32) -> Ty {
+        Ty(unsafe { c::LLVMIntTypeInContext(self.context, bits) })
+    }
+
+    pub fn float(&self, bits: u32) -> Ty {
+        Ty(match bits {
+            16 => unsafe { c::LLVMHalfTypeInContext(self.context) },
+            32 => unsafe { c::LLVMFloatTypeInContext(self.context) },
+            _ => unsafe { c::LLVMDoubleTypeInContext(self.context) },
+        })
+    }
+
+    pub fn pointer(&self) -> Ty {
+        Ty(unsafe { c::LLVMPointerTypeInContext(self.context, 0) })
+    }
+
+    pub fn void(&self) -> Ty {
+        Ty(unsafe { c::LLVMVoidTypeInContext(self.context) })
+    }
+
+    pub fn tuple(&self, members: &[Ty]) -> Ty {
+        let (start, count) = (members.as_ptr().cast_mut().cast(), members.len() as u32);
+        Ty(unsafe { c::LLVMStructTypeInContext(self.context, start, count, 0) })
+    }
+
+    /// The function of this name, which is declared if it is new.
+    pub fn function(&self, name: &CStr, params: &[Ty], result: Ty) -> Val {
+        let known = unsafe { c::LLVMGetNamedFunction(self.module, name.as_ptr()) };
+        if known.is_null() { self.add_function(name, params, result) } else { Val(known) }
+    }
+
+    /// A new function that only this module calls.
+    pub fn internal_function(&self, name: &CStr, params: &[Ty], result: Ty) -> Val {
+        let function = self.add_function(name, params, result);
+        unsafe {
+            c::LLVMSetLinkage(function.0, LLVMLinkage::LLVMInternalLinkage);
+            c::LLVMSetFunctionCallConv(function.0, LLVMCallConv::LLVMFastCallConv as u32);
+        }
+        function
+    }
+
+    fn add_function(&self, name: &CStr, params: &[Ty], result: Ty) -> Val {
+        unsafe {
+            let ty = c::LLVMFunctionType(
+                result.0,
+                params.as_ptr().cast_mut().cast(),
+                params.len() as u32,
+                0,
+            );
+            let function = c::LLVMAddFunction(self.module, name.as_ptr(), ty);
+            let no_unwind =
+                c::LLVMGetEnumAttributeKindForName(c"nounwind".as_ptr(), "nounwind".len());
+            let mut attributes = vec![c::LLVMCreateEnumAttribute(self.context, no_unwind, 0)];
+            for (key, value) in [("prefer-vector-width", "512"), ("probe-stack", "inline-asm")] {
+                let [key, value] =
+                    [key, value].map(|text| (text.as_ptr().cast(), text.len() as u32));
+                attributes.push(c::LLVMCreateStringAttribute(
+                    self.context,
+                    key.0,
+                    key.1,
+                    value.0,
+                    value.1,
+                ));
+            }
+            for attribute in attributes {
+                c::LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+            }
+            Val(function)
+        }
+    }
+
+    /// Gives `function` its first block, and goes on there.
+    pub fn begin(&self, function: Val) {
+        self.go_to(Label(unsafe {
+            c::LLVMAppendBasicBlockInContext(self.context, function.0, c"".as_ptr())
+        }));
+    }
+
+    /// A new block of the current function.
+    pub fn label(&self) -> Label {
+        unsafe {
+            let function = c::LLVMGetBasicBlockParent(self.here().0);
+            Label(c::LLVMAppendBasicBlockInContext(self.context, function, c"".as_ptr()))
+        }
+    }
+
+    pub fn here(&self) -> Label {
+        Label(unsafe { c::LLVMGetInsertBlock(self.builder) })
+    }
+
+    /// Goes on at the end of a block, but before its terminator if it has one.
+    pub fn go_to(&self, label: Label) {
+        unsafe {
+            c::LLVMPositionBuilder(self.builder, label.0, c::LLVMGetBasicBlockTerminator(label.0))
+        }
+    }
+
+    /// Builds something in another block, and comes back.
+    pub fn at<R>(&self, label: Label, build: impl FnOnce() -> R) -> R {
+        let back = self.here();
+        self.go_to(label);
+        let result = build();
+        self.go_to(back);
+        result
+    }
+
+    pub fn verify(&self) -> Result<(), Error> {
+        let mut message = ptr::null_mut();
+        let action = LLVMVerifierFailureAction::LLVMReturnStatusAction;
+        let failed = unsafe { LLVMVerifyModule(self.module, action, &mut message) } != 0;
+        let message = unsafe { take_message(message) };
+        if failed { Err(Error::Llvm(message)) } else { Ok(()) }
+    }
+
+    pub fn to_text(&self) -> String {
+        unsafe { take_message(c::LLVMPrintModuleToString(self.module)) }
+    }
+}

@@ -1,0 +1,133 @@
+//! Cleaning up a module, and turning it into machine code.
+
+use std::ffi::{CStr, CString};
+use std::sync::Once;
+use std::{ptr, slice};
+
+use inkwell::llvm_sys::prelude::LLVMMemoryBufferRef;
+use inkwell::llvm_sys::target_machine::{
+    self as tm, LLVMCodeGenFileType, LLVMCodeGenOptLevel, LLVMCodeModel, LLVMRelocMode,
+};
+use inkwell::llvm_sys::transforms::pass_builder as passes;
+use inkwell::llvm_sys::{core as c, target};
+use inkwell::targets::{InitializationConfig, Target};
+
+use super::{Ir, check, take_message};
+use crate::Error;
+use crate::host::Host;
+
+/// The IR is already optimised. These remove what translating it added: variables for phis and
+/// masks, repeated address arithmetic, and work that is the same in every step.
+const PASSES: &CStr = c"function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),early-cse,adce)";
+
+/// The name and features of the processor that this runs on.
+pub fn host_cpu() -> (String, String) {
+    // SAFETY: both calls return strings for us to dispose of.
+    unsafe { (take_message(tm::LLVMGetHostCPUName()), take_message(tm::LLVMGetHostCPUFeatures())) }
+}
+
+/// LLVM's code generator for one processor.
+pub struct Machine(tm::LLVMTargetMachineRef);
+
+/// An object file in memory.
+pub struct Object(pub(super) LLVMMemoryBufferRef);
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        // SAFETY: we own it.
+        unsafe { tm::LLVMDisposeTargetMachine(self.0) }
+    }
+}
+
+impl Drop for Object {
+    fn drop(&mut self) {
+        // SAFETY: we own it.
+        unsafe { c::LLVMDisposeMemoryBuffer(self.0) }
+    }
+}
+
+impl Machine {
+    pub fn new(host: &Host) -> Result<Self, Error> {
+        static INITIALIZE: Once = Once::new();
+        // If this fails, so does the look-up below, with a better message.
+        INITIALIZE.call_once(|| _ = Target::initialize_native(&InitializationConfig::default()));
+        let [name, features] =
+            [&host.name, &host.features].map(|text| CString::new(&**text).unwrap_or_default());
+        // SAFETY: the strings outlive the calls, and the out-parameters are valid.
+        unsafe {
+            let triple =
+                CString::new(take_message(tm::LLVMGetDefaultTargetTriple())).unwrap_or_default();
+            let (mut target, mut message) = (ptr::null_mut(), ptr::null_mut());
+            if tm::LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message) != 0 {
+                return Err(Error::Llvm(take_message(message)));
+            }
+            Ok(Self(tm::LLVMCreateTargetMachine(
+                target,
+                triple.as_ptr(),
+                name.as_ptr(),
+                features.as_ptr(),
+                LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+                LLVMRelocMode::LLVMRelocPIC,
+                LLVMCodeModel::LLVMCodeModelSmall,
+            )))
+        }
+    }
+
+    pub fn optimize(&self, ir: &Ir) -> Result<(), Error> {
+        // Passes crash on a malformed module, and the host must not.
+        ir.verify()?;
+        // SAFETY: the module is valid, and what is created here is disposed of here.
+        unsafe {
+            let (triple, layout) =
+                (tm::LLVMGetTargetMachineTriple(self.0), tm::LLVMCreateTargetDataLayout(self.0));
+            c::LLVMSetTarget(ir.module, triple);
+            target::LLVMSetModuleDataLayout(ir.module, layout);
+            c::LLVMDisposeMessage(triple);
+            target::LLVMDisposeTargetData(layout);
+
+            let options = passes::LLVMCreatePassBuilderOptions();
+            let tune = std::env::var("TUNE_PASSES").ok().map(|text| CString::new(text).unwrap());
+            let error = passes::LLVMRunPasses(
+                ir.module,
+                tune.as_deref().unwrap_or(PASSES).as_ptr(),
+                self.0,
+                options,
+            );
+            passes::LLVMDisposePassBuilderOptions(options);
+            check(error)
+        }
+    }
+
+    pub fn object(&self, ir: &Ir) -> Result<Object, Error> {
+        self.emit(ir, LLVMCodeGenFileType::LLVMObjectFile)
+    }
+
+    pub fn assembly(&self, ir: &Ir) -> Result<String, Error> {
+        let text = self.emit(ir, LLVMCodeGenFileType::LLVMAssemblyFile)?;
+        // SAFETY: the buffer holds this many bytes until it is dropped.
+        let bytes = unsafe {
+            slice::from_raw_parts(
+                c::LLVMGetBufferStart(text.0).cast(),
+                c::LLVMGetBufferSize(text.0),
+            )
+        };
+        Ok(String::from_utf8_lossy(bytes).into_owned())
+    }
+
+    fn emit(&self, ir: &Ir, kind: LLVMCodeGenFileType) -> Result<Object, Error> {
+        let (mut message, mut buffer) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the module is valid, and one of the out-parameters becomes ours.
+        unsafe {
+            match tm::LLVMTargetMachineEmitToMemoryBuffer(
+                self.0,
+                ir.module,
+                kind,
+                &mut message,
+                &mut buffer,
+            ) {
+                0 => Ok(Object(buffer)),
+                _ => Err(Error::Llvm(take_message(message))),
+            }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! A thin layer over LLVM's C interface. All of this crate's calls into LLVM are here.
+//!
+//! The handles are plain pointers into one [`Ir`]. They never leave the crate, and nothing keeps
+//! one after its `Ir` is dropped, which is what makes the safe methods here sound.
+
+mod build;
+mod ir;
+mod libcalls;
+mod load;
+mod machine;
+
+use std::ffi::{CStr, c_char};
+
+use inkwell::llvm_sys::core::LLVMDisposeMessage;
+use inkwell::llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+
+pub use build::Odds;
+pub use inkwell::llvm_sys::{
+    LLVMAtomicRMWBinOp as AtomicUpdate, LLVMIntPredicate as IntTest, LLVMOpcode as Opcode,
+    LLVMRealPredicate as FloatTest,
+};
+pub use ir::{Ir, Label, Ty, Val};
+pub use libcalls::library_calls;
+pub use load::LoadedCode;
+pub use machine::{Machine, host_cpu};
+
+use crate::Error;
+
+/// # Safety
+///
+/// `message` must be null, or a string that LLVM gave us to dispose of.
+unsafe fn take_message(message: *mut c_char) -> String {
+    if message.is_null() {
+        return String::new();
+    }
+    // SAFETY: by the contract.
+    unsafe {
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        LLVMDisposeMessage(message);
+        text
+    }
+}
+
+/// # Safety
+///
+/// `error` must be null, or an error that has not been consumed.
+unsafe fn check(error: LLVMErrorRef) -> Result<(), Error> {
+    if error.is_null() {
+        return Ok(());
+    }
+    // SAFETY: by the contract; getting the message consumes the error.
+    unsafe {
+        let message = LLVMGetErrorMessage(error);
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        LLVMDisposeErrorMessage(message);
+        Err(Error::Llvm(text))
+    }
+}

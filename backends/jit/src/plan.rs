@@ -1,0 +1,92 @@
+//! How a work-group is laid over the lanes of vectors.
+
+use trefoil_nir::analysis::Divergence;
+use trefoil_nir::{Axis, FuncId, Kernel, Module, Op, SystemValue};
+
+use crate::analysis::register_pressure;
+use crate::host::Host;
+
+/// The most lanes in a step, so that a mask fits a word.
+pub const MAX_WIDTH: usize = 64;
+
+/// Rows shorter than this are packed several to a step.
+const SHORTEST_ROW: u32 = 4;
+
+/// Which work-items share a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// Neighbours along one axis, the first that is longer than one. A row's last step may be short.
+    Rows(Axis),
+    /// Neighbours in the order of linear ids, whatever their rows.
+    Packed,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    /// The lanes in a step: a power of two.
+    pub width: u32,
+    pub layout: Layout,
+    pub local_size: Option<[u32; 3]>,
+}
+
+impl Plan {
+    pub fn new(
+        module: &Module,
+        kernel: &Kernel,
+        local_size: Option<[u32; 3]>,
+        host: &Host,
+    ) -> Self {
+        let mut plan = Self { width: host.lanes, layout: Layout::Rows(Axis::X), local_size };
+        let Some(size) = local_size else { return plan };
+        let axis = Axis::ALL.into_iter().find(|&axis| size[axis as usize] > 1).unwrap_or(Axis::X);
+        let (row, items) = (size[axis as usize], size.iter().product());
+        plan.layout =
+            if row < SHORTEST_ROW && row < items { Layout::Packed } else { Layout::Rows(axis) };
+
+        // Several vectors a step hide latency and share the scalar work, while registers last.
+        let pressure =
+            kernel.functions().map(|id| plan.register_pressure(module, id)).max().unwrap_or(0);
+        let run = plan.extents(size)[0];
+        let fills = |width: u32| run.is_multiple_of(width) || run >= 4 * width;
+        let fits = |width: u32| width / host.lanes * pressure <= host.vector_registers;
+        let wider = [32, 16, 8]
+            .into_iter()
+            .find(|&width| width > host.lanes && fills(width) && fits(width));
+        plan.width = wider.unwrap_or(host.lanes.min(run.next_power_of_two()));
+        plan
+    }
+
+    fn register_pressure(&self, module: &Module, id: FuncId) -> u32 {
+        let func = &module.functions[id];
+        register_pressure(func, &Divergence::new(func, |inst| self.varies(func.op(inst))))
+    }
+
+    /// Whether an operation that may differ between work-items can do so within one step.
+    pub fn varies(&self, op: Op) -> bool {
+        match (op, self.layout) {
+            (Op::System(SystemValue::LocalId(axis)), Layout::Rows(along)) => axis == along,
+            _ => true,
+        }
+    }
+
+    /// The lengths of the three nested loops over a group, innermost first, in work-items.
+    pub fn extents(&self, size: [u32; 3]) -> [u32; 3] {
+        match self.layout {
+            Layout::Rows(axis) => {
+                std::array::from_fn(|depth| size.get(axis as usize + depth).copied().unwrap_or(1))
+            }
+            Layout::Packed => [size.iter().product(), 1, 1],
+        }
+    }
+
+    /// The number of steps for a group of this size.
+    pub fn step_count(&self, size: [u32; 3]) -> u32 {
+        let [run, rows, layers] = self.extents(size);
+        run.div_ceil(self.width) * rows * layers
+    }
+
+    /// Whether every lane of every step has a work-item.
+    pub fn fills_every_step(&self) -> bool {
+        self.local_size.is_some_and(|size| self.extents(size)[0].is_multiple_of(self.width))
+    }
+}

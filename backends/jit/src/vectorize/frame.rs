@@ -1,0 +1,153 @@
+//! One LLVM function's view of the launch.
+
+use std::cell::RefCell;
+use std::ffi::CStr;
+use std::mem::offset_of;
+
+use rustc_hash::FxHashMap;
+use trefoil_abi::{Geometry, WorkGroup};
+use trefoil_nir::SystemValue;
+
+use super::Unit;
+use crate::llvm::{Ir, Label, Ty, Val};
+use crate::runtime::{Context, Exchange};
+
+/// The function being built. What does not change while it runs is read once, in its prologue.
+pub struct Frame<'a> {
+    pub ir: &'a Ir,
+    context: Val,
+    prologue: Label,
+    constants: RefCell<FxHashMap<(Val, usize, u32), Val>>,
+    local_size: Option<[u32; 3]>,
+}
+
+/// The work-items that are being run together.
+#[derive(Clone, Copy)]
+pub struct Step {
+    /// The linear local id of the first.
+    pub first_item: Val,
+    /// The local id of the first, if the plan lays work-items out in rows.
+    pub first_id: [Val; 3],
+    /// Their private memory.
+    pub private: Val,
+}
+
+impl<'a> Frame<'a> {
+    /// Starts the body of a function whose first parameter is the context.
+    pub fn begin(unit: &Unit<'a>, function: Val) -> Self {
+        let ir = unit.ir;
+        ir.begin(function);
+        let (prologue, body) = (ir.here(), ir.label());
+        ir.jump(body);
+        ir.go_to(body);
+        let (context, local_size) = (function.params()[0], unit.plan.local_size);
+        Self { ir, context, prologue, constants: RefCell::default(), local_size }
+    }
+
+    pub fn context(&self) -> Val {
+        self.context
+    }
+
+    pub fn variable(&self, ty: Ty) -> Val {
+        self.ir.at(self.prologue, || self.ir.variable(ty))
+    }
+
+    /// `pointer` must itself come from the prologue.
+    fn constant(&self, pointer: Val, offset: usize, ty: Ty) -> Val {
+        let ir = self.ir;
+        let read = || ir.at(self.prologue, || ir.load(ty, ir.offset(pointer, offset as u64)));
+        *self.constants.borrow_mut().entry((pointer, offset, ty.bits())).or_insert_with(read)
+    }
+
+    fn pointer(&self, field: usize) -> Val {
+        self.constant(self.context, field, self.ir.pointer())
+    }
+
+    pub fn argument(&self, offset: usize, bits: u32) -> Val {
+        self.constant(self.pointer(offset_of!(Context, arguments)), offset, self.ir.int(bits))
+    }
+
+    pub fn global_address(&self, index: usize) -> Val {
+        self.constant(
+            self.pointer(offset_of!(Context, global_addresses)),
+            8 * index,
+            self.ir.int(64),
+        )
+    }
+
+    pub fn local_memory(&self) -> Val {
+        self.pointer(offset_of!(Context, local))
+    }
+
+    pub fn private_memory(&self) -> Val {
+        self.pointer(offset_of!(Context, private))
+    }
+
+    pub fn saved_memory(&self) -> Val {
+        self.pointer(offset_of!(Context, saved))
+    }
+
+    /// One row of [`Exchange::lanes`].
+    pub fn exchange_lanes(&self, row: usize) -> Val {
+        let offset = offset_of!(Exchange, lanes) + row * 8 * crate::plan::MAX_WIDTH;
+        self.exchange(offset)
+    }
+
+    /// The vector at `index` in [`Exchange::data`], where all have the type `ty`.
+    pub fn exchange_data(&self, index: usize, ty: Ty) -> Val {
+        let bytes = ty.lanes().unwrap_or(1) * ty.bits() / 8;
+        self.exchange(offset_of!(Exchange, data) + index * bytes as usize)
+    }
+
+    /// Mostly rare paths want this, so it is read there and takes no register elsewhere.
+    fn exchange(&self, offset: usize) -> Val {
+        let ir = self.ir;
+        let start =
+            ir.load(ir.pointer(), ir.offset(self.context, offset_of!(Context, exchange) as u64));
+        ir.offset(start, offset as u64)
+    }
+
+    /// Any system value but a local id.
+    pub fn system_value(&self, which: SystemValue) -> Option<Val> {
+        let (group, geometry) = (offset_of!(Context, group), offset_of!(Context, geometry));
+        let (field, axis) = match which {
+            SystemValue::LocalSize(axis) if self.local_size.is_some() => {
+                return self.local_size.map(|size| self.ir.int(32).int(size[axis as usize].into()));
+            }
+            SystemValue::LocalSize(axis) => (group + offset_of!(WorkGroup, size), axis as usize),
+            SystemValue::GroupId(axis) => (group + offset_of!(WorkGroup, id), axis as usize),
+            SystemValue::EnqueuedLocalSize(axis) => {
+                (geometry + offset_of!(Geometry, local_size), axis as usize)
+            }
+            SystemValue::NumGroups(axis) => {
+                (geometry + offset_of!(Geometry, num_groups), axis as usize)
+            }
+            SystemValue::GlobalSize(axis) => {
+                (geometry + offset_of!(Geometry, global_size), axis as usize)
+            }
+            SystemValue::GlobalOffset(axis) => {
+                (geometry + offset_of!(Geometry, global_offset), axis as usize)
+            }
+            SystemValue::WorkDim => (geometry + offset_of!(Geometry, work_dim), 0),
+            _ => return None,
+        };
+        let ty = which.ty();
+        Some(self.constant(
+            self.context,
+            field + axis * ty.bytes() as usize,
+            self.ir.int(ty.bits()),
+        ))
+    }
+
+    pub fn group_size(&self) -> [Val; 3] {
+        trefoil_nir::Axis::ALL
+            .map(|axis| self.system_value(SystemValue::LocalSize(axis)).expect("a size"))
+    }
+
+    /// Calls a function of [`runtime`](crate::runtime), with the context before `args`.
+    pub fn call_runtime(&self, name: &CStr, result: Ty, args: &[Val]) -> Val {
+        let args = [&[self.context], args].concat();
+        let params: Vec<_> = args.iter().map(|arg| arg.ty()).collect();
+        self.ir.call(self.ir.function(name, &params, result), &args)
+    }
+}

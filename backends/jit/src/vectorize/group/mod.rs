@@ -1,0 +1,215 @@
+//! The function that runs a work-group: a loop over its steps for each region, joined by a state
+//! machine.
+
+mod slots;
+
+use trefoil_abi::Site;
+use trefoil_nir::analysis::Divergence;
+use trefoil_nir::{Function, Kernel, Terminator};
+
+use super::frame::{Frame, Step};
+use super::function::Translator;
+use super::mask::Mask;
+use super::{ENTRY, Unit};
+use crate::Error;
+use crate::analysis::possible_results;
+use crate::llvm::{Ir, Label, Odds, Val};
+use crate::plan::Layout;
+use crate::runtime;
+use slots::SlotLayout;
+pub use slots::Slots;
+
+pub fn translate_kernel(unit: &Unit<'_>, kernel: &Kernel) -> Result<(), Error> {
+    let ir = unit.ir;
+    let frame = &Frame::begin(unit, ir.function(ENTRY, &[ir.pointer()], ir.void()));
+    let regions: Vec<_> = kernel.functions().map(|id| &unit.module.functions[id]).collect();
+    let layout = SlotLayout::new(frame, &regions, unit.plan.width);
+    let mut tables = unit.tables.borrow_mut();
+    tables.saved_bytes = layout.step_bytes();
+    // A region's number, less one, is that of the barrier before it.
+    tables.sites.extend(kernel.regions.iter().map(|region| Site::from(region.loc)));
+    drop(tables);
+
+    let group = Group {
+        ir,
+        unit,
+        frame,
+        layout,
+        labels: regions.iter().map(|_| ir.label()).collect(),
+        done: ir.label(),
+        may_part: regions.iter().any(|region| may_part(region)),
+    };
+    ir.jump(group.labels[0]);
+    for (number, region) in regions.into_iter().enumerate() {
+        ir.go_to(group.labels[number]);
+        group.region(region, number == 0)?;
+    }
+    ir.go_to(group.done);
+    ir.ret(None);
+    Ok(())
+}
+
+/// Whether the analysis cannot show that all work-items go on to the same barrier.
+fn may_part(region: &Function) -> bool {
+    let results = region.blocks.values().filter_map(|block| match &block.terminator {
+        Terminator::Return(results) => results.first().copied(),
+        _ => None,
+    });
+    results.into_iter().any(|next| Divergence::of_work_group(region).is_varying(next))
+}
+
+struct Group<'a> {
+    ir: &'a Ir,
+    unit: &'a Unit<'a>,
+    frame: &'a Frame<'a>,
+    layout: SlotLayout,
+    labels: Vec<Label>,
+    done: Label,
+    /// If so, each step remembers which of its lanes are still with the group. Those that finish
+    /// early, or go to another barrier than the first to reach one did, are reported and dropped.
+    may_part: bool,
+}
+
+/// Variables that gather where the steps of a region go next.
+struct Vote {
+    /// The region, or zero while none has been named.
+    next: Val,
+    is_unanimous: Val,
+}
+
+impl Group<'_> {
+    fn region(&self, region: &Function, is_first: bool) -> Result<(), Error> {
+        let Self { ir, frame, .. } = *self;
+        let vote =
+            Vote { next: frame.variable(ir.int(32)), is_unanimous: frame.variable(ir.int(1)) };
+        ir.write(vote.next, 0);
+        ir.write(vote.is_unanimous, 1);
+        let shared = self.layout.read_shared(ir, region);
+        let mut known_next = None;
+        self.for_each_step(|step, saved, present| {
+            let slots = Slots::new(ir, &self.layout, &shared, saved);
+            let run = |mask| {
+                let mut translator = Translator::new(self.unit, frame, step, mask, region, &[]);
+                translator.slots = Some(&slots);
+                Ok::<_, Error>(translator.run()?.pop().unwrap_or(ir.int(32).zero()))
+            };
+            if self.may_part {
+                let mask = if is_first { present } else { slots.lanes_with_group() };
+                return self.run_parting(mask, &slots, &vote, run);
+            }
+            let next = ir.lane(run(present)?, 0);
+            known_next = next.as_const();
+            // Only a race can make the steps disagree here.
+            let agrees = ir.or(ir.eq(step.first_item, 0), ir.eq(next, ir.read(vote.next)));
+            ir.write(vote.is_unanimous, ir.and(ir.read(vote.is_unanimous), agrees));
+            ir.write(vote.next, next);
+            Ok(())
+        })?;
+        match known_next {
+            Some(0) => ir.jump(self.done),
+            Some(number) => ir.jump(self.labels[number as usize]),
+            None => self.follow(&vote, region),
+        }
+        Ok(())
+    }
+
+    fn run_parting(
+        &self,
+        mask: Mask,
+        slots: &Slots<'_>,
+        vote: &Vote,
+        run: impl FnOnce(Mask) -> Result<Val, Error>,
+    ) -> Result<(), Error> {
+        let ir = self.ir;
+        let mut outcome = Ok(());
+        ir.unless(ir.not(mask.any(ir)), Odds::Unknown, || {
+            outcome = run(mask).map(|wanted| {
+                let waiting = mask.and(ir, ir.ne(wanted, 0));
+                let own = ir.select(waiting.any(ir), ir.lane(wanted, waiting.first(ir)), 0);
+                let next = ir.select(ir.eq(ir.read(vote.next), 0), own, ir.read(vote.next));
+                let staying = waiting.and(ir, ir.eq(wanted, next));
+                ir.write(vote.next, next);
+                ir.write(
+                    vote.is_unanimous,
+                    ir.and(ir.read(vote.is_unanimous), mask.implies(ir, staying.lanes)),
+                );
+                slots.set_lanes_with_group(staying);
+            });
+        });
+        outcome
+    }
+
+    /// Goes on to the region that the steps chose.
+    fn follow(&self, vote: &Vote, region: &Function) {
+        let ir = self.ir;
+        let (next, is_unanimous) = (ir.read(vote.next), ir.read(vote.is_unanimous));
+        ir.unless(ir.or(is_unanimous, ir.eq(next, 0)), Odds::AlmostSure, || {
+            self.frame.call_runtime(runtime::REPORT_BARRIER, ir.void(), &[ir.sub(next, 1)]);
+        });
+        let next = if self.may_part { next } else { ir.select(is_unanimous, next, 0) };
+        let possible =
+            possible_results(region).unwrap_or_else(|| (0..self.labels.len() as u64).collect());
+        let targets = possible
+            .into_iter()
+            .filter_map(|number| Some((number, *self.labels.get(number as usize)?)));
+        ir.switch(next, targets.filter(|&(number, _)| number != 0), self.done);
+    }
+
+    /// Builds the loops over the group. `body` is given the step, its saved values, and the lanes
+    /// that have a work-item.
+    fn for_each_step(
+        &self,
+        body: impl FnOnce(Step, Val, Mask) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let Self { ir, frame, unit: Unit { plan, tables, .. }, .. } = *self;
+        let (size, int) = (frame.group_size(), ir.int(32));
+        let extents = plan
+            .local_size
+            .map_or(size, |size| plan.extents(size).map(|extent| int.int(extent.into())));
+        let (saved_bytes, private_bytes) = {
+            let tables = tables.borrow();
+            (
+                tables.saved_bytes,
+                usize::from(tables.has_regions) * plan.width as usize * tables.private_bytes,
+            )
+        };
+        let number = frame.variable(ir.int(64));
+        ir.write(number, 0);
+        count(ir, extents[2], 1, |layer| {
+            count(ir, extents[1], 1, |row| {
+                count(ir, extents[0], plan.width, |column| {
+                    let mut first_id = [int.zero(); 3];
+                    if let Layout::Rows(axis) = plan.layout {
+                        first_id[axis as usize..]
+                            .copy_from_slice(&[column, row, layer][..3 - axis as usize]);
+                    }
+                    let first_item =
+                        ir.add(ir.mul(ir.add(ir.mul(layer, extents[1]), row), extents[0]), column);
+                    let this = ir.read(number);
+                    ir.write(number, ir.add(this, 1));
+                    let private =
+                        ir.offset(frame.private_memory(), ir.mul(this, private_bytes as u64));
+                    let saved = ir.offset(frame.saved_memory(), ir.mul(this, saved_bytes as u64));
+                    let present = if plan.fills_every_step() {
+                        Mask::full(ir, plan.width)
+                    } else {
+                        Mask::of(ir.slt(int.ints(0..plan.width.into()), ir.sub(extents[0], column)))
+                    };
+                    body(Step { first_item, first_id, private }, saved, present)
+                })
+            })
+        })
+    }
+}
+
+/// Builds `body` for 0, `by`, and so on below `end`, which is at least one.
+fn count<R>(ir: &Ir, end: Val, by: u32, body: impl FnOnce(Val) -> R) -> R {
+    if end.as_const().is_some_and(|end| end <= by.into()) {
+        return body(end.ty().zero());
+    }
+    ir.repeat(end.ty().zero(), |index| {
+        let result = body(index);
+        let next = ir.add(index, u64::from(by));
+        (next, ir.ult(next, end), result)
+    })
+}

@@ -1,0 +1,185 @@
+//! Accesses whose lanes may lie anywhere: gathers and scatters.
+
+use super::Access;
+use super::attempts::Attempts;
+use crate::analysis::Terms;
+use crate::llvm::{Odds, Val};
+use crate::vectorize::function::{Parts, Translator};
+use crate::vectorize::mask::Mask;
+
+/// `start + indices * scale`: a scalar, signed 32- or 64-bit lanes, and 1, 2, 4 or 8.
+#[derive(Clone, Copy)]
+pub struct Places {
+    pub start: Val,
+    pub indices: Val,
+    pub scale: u32,
+}
+
+impl Translator<'_> {
+    pub(super) fn try_scattered(&mut self, at: &Access, attempts: &mut Attempts<'_>) {
+        if attempts.is_settled() {
+            return;
+        }
+        let (places, are_inside) = self.host_places(at);
+        attempts
+            .attempt(are_inside, Odds::AlmostSure, || self.access_places(at, places, self.mask));
+    }
+
+    /// Like [`Self::addresses`], with a host pointer for the start.
+    pub(super) fn host_places(&mut self, at: &Access) -> (Places, Option<Val>) {
+        let (places, are_inside) = self.addresses(at);
+        (Places { start: self.host_pointer(at.space, places.start), ..places }, are_inside)
+    }
+
+    /// The address of each lane, and whether all the active ones are inside their objects.
+    pub(super) fn addresses(&mut self, at: &Access) -> (Places, Option<Val>) {
+        let ir = self.ir;
+        let by_index = Terms::of(&self.code, at.offset).filter(|_| !at.has_object_per_lane());
+        let (places, inside) =
+            by_index.and_then(|terms| self.addresses_by_index(at, &terms)).unwrap_or_else(|| {
+                let offsets = self.get_int(at.offset);
+                let inside =
+                    at.size.map(|size| ir.ult(offsets, ir.saturating_sub(size, at.bytes() - 1)));
+                let (start, indices) = if at.base.is_vector() {
+                    (ir.int(64).zero(), ir.add(at.base, offsets))
+                } else {
+                    (at.base, offsets)
+                };
+                (Places { start, indices, scale: 1 }, inside)
+            });
+        let places = Places { indices: ir.splat(places.indices, self.width()), ..places };
+        (places, inside.map(|inside| self.mask.implies(ir, inside)))
+    }
+
+    fn addresses_by_index(&mut self, at: &Access, terms: &Terms) -> Option<(Places, Option<Val>)> {
+        let (ir, index) = (self.ir, terms.index);
+        let scale = 1 << index.scale.trailing_zeros().min(3);
+        let factor = index.scale / u64::from(scale);
+        let is_small = self.code.upper_bound(at.offset) <= i32::MAX as u64 && !index.extends_sign;
+        if at.size.is_none() && !(index.fits_signed && (factor == 1 || is_small)) {
+            return None;
+        }
+        let mut shift = ir.int(64).int(terms.constant);
+        for &(value, scale) in &terms.uniform {
+            shift = ir.add(shift, ir.mul(self.get_int(value), scale));
+        }
+        let mut indices = ir.resize(self.get_int(index.value), 32, index.extends_sign);
+        let inside = at.size.map(|size| {
+            // The index may be negative where the rest is positive, so whole elements move over to
+            // it. One unsigned comparison then checks both ends.
+            let mut limit = ir.int(64).int((1 << 31) / factor);
+            if index.fits_signed && shift.as_const().is_none_or(|shift| shift >= index.scale) {
+                const MOST_MOVED: u64 = 1 << 30;
+                let biased = ir.add(shift, MOST_MOVED * index.scale);
+                let moved =
+                    ir.sub(ir.umin(ir.udiv(biased, index.scale), 2 * MOST_MOVED), MOST_MOVED);
+                shift = ir.sub(shift, ir.mul(moved, index.scale));
+                indices = ir.add(indices, ir.resize(moved, 32, false));
+                limit = ir.umin(limit, MOST_MOVED);
+            }
+            let room = ir.saturating_sub(ir.saturating_sub(size, at.bytes() - 1), shift);
+            let count = ir.udiv(ir.add(room, index.scale - 1), index.scale);
+            ir.ult(indices, ir.resize(ir.umin(count, limit), 32, false))
+        });
+        Some((
+            Places { start: ir.add(at.base, shift), indices: ir.mul(indices, factor), scale },
+            inside,
+        ))
+    }
+
+    pub(super) fn access_places(&self, at: &Access, places: Places, mask: Mask) -> Parts {
+        let ir = self.ir;
+        let component = |index: usize| Places {
+            start: ir.offset(places.start, index as u64 * at.element_bytes()),
+            ..places
+        };
+        if at.is_load() {
+            return (0..at.ty.components())
+                .map(|index| self.gather(component(index), at.ty.bits(), mask))
+                .collect();
+        }
+        self.scatter(places, &at.data, mask);
+        Parts::new()
+    }
+
+    pub(super) fn gather(&self, places: Places, bits: u32, mask: Mask) -> Val {
+        let (ir, ty) = (self.ir, self.ir.int(bits).vector(self.width()));
+        if mask.is_full || (self.unit.host.has_mask_registers && bits >= 32) {
+            return ir.masked_load(
+                ty,
+                ir.index(places.start, places.indices, places.scale),
+                mask.lanes,
+            );
+        }
+        // Without the instruction, a mask would be a branch for each lane. Inactive lanes repeat
+        // an active one's read instead.
+        let indices =
+            ir.select(mask.lanes, places.indices, ir.lane(places.indices, mask.first(ir)));
+        self.gather(Places { indices, ..places }, bits, Mask::full(ir, self.width()))
+    }
+
+    /// Stores the components of each lane one after another.
+    pub(super) fn scatter(&self, places: Places, components: &[Val], mask: Mask) {
+        let (ir, bits) = (self.ir, components[0].ty().bits());
+        let offsets = || (0..).step_by(bits as usize / 8);
+        if self.unit.host.has_mask_registers && bits >= 32 {
+            for (offset, part) in offsets().zip(self.broadcast(components)) {
+                let pointers =
+                    ir.index(ir.offset(places.start, offset), places.indices, places.scale);
+                ir.masked_store(part, pointers, mask.lanes);
+            }
+            return;
+        }
+        self.for_each_lane(places, components, mask, |_, pointer, values| {
+            offsets()
+                .zip(values)
+                .for_each(|(offset, &value)| ir.store(value, ir.offset(pointer, offset)));
+        });
+    }
+
+    /// Builds a loop over the active lanes. `body` is given the lane's number, its place, and its
+    /// element of each of `operands`, which all have one type.
+    pub(super) fn for_each_lane(
+        &self,
+        places: Places,
+        operands: &[Val],
+        mask: Mask,
+        body: impl Fn(Val, Val, &[Val]),
+    ) {
+        let (ir, frame) = (self.ir, self.frame);
+        // Reading a lane back from memory is cheaper than taking it out of a register.
+        let spill = |vector: Val, pointer: Val| {
+            if vector.is_vector() {
+                ir.store(vector, pointer);
+            }
+            move |lane: Val| match vector.ty().element() {
+                element if vector.is_vector() => {
+                    ir.load(element, ir.index(pointer, lane, element.bits() / 8))
+                }
+                _ => vector,
+            }
+        };
+        let index_of = spill(places.indices, frame.exchange_lanes(0));
+        let row = |(row, &operand): (usize, &Val)| {
+            spill(operand, frame.exchange_data(row, operand.ty().vector(self.width())))
+        };
+        let operands: Vec<_> = operands.iter().enumerate().map(row).collect();
+        let visit = |lane: Val| {
+            let values: Parts = operands.iter().map(|operand_of| operand_of(lane)).collect();
+            body(lane, ir.index(places.start, index_of(lane), places.scale), &values);
+        };
+        if mask.is_full {
+            let unrolled = u64::from(self.width().min(8));
+            return ir.repeat(ir.int(64).zero(), |first| {
+                (0..unrolled).for_each(|ahead| visit(ir.add(first, ahead)));
+                let next = ir.add(first, unrolled);
+                (next, ir.ult(next, u64::from(self.width())), ())
+            });
+        }
+        ir.repeat(mask.bits(ir), |left| {
+            visit(ir.total("llvm.cttz", left));
+            let rest = ir.and(left, ir.sub(left, 1));
+            (rest, ir.ne(rest, 0), ())
+        });
+    }
+}
