@@ -1,0 +1,97 @@
+//! Names, strings and decorations, which come before the ids that they describe.
+
+use rustc_hash::FxHashMap;
+use spirv::{Decoration, FunctionParameterAttribute, LinkageType, Op};
+use trefoil_nir::Linkage;
+
+use crate::binary::{Id, Instruction, string};
+use crate::error::{Error, Result, invalid};
+
+#[derive(Default)]
+pub(crate) struct Annotations<'a> {
+    names: FxHashMap<Id, String>,
+    /// The text of each `OpString` and the name of each extended instruction set.
+    pub strings: FxHashMap<Id, String>,
+    /// Each decoration's number, and its operands.
+    decorations: FxHashMap<Id, Vec<(u32, &'a [u32])>>,
+    /// The decoration groups that apply to an id.
+    groups: FxHashMap<Id, Vec<Id>>,
+}
+
+impl<'a> Annotations<'a> {
+    pub fn collect(instructions: &[Instruction<'a>]) -> Result<Self, Error> {
+        let mut annotations = Self::default();
+        for inst in instructions {
+            annotations.add(inst).map_err(|fault| fault.at(inst))?;
+        }
+        Ok(annotations)
+    }
+
+    fn add(&mut self, inst: &Instruction<'a>) -> Result<()> {
+        match inst.op {
+            Op::Name => {
+                let [target] = inst.words()?;
+                self.names.insert(target, string(inst.words_from(1))?.0);
+            }
+            Op::String | Op::ExtInstImport => {
+                self.strings.insert(inst.result, string(inst.operands)?.0);
+            }
+            Op::Decorate | Op::DecorateId => {
+                let [target, decoration] = inst.words()?;
+                self.decorations.entry(target).or_default().push((decoration, inst.words_from(2)));
+            }
+            Op::GroupDecorate => {
+                let [group] = inst.words()?;
+                for &target in inst.words_from(1) {
+                    self.groups.entry(target).or_default().push(group);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Empty if the id has no name.
+    pub fn name(&self, id: Id) -> &str {
+        self.names.get(&id).map_or("", String::as_str)
+    }
+
+    pub fn string(&self, id: Id) -> Result<&str> {
+        self.strings.get(&id).map(String::as_str).ok_or_else(|| invalid!("%{id} is not a string"))
+    }
+
+    /// The operands of each decoration of this kind, whether direct or through a group.
+    fn all(&self, id: Id, kind: Decoration) -> impl Iterator<Item = &'a [u32]> {
+        let holders = self.groups.get(&id).into_iter().flatten().copied().chain([id]);
+        let decorations = holders.filter_map(|holder| self.decorations.get(&holder)).flatten();
+        decorations.filter(move |found| found.0 == kind as u32).map(|found| found.1)
+    }
+
+    pub fn has(&self, id: Id, kind: Decoration) -> bool {
+        self.all(id, kind).next().is_some()
+    }
+
+    /// The first operand of a decoration.
+    pub fn operand(&self, id: Id, kind: Decoration) -> Option<u32> {
+        self.all(id, kind).next()?.first().copied()
+    }
+
+    pub fn has_attribute(&self, id: Id, attribute: FunctionParameterAttribute) -> bool {
+        self.all(id, Decoration::FuncParamAttr).any(|operands| operands == [attribute as u32])
+    }
+
+    /// The name and linkage of a function or variable.
+    pub fn symbol(&self, id: Id) -> Result<(String, Linkage)> {
+        let Some(operands) = self.all(id, Decoration::LinkageAttributes).next() else {
+            let name = self.names.get(&id).filter(|name| !name.is_empty()).cloned();
+            return Ok((name.unwrap_or_else(|| format!("id{id}")), Linkage::Internal));
+        };
+        let (name, rest) = string(operands)?;
+        match rest.first().copied().and_then(LinkageType::from_u32) {
+            Some(LinkageType::Export) => Ok((name, Linkage::Export)),
+            Some(LinkageType::Import) => Ok((name, Linkage::Import)),
+            Some(_) => Ok((name, Linkage::Weak)),
+            None => Err(invalid!("`{name}` has an unknown linkage")),
+        }
+    }
+}

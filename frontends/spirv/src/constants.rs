@@ -1,0 +1,201 @@
+//! Constants, and the first contents of variables.
+
+use spirv::{Decoration, Op};
+use trefoil_nir::{Builder, GlobalId, Relocation, Type, Value, Values};
+
+use crate::binary::{Id, Instruction, number};
+use crate::error::{Result, invalid, unsupported};
+use crate::module::Unit;
+use crate::types::{Kind, Part, stored_type};
+
+pub(crate) struct Constant<'a> {
+    pub ty: Id,
+    pub contents: Contents<'a>,
+}
+
+pub(crate) enum Contents<'a> {
+    Zero,
+    /// The components of every part, in order. A pointer is one lane.
+    Lanes(Vec<Lane>),
+    /// The constants of a struct or array, which may be too large to flatten.
+    Members(&'a [Id]),
+}
+
+/// A number, or the address of a variable plus a number.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Lane {
+    pub base: Option<GlobalId>,
+    pub bits: u64,
+}
+
+impl From<u64> for Lane {
+    fn from(bits: u64) -> Self {
+        Self { base: None, bits }
+    }
+}
+
+impl Part {
+    pub fn lane_count(self) -> usize {
+        if self.spaces.is_some() { 1 } else { self.ty.components() }
+    }
+}
+
+impl<'a> Unit<'a> {
+    pub fn add_constant(&mut self, inst: &Instruction<'a>) -> Result<()> {
+        let contents = match inst.op {
+            Op::ConstantTrue | Op::SpecConstantTrue => self.scalar_contents(inst, 1)?,
+            Op::ConstantFalse | Op::SpecConstantFalse => self.scalar_contents(inst, 0)?,
+            Op::Constant | Op::SpecConstant => {
+                self.scalar_contents(inst, number(inst.operands)?)?
+            }
+            Op::ConstantComposite | Op::SpecConstantComposite => self.composite_contents(inst)?,
+            Op::SpecConstantOp => Contents::Lanes(self.fold(inst)?),
+            _ => Contents::Zero,
+        };
+        self.constants.insert(inst.result, Constant { ty: inst.result_type, contents });
+        Ok(())
+    }
+
+    fn scalar_contents(&self, inst: &Instruction, default: u64) -> Result<Contents<'a>> {
+        let ty = self.types.number(inst.result_type)?;
+        let spec_id = self.annotations.operand(inst.result, Decoration::SpecId);
+        let bits = spec_id.and_then(|id| self.options.specializations.get(&id)).unwrap_or(&default);
+        let bits = if ty.bits() == 1 { (*bits != 0).into() } else { bits & ty.mask() };
+        Ok(Contents::Lanes(vec![bits.into(); ty.components()]))
+    }
+
+    fn composite_contents(&self, inst: &Instruction<'a>) -> Result<Contents<'a>> {
+        let (ty, members) = (inst.result_type, inst.operands);
+        let mismatch = || invalid!("the constituents do not match the type");
+        if let Kind::Number(vector) = self.types.get(ty)?.kind {
+            let lanes = members.iter().map(|&id| self.scalar_lane(id).ok_or_else(mismatch));
+            let lanes = lanes.collect::<Result<Vec<_>>>()?;
+            return (lanes.len() == vector.ty.components())
+                .then_some(Contents::Lanes(lanes))
+                .ok_or_else(mismatch);
+        }
+        if members.is_empty() && self.types.get(ty)?.part_count != 0
+            || members.len() as u64 != self.types.member_count(ty)?
+        {
+            return Err(mismatch());
+        }
+        // Producers are lax about what a pointer points to, so only the shapes have to agree.
+        let shape = |ty| self.types.get(ty).map(|info| (info.size, info.part_count, info.depth));
+        for (index, &member) in (0..).zip(members) {
+            if shape(self.constant(member)?.ty)? != shape(self.types.member(ty, index)?.ty)? {
+                return Err(mismatch());
+            }
+        }
+        Ok(Contents::Members(members))
+    }
+
+    pub fn constant(&self, id: Id) -> Result<&Constant<'a>> {
+        self.constants.get(&id).ok_or_else(|| invalid!("%{id} is used where it is not defined"))
+    }
+
+    /// The value of a constant scalar or pointer.
+    pub fn scalar_lane(&self, id: Id) -> Option<Lane> {
+        match &self.constants.get(&id)?.contents {
+            Contents::Zero => Some(Lane::default()),
+            Contents::Lanes(lanes) if lanes.len() == 1 => Some(lanes[0]),
+            _ => None,
+        }
+    }
+
+    /// The bits of an operand, if it is a constant scalar.
+    pub fn known_bits(&self, id: Id) -> Option<u64> {
+        self.scalar_lane(id).filter(|lane| lane.base.is_none()).map(|lane| lane.bits)
+    }
+
+    /// The bits of an operand that has to be a constant scalar.
+    pub fn required_bits(&self, id: Id) -> Result<u64> {
+        self.known_bits(id).ok_or_else(|| invalid!("%{id} is not a constant scalar"))
+    }
+
+    /// Each part of a constant that is not made of members, with its lanes.
+    fn lanes_by_part<'l>(&self, ty: Id, mut lanes: &'l [Lane]) -> Result<Vec<(Part, &'l [Lane])>> {
+        let parts = self.types.parts(ty)?.into_iter();
+        let pairs = parts.map(|part| Some((part, lanes.split_off(..part.lane_count())?)));
+        pairs.collect::<Option<_>>().ok_or_else(|| invalid!("a constant does not match its type"))
+    }
+
+    /// Builds the parts of a constant.
+    pub fn build_constant(&self, b: &Builder, id: Id) -> Result<Values> {
+        let Constant { ty, ref contents } = *self.constant(id)?;
+        let types = self.types.part_types(ty)?;
+        match contents {
+            Contents::Lanes(lanes) => {
+                let parts = self.lanes_by_part(ty, lanes)?;
+                Ok(parts.into_iter().map(|(part, lanes)| build_part(b, part, lanes)).collect())
+            }
+            Contents::Members(members) if !types.is_empty() => {
+                let members = members.iter().map(|&member| self.build_constant(b, member));
+                Ok(members.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+            }
+            _ => Ok(types.iter().map(|&ty| b.constant(ty, 0)).collect()),
+        }
+    }
+
+    /// Writes a constant into a variable, `offset` bytes in.
+    pub fn initialize(&mut self, variable: GlobalId, offset: u32, id: Id) -> Result<()> {
+        let Constant { ty, ref contents } = *self.constant(id)?;
+        match *contents {
+            Contents::Members(members) if self.types.get(ty)?.size != 0 => {
+                for (index, &member) in (0..).zip(members) {
+                    self.initialize(
+                        variable,
+                        offset + self.types.member(ty, index)?.offset,
+                        member,
+                    )?;
+                }
+            }
+            Contents::Lanes(ref lanes) => {
+                for (part, lanes) in self.lanes_by_part(ty, &lanes.clone())? {
+                    let size = stored_type(part.ty).element().bytes();
+                    for (index, &lane) in (0..).zip(lanes) {
+                        self.write(variable, offset + part.offset + index * size, size, lane)?;
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Lanes are written in order, so each one extends the initializer.
+    fn write(&mut self, variable: GlobalId, offset: u32, size: u32, lane: Lane) -> Result<()> {
+        let global = &mut self.module.globals[variable];
+        match lane.base {
+            Some(target) if size == 8 => {
+                let addend = lane.bits as i64;
+                global.relocations.push(Relocation { offset: offset.into(), target, addend });
+            }
+            Some(_) => return Err(unsupported!("part of an address in an initializer")),
+            None if lane.bits == 0 => {}
+            None => {
+                global.initializer.resize(offset as usize, 0);
+                global.initializer.extend_from_slice(&lane.bits.to_le_bytes()[..size as usize]);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn build_part(b: &Builder, part: Part, lanes: &[Lane]) -> Value {
+    let address = |base, offset: u64| {
+        let start = b.deref_global(base);
+        b.address_from_deref(if offset == 0 { start } else { b.deref_array(start, offset, 1) })
+    };
+    match (part.spaces, lanes[0]) {
+        (Some(_), Lane { base: Some(base), bits }) => address(base, bits),
+        (Some(_), Lane { bits: 0, .. }) => b.null(),
+        (Some(spaces), Lane { bits, .. }) => b.unpack_pointer(spaces, b.constant(Type::B64, bits)),
+        (None, _) => {
+            let component = |lane: &Lane| match lane.base {
+                Some(base) => b.u2u(part.ty.bits(), b.pack_pointer(address(base, lane.bits))),
+                None => b.constant(part.ty.element(), lane.bits),
+            };
+            b.vec(&lanes.iter().map(component).collect::<Values>())
+        }
+    }
+}

@@ -1,0 +1,82 @@
+use trefoil_nir::BuiltinError;
+
+use crate::binary::Instruction;
+
+/// Why a module could not be translated.
+///
+/// A place names the instruction and its offset in words, and where the module tells them, the
+/// function and the source line.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The module breaks a rule of SPIR-V.
+    #[error("{place}: invalid SPIR-V: {cause}")]
+    Invalid {
+        /// Where.
+        place: String,
+        /// Which rule.
+        cause: String,
+    },
+    /// The module uses something that is not implemented.
+    #[error("{place}: {cause}")]
+    Unsupported {
+        /// Where.
+        place: String,
+        /// What it uses.
+        cause: String,
+    },
+}
+
+/// An [`Error`] that has no place yet.
+#[derive(Clone, Debug)]
+pub(crate) enum Fault {
+    Invalid(String),
+    Unsupported(String),
+}
+
+pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
+
+macro_rules! invalid {
+    ($($cause:tt)*) => {
+        $crate::error::Fault::Invalid(format!($($cause)*))
+    };
+}
+
+macro_rules! unsupported {
+    ($($what:tt)*) => {
+        $crate::error::Fault::Unsupported(format!($($what)*) + " is not supported")
+    };
+}
+
+pub(crate) use {invalid, unsupported};
+
+impl Fault {
+    pub fn at(self, inst: &Instruction) -> Error {
+        self.within("", inst)
+    }
+
+    /// `context` comes before the instruction in the place.
+    pub fn within(self, context: &str, inst: &Instruction) -> Error {
+        self.at_place(format!("{context}Op{:?} at word {}", inst.op, inst.offset))
+    }
+
+    pub fn at_word(self, offset: usize) -> Error {
+        self.at_place(format!("word {offset}"))
+    }
+
+    pub fn at_place(self, place: String) -> Error {
+        match self {
+            Self::Invalid(cause) => Error::Invalid { place, cause },
+            Self::Unsupported(cause) => Error::Unsupported { place, cause },
+        }
+    }
+}
+
+impl From<BuiltinError> for Fault {
+    fn from(error: BuiltinError) -> Self {
+        match error {
+            BuiltinError::Unsupported { .. } => Self::Unsupported(error.to_string()),
+            _ => Self::Invalid(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! A function's body: operands, and the choice of a translation for each instruction.
+
+mod arithmetic;
+mod atomics;
+mod composites;
+mod control;
+mod conversions;
+mod memory;
+
+use rustc_hash::FxHashMap;
+use spirv::Op;
+use trefoil_nir::{Access, Builder, Builtin, OpenClFunction, Type, Value, Values};
+
+use crate::binary::{Id, Instruction};
+use crate::error::{Result, invalid, unsupported};
+use crate::module::{Callee, Unit};
+pub(crate) use control::translate_body;
+pub(crate) use conversions::rounding_mode;
+pub(crate) use memory::load_parts;
+
+pub(crate) struct Body<'u, 'f, 'a> {
+    pub unit: &'u Unit<'a>,
+    pub b: &'u Builder<'f>,
+    /// The type and the parts of each result so far.
+    values: FxHashMap<Id, (Id, Values)>,
+}
+
+impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
+    pub fn new(unit: &'u Unit<'a>, b: &'u Builder<'f>) -> Self {
+        Self { unit, b, values: FxHashMap::default() }
+    }
+
+    fn define(&mut self, inst: &Instruction, parts: Values) {
+        self.values.insert(inst.result, (inst.result_type, parts));
+    }
+
+    /// Translates an instruction that does not end a block.
+    fn instruction(&mut self, inst: &Instruction) -> Result<()> {
+        match inst.op {
+            Op::Store => self.store(inst),
+            Op::CopyMemory | Op::CopyMemorySized => self.copy(inst),
+            Op::AtomicStore | Op::AtomicFlagClear => self.atomic(inst).map(drop),
+            Op::ControlBarrier => self.control_barrier(inst),
+            Op::MemoryBarrier => self.memory_barrier(inst),
+            Op::GroupWaitEvents => self.wait_for_group_copies(inst),
+            Op::Nop | Op::LifetimeStart | Op::LifetimeStop | Op::AssumeTrueKHR => Ok(()),
+            Op::LoopMerge | Op::SelectionMerge => Ok(()),
+            _ if self.unit.is_debug_information(inst) => Ok(()),
+            op if inst.result_type == 0 => Err(unsupported!("Op{op:?}")),
+            _ => self.result_of(inst).map(|parts| self.define(inst, parts)),
+        }
+    }
+
+    /// Translates an instruction that has a result, and gives parts of the declared type.
+    pub fn result_of(&self, inst: &Instruction) -> Result<Values> {
+        let declared = self.unit.types.part_types(inst.result_type)?;
+        let parts = match inst.op {
+            Op::Undef => declared.iter().map(|&ty| self.b.constant(ty, 0)).collect(),
+            Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => {
+                self.parts(inst.words::<1>()?[0])?
+            }
+            Op::Load => self.load(inst)?,
+            Op::Select => self.select(inst)?,
+            Op::CompositeConstruct => self.construct(inst)?,
+            Op::CompositeExtract => self.extract(inst)?,
+            Op::CompositeInsert => self.insert(inst)?,
+            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
+                self.extended_arithmetic(inst)?.into_iter().collect()
+            }
+            Op::FunctionCall => self.call(inst)?,
+            Op::ExtInst => self.extended_instruction(inst)?.into_iter().collect(),
+            _ => Values::from_slice(&[self.single_result_of(inst)?]),
+        };
+        let given = self.b.func().types_of(&parts);
+        if given != declared {
+            return Err(invalid!("it gives {given:?}, but its type is {declared:?}"));
+        }
+        Ok(parts)
+    }
+
+    fn single_result_of(&self, inst: &Instruction) -> Result<Value> {
+        match inst.op {
+            Op::Variable => self.variable(inst),
+            Op::AccessChain | Op::InBoundsAccessChain => self.access_chain(inst, false),
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.access_chain(inst, true),
+            Op::VectorShuffle => self.shuffle(inst),
+            Op::VectorExtractDynamic => {
+                self.operands(inst).map(|[v, i]| self.b.extract_dynamic(v, i))
+            }
+            Op::VectorInsertDynamic => {
+                self.operands(inst).map(|[v, new, i]| self.b.insert_dynamic(v, i, new))
+            }
+            Op::Bitcast => self.bitcast(inst),
+            Op::GroupAsyncCopy => self.group_copy(inst),
+            op if atomics::atomic_op(op).is_some() => self.atomic(inst),
+            op if let Some(how) = conversions::conversion(op) => self.numeric_conversion(inst, how),
+            op => match self.pointer_operation(inst)? {
+                Some(result) => Ok(result),
+                None => self.arithmetic(inst)?.ok_or_else(|| unsupported!("Op{op:?}")),
+            },
+        }
+    }
+
+    fn extended_instruction(&self, inst: &Instruction) -> Result<Option<Value>> {
+        let [set] = inst.words()?;
+        match self.unit.annotations.string(set)? {
+            "OpenCL.std" => self.opencl_std(inst),
+            other => Err(unsupported!("the instruction set `{other}`")),
+        }
+    }
+
+    fn call(&self, inst: &Instruction) -> Result<Values> {
+        let ([callee], arguments) = (inst.words()?, inst.words_from(1));
+        let (id, parameters) = match self.unit.callees.get(&callee) {
+            Some(Callee::Function { id, parameters }) if parameters.len() == arguments.len() => {
+                (*id, parameters)
+            }
+            Some(Callee::Builtin(symbol))
+                if let Some(function) = OpenClFunction::from_symbol(symbol)? =>
+            {
+                let results = self.unit.types.part_types(inst.result_type)?;
+                let result = results.first().copied().unwrap_or(Type::VOID);
+                return Ok(function
+                    .call(self.b, result, &self.singles(arguments)?)?
+                    .into_iter()
+                    .collect());
+            }
+            _ => {
+                return Err(invalid!(
+                    "%{callee} is not a function of {} parameters",
+                    arguments.len()
+                ));
+            }
+        };
+
+        let (b, callee) = (self.b, &self.unit.module.functions[id]);
+        let mut args = Values::new();
+        for (parameter, &argument) in parameters.iter().zip(arguments) {
+            if let Some((size, align)) = self.unit.by_value(parameter)? {
+                let name = self.unit.annotations.name(parameter.result);
+                let copy = b.deref_var(b.add_variable(name, size, align));
+                b.copy_deref(copy, self.place(argument)?, size, Access::aligned(align));
+                args.push(b.address_from_deref(copy));
+            } else {
+                args.extend(self.parts(argument)?);
+            }
+        }
+        if b.func().types_of(&args) != callee.types_of(callee.params()) {
+            return Err(invalid!("the arguments do not fit the parameters of `{}`", callee.name));
+        }
+        Ok(b.call(id, &args, &callee.results))
+    }
+
+    /// A built-in function of some operands, with the result type of `inst`.
+    pub fn builtin(&self, inst: &Instruction, builtin: Builtin, operands: &[Id]) -> Result<Value> {
+        let result = self.unit.types.number(inst.result_type)?;
+        Ok(self.b.checked_builtin(builtin, result, &self.singles(operands)?)?)
+    }
+
+    pub fn type_of(&self, id: Id) -> Result<Id> {
+        match self.values.get(&id).map(|(ty, _)| ty).or_else(|| self.unit.inputs.get(&id)) {
+            Some(&ty) => Ok(ty),
+            None => Ok(self.unit.constant(id)?.ty),
+        }
+    }
+
+    /// The parts of an operand. A constant is built anew at each use, so that it dominates it.
+    fn parts(&self, id: Id) -> Result<Values> {
+        match (self.values.get(&id), self.unit.inputs.get(&id)) {
+            (Some((_, parts)), _) => Ok(parts.clone()),
+            (_, Some(&ty)) => Ok(Values::from_slice(&[self.input_variable(id, ty)?])),
+            _ => self.unit.build_constant(self.b, id),
+        }
+    }
+
+    /// An operand that has one part.
+    pub fn single(&self, id: Id) -> Result<Value> {
+        match self.parts(id)?[..] {
+            [part] => Ok(part),
+            _ => Err(invalid!("%{id} is not a scalar, vector or pointer")),
+        }
+    }
+
+    fn singles(&self, ids: &[Id]) -> Result<Values> {
+        ids.iter().map(|&id| self.single(id)).collect()
+    }
+
+    /// The first `N` operands, each of one part.
+    fn operands<const N: usize>(&self, inst: &Instruction) -> Result<[Value; N]> {
+        let values = self.singles(&inst.words::<N>()?)?;
+        Ok(std::array::from_fn(|index| values[index]))
+    }
+
+    /// An unsigned operand of any width, in 64 bits.
+    pub fn size(&self, id: Id) -> Result<Value> {
+        Ok(self.b.u2u(64, self.single(id)?))
+    }
+}

@@ -1,0 +1,176 @@
+//! Kernels: their arguments and execution modes.
+
+use spirv::{Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, Op};
+use trefoil_nir::{
+    Access, ArgKind, Builder, FuncId, Function, Kernel, KernelArg, Linkage, NumberKind, NumberType,
+    Qualifiers, Space, Type, Values,
+};
+
+use super::spaces;
+use crate::binary::{Instruction, string};
+use crate::error::{Error, Result, invalid, unsupported};
+use crate::function::load_parts;
+use crate::module::{Callee, Unit};
+use crate::types::Kind;
+
+pub(crate) fn add_entry_points(unit: &mut Unit, declarations: &[Instruction]) -> Result<(), Error> {
+    let is_mode = |inst: &&Instruction| matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId);
+    let modes: Vec<_> = declarations.iter().filter(is_mode).collect();
+    for entry in declarations.iter().filter(|inst| inst.op == Op::EntryPoint) {
+        let mut kernel = describe(unit, entry).map_err(|fault| fault.at(entry))?;
+        for mode in modes.iter().filter(|mode| mode.operands.first() == entry.operands.get(1)) {
+            apply_mode(unit, &mut kernel, mode).map_err(|fault| fault.at(mode))?;
+        }
+        unit.module.kernels.push(kernel);
+    }
+    Ok(())
+}
+
+fn describe(unit: &mut Unit, entry: &Instruction) -> Result<Kernel> {
+    let [model, function] = entry.words()?;
+    let (name, _) = string(entry.words_from(2))?;
+    if model != ExecutionModel::Kernel as u32 {
+        return Err(unsupported!("an entry point that is not a kernel"));
+    }
+    if unit.module.kernel(&name).is_some() {
+        return Err(invalid!("two kernels are named `{name}`"));
+    }
+    let Some(&Callee::Function { id, ref parameters }) = unit.callees.get(&function) else {
+        return Err(invalid!("%{function} is not a function"));
+    };
+    let func = &unit.module.functions[id];
+    if !func.results.is_empty() || func.linkage == Linkage::Import {
+        return Err(invalid!("the kernel `{name}` must have a body and return nothing"));
+    }
+
+    let args = parameters.iter().map(|parameter| argument(unit, parameter));
+    let mut args = args.collect::<Result<Vec<_>>>()?;
+    apply_source_types(unit, &name, &mut args);
+    let is_aggregate = |parameter: &Instruction| {
+        unit.types.get(parameter.result_type).is_ok_and(|ty| ty.depth > 0)
+    };
+    let id = if parameters.iter().any(is_aggregate) {
+        let wrapper = unpacking_wrapper(unit, &name, id, parameters, &args)?;
+        unit.module.functions.push(wrapper)
+    } else {
+        id
+    };
+    Ok(Kernel::new(name, id, args))
+}
+
+fn argument(unit: &Unit, parameter: &Instruction) -> Result<KernelArg> {
+    let (id, ty) = (parameter.result, unit.types.get(parameter.result_type)?);
+    let cannot_pass = || invalid!("a kernel cannot take the type of the parameter %{id}");
+    let (kind, element) = match (unit.by_value(parameter)?, &ty.kind) {
+        (Some((size, align)), _) => (ArgKind::Struct { size, align }, None),
+        (_, Kind::Struct(_) | Kind::Array { .. }) => {
+            (ArgKind::Struct { size: ty.size, align: ty.align }, None)
+        }
+        (_, &Kind::Number(number)) if number.ty.bits() > 1 => {
+            (ArgKind::Value(number.ty), Some(number))
+        }
+        (_, &Kind::Pointer { class, pointee }) => {
+            let space = spaces(class)?.single().filter(|&space| space != Space::Private);
+            let element = match unit.types.get(pointee).map(|pointee| &pointee.kind) {
+                Ok(&Kind::Number(number)) => Some(number),
+                _ => None,
+            };
+            // LLVM's back end writes a pointer to bytes wherever it does not know better.
+            let known =
+                |number: &NumberType| number.ty != Type::B8 || !unit.is_from_llvm_back_end();
+            (ArgKind::Pointer(space.ok_or_else(cannot_pass)?), element.filter(known))
+        }
+        _ => return Err(cannot_pass()),
+    };
+
+    let mut arg = KernelArg::new(unit.annotations.name(id), kind);
+    arg.element = element;
+    if matches!(kind, ArgKind::Pointer(_)) {
+        let has = |attribute| unit.annotations.has_attribute(id, attribute);
+        arg.qualifiers.set(Qualifiers::CONST, has(FunctionParameterAttribute::NoWrite));
+        arg.qualifiers.set(Qualifiers::RESTRICT, has(FunctionParameterAttribute::NoAlias));
+        arg.qualifiers.set(Qualifiers::VOLATILE, unit.annotations.has(id, Decoration::Volatile));
+    }
+    let suffix = if matches!(kind, ArgKind::Pointer(_)) { "*" } else { "" };
+    arg.type_name =
+        element.and_then(NumberType::opencl_name).map(|name| name + suffix).unwrap_or_default();
+    Ok(arg)
+}
+
+/// llvm-spirv can keep the source's types, and with them signedness, in a string.
+fn apply_source_types(unit: &Unit, kernel: &str, args: &mut [KernelArg]) {
+    let prefix = format!("kernel_arg_type.{kernel}.");
+    let lists = unit.annotations.strings.values().filter_map(|text| text.strip_prefix(&prefix));
+    for (arg, name) in args.iter_mut().zip(lists.min().unwrap_or("").split_terminator(',')) {
+        let named = NumberType::from_opencl_name(name.strip_suffix('*').unwrap_or(name));
+        let fits = |named: &NumberType| arg.element.is_none_or(|element| element.ty == named.ty);
+        arg.element = named.filter(fits).or(arg.element);
+        arg.type_name = name.to_owned();
+    }
+}
+
+/// A kernel receives a struct as a pointer. This loads those that `function` takes as values.
+fn unpacking_wrapper(
+    unit: &Unit,
+    name: &str,
+    function: FuncId,
+    parameters: &[Instruction],
+    args: &[KernelArg],
+) -> Result<Function> {
+    let types: Vec<_> = args.iter().map(|arg| arg.kind.param_type()).collect();
+    let mut wrapper = Function::new(format!("{name}.entry"), &types, &[]);
+    let received = wrapper.params().to_vec();
+    let b = Builder::new(&mut wrapper);
+    let mut passed = Values::new();
+    for (parameter, value) in parameters.iter().zip(received) {
+        match unit.types.get(parameter.result_type)? {
+            ty if ty.depth > 0 => {
+                let parts = unit.types.parts(parameter.result_type)?;
+                passed.extend(load_parts(&b, &parts, b.deref(value), Access::aligned(ty.align)));
+            }
+            _ => passed.push(value),
+        }
+    }
+    b.call(function, &passed, &[]);
+    b.ret(&[]);
+    Ok(wrapper)
+}
+
+fn apply_mode(unit: &Unit, kernel: &mut Kernel, inst: &Instruction) -> Result<()> {
+    let [_, mode] = inst.words()?;
+    let sizes = || -> Result<[u32; 3]> {
+        let [_, _, x, y, z] = inst.words()?;
+        let size = |id| unit.required_bits(id).map(|bits| bits as u32);
+        Ok(if inst.op == Op::ExecutionModeId { [size(x)?, size(y)?, size(z)?] } else { [x, y, z] })
+    };
+    let spell = |name: &str, [x, y, z]: [u32; 3]| format!("{name}({x},{y},{z})");
+    let attribute = match ExecutionMode::from_u32(mode) {
+        Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId) => {
+            kernel.required_group_size = Some(sizes()?);
+            spell("reqd_work_group_size", sizes()?)
+        }
+        Some(ExecutionMode::LocalSizeHint | ExecutionMode::LocalSizeHintId) => {
+            spell("work_group_size_hint", sizes()?)
+        }
+        Some(ExecutionMode::VecTypeHint) if let Some(name) = hinted_type(inst.words::<3>()?[2]) => {
+            format!("vec_type_hint({name})")
+        }
+        Some(mode @ (ExecutionMode::Initializer | ExecutionMode::Finalizer)) => {
+            return Err(unsupported!("the execution mode {mode:?}"));
+        }
+        // The rest allow something, or ask for what is always done.
+        _ => return Ok(()),
+    };
+    kernel.attributes = format!("{} {attribute}", kernel.attributes).trim_start().to_owned();
+    Ok(())
+}
+
+/// The low half numbers a scalar type, and the high half counts components.
+fn hinted_type(hint: u32) -> Option<String> {
+    let (kind, bits) = match hint & 0xffff {
+        scalar @ 0..=3 => (NumberKind::Int, 8 << scalar),
+        scalar @ 4..=6 => (NumberKind::Float, 1 << scalar),
+        _ => return None,
+    };
+    NumberType { kind, ty: Type::new(bits, (hint >> 16).max(1) as usize)? }.opencl_name()
+}
