@@ -185,6 +185,15 @@ FITS = [
         ATANH_LIMIT,
         {"single": 3},
     ),
+    Fit(
+        "LOG2_TAIL",
+        "`log2((1 + s) / (1 - s)) = (2s + 2s³/3) / ln(2) + s⁵ P(s²)` for `|s| <= 3 - 2√2`.",
+        lambda z: 2 * mp.atanh(mp.sqrt(z)) / mp.sqrt(z) / mp.ln2,
+        lambda z: (2 + 2 * z / 3) / mp.ln2,
+        lambda z: z * z,
+        (0, ATANH_LIMIT**2),
+        {"double": 7},
+    ),
     odd_fit(
         "SIN",
         "`sin(r) = r + r³ P(r²)` for `|r| <= π/2`.",
@@ -213,6 +222,7 @@ SPLITS = [
     ("LOG10_2_PARTS", "log10(2)", mp.log10(2), 2),
     ("LOG10_E_PARTS", "log10(e)", 1 / mp.ln10, 2),
     ("TWO_LOG2_E_PARTS", "2 log2(e)", 2 / mp.ln2, 2),
+    ("TWO_THIRDS_LOG2_E_PARTS", "2 log2(e) / 3", 2 / mp.ln2 / 3, 2),
     ("PI_PARTS", "π", mp.pi, 3),
 ]
 

@@ -6,6 +6,8 @@ mod geometric;
 mod integer;
 mod math;
 mod memory;
+#[cfg(test)]
+mod tests;
 mod vector;
 mod work_item;
 

@@ -266,8 +266,6 @@ alu_ops! {
         FCos fcos(a: float) -> float [EXPENSIVE] = Libm::<float>::cos(a);
         /// Tangent, from the math library.
         FTan ftan(a: float) -> float [EXPENSIVE] = Libm::<float>::tan(a);
-        /// `a` to the power `b`, from the math library.
-        FPow fpow(a: float, b: float) -> float [EXPENSIVE] = Libm::<float>::pow(a, b);
         /// Cube root, from the math library.
         FCbrt fcbrt(a: float) -> float [EXPENSIVE] = Libm::<float>::cbrt(a);
         /// The error function, from the math library.

@@ -80,6 +80,21 @@ pub(super) const LOG2: Table = Table {
     double: &[],
 };
 
+/// `log2((1 + s) / (1 - s)) = (2s + 2s³/3) / ln(2) + s⁵ P(s²)` for `|s| <= 3 - 2√2`.
+pub(super) const LOG2_TAIL: Table = Table {
+    single: &[],
+    // Relative error 2^-65.8.
+    double: &[
+        0.5770780163556183,
+        0.4121985830917744,
+        0.3205989023053806,
+        0.2623076981585778,
+        0.22198414223403704,
+        0.1912516278636645,
+        0.19041968007505697,
+    ],
+};
+
 /// `sin(r) = r + r³ P(r²)` for `|r| <= π/2`.
 pub(super) const SIN: Table = Table {
     // Relative error 2^-26.2.
@@ -234,6 +249,12 @@ pub(super) const LOG10_E_PARTS: Table = Table {
 pub(super) const TWO_LOG2_E_PARTS: Table = Table {
     single: &[2.885390043258667, 3.851926067000022e-08],
     double: &[2.8853900817779268, 4.0710547481862066e-17],
+};
+
+/// `2 log2(e) / 3` as a sum, largest part first.
+pub(super) const TWO_THIRDS_LOG2_E_PARTS: Table = Table {
+    single: &[0.9617967009544373, -7.028461812552678e-09],
+    double: &[0.9617966939259756, 5.0577616648125907e-17],
 };
 
 /// `π` as a sum, largest part first.

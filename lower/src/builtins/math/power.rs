@@ -1,21 +1,15 @@
 //! Powers and roots.
 //!
-//! `x^y = 2^(y log2(x))`. The exponent can reach 150, which magnifies any error in the logarithm
-//! as much, so that is kept as a sum of two floats. The same scheme falls a few bits short for
-//! `double`, which calls the library.
+//! `x^y = 2^(y log2(x))`. The exponent can reach the hundreds, which magnifies any error in the
+//! logarithm as much, so that is kept as a sum of two floats.
 
-use trefoil_nir::AluOp;
-
-use super::coefficients::{LOG2, TWO_LOG2_E_PARTS};
+use super::coefficients::{LOG2, LOG2_TAIL, TWO_LOG2_E_PARTS, TWO_THIRDS_LOG2_E_PARTS};
 use super::exponential::exp2_near_zero;
-use super::logarithm::{decompose, log};
+use super::logarithm::decompose;
 use super::{round_product, saturating_exponent, scale};
 use crate::builtins::expr::{Float, Int, Mask, two_to_the};
 
 pub fn pow<'a>(x: Float<'a>, y: Float<'a>) -> Float<'a> {
-    if x.is_double() {
-        return x.binary(AluOp::FPow, y);
-    }
     let whole = y.trunc().eq(y);
     let odd = whole & (y * 0.5).trunc().ne(y * 0.5);
     let base = x.abs();
@@ -27,12 +21,7 @@ pub fn pow<'a>(x: Float<'a>, y: Float<'a>) -> Float<'a> {
 }
 
 pub fn powr<'a>(x: Float<'a>, y: Float<'a>) -> Float<'a> {
-    let mut power = positive_power(x.abs(), y, None);
-    if x.is_double() {
-        // The library follows `pow`, which has a value where `y log(x)` has none.
-        power = power.replace_if((y * log(x.abs())).is_nan(), f64::NAN);
-    }
-    power.replace_if(x.lt(0.0), f64::NAN)
+    positive_power(x.abs(), y, None).replace_if(x.lt(0.0), f64::NAN)
 }
 
 pub fn pown<'a>(x: Float<'a>, n: Int<'a>) -> Float<'a> {
@@ -74,12 +63,6 @@ fn with_sign_if<'a>(odd: Mask<'a>, x: Float<'a>, magnitude: Float<'a>) -> Float<
 
 /// `x^(y + rest)` for an `x` that is not negative and a `rest` below the last bit of `y`.
 fn positive_power<'a>(x: Float<'a>, y: Float<'a>, rest: Option<Float<'a>>) -> Float<'a> {
-    if x.is_double() {
-        let power = x.binary(AluOp::FPow, y);
-        let Some(rest) = rest else { return power };
-        let corrected = power.fma(rest * log(x), power);
-        return corrected.replace_if(!corrected.is_finite(), power);
-    }
     let (high, low) = extended_log2(x);
     let log2 =
         x.replace_if(x.lt(f64::INFINITY), high + low).replace_if(x.eq(0.0), f64::NEG_INFINITY);
@@ -93,7 +76,7 @@ fn positive_power<'a>(x: Float<'a>, y: Float<'a>, rest: Option<Float<'a>>) -> Fl
     scale(exp2_near_zero(r), n.low_bits)
 }
 
-/// `log2(x)` as a sum that is good to about 28 bits.
+/// `log2(x)` as a sum that has about as many more bits as the exponent field is wide.
 fn extended_log2(x: Float) -> (Float, Float) {
     let (e, f) = decompose(x);
     let inverse = 1.0 / (f + 2.0);
@@ -102,8 +85,23 @@ fn extended_log2(x: Float) -> (Float, Float) {
     let square = s * s;
 
     let slope = TWO_LOG2_E_PARTS.for_type_of(x);
-    let high = s.fma(slope[0], e);
-    let high_error = s.fma(slope[0], e - high);
-    let tail = s.fma(square.fma(LOG2.at(square), slope[1]), high_error);
-    (high, s_error.fma(square.fma(slope[0], slope[0]), tail))
+    let (high, low) = add_product(e, s, slope[0]);
+    let low = s_error.fma(square.fma(slope[0], slope[0]), low);
+    if !x.is_double() {
+        return (high, s.fma(square.fma(LOG2.at(square), slope[1]), low));
+    }
+
+    // The wider range of `double` needs the cubic term in two parts as well.
+    let cubic = TWO_THIRDS_LOG2_E_PARTS.for_type_of(x);
+    let cube = square * s;
+    let cube_error = s.fma(s, -square).fma(s, square.fma(s, -cube));
+    let (high, lost) = add_product(high, cube, cubic[0]);
+    let low = cube_error.fma(cubic[0], s.fma(slope[1], low + lost));
+    (high, cube.fma(square.fma(LOG2_TAIL.at(square), cubic[1]), low))
+}
+
+/// `sum + x * factor` and what rounding it loses, for a `sum` that is zero or the larger term.
+fn add_product<'a>(sum: Float<'a>, x: Float<'a>, factor: f64) -> (Float<'a>, Float<'a>) {
+    let rounded = x.fma(factor, sum);
+    (rounded, x.fma(factor, sum - rounded))
 }
