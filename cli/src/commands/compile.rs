@@ -1,0 +1,118 @@
+//! `trefoil compile`.
+
+use std::iter;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+use clap::{ArgAction, Args, ValueEnum};
+use trefoil::nir::Module;
+use trefoil_lower::{Options, Pass};
+
+use crate::input::Input;
+use crate::output;
+use crate::settings::{DeviceFlags, WrongUsage};
+
+/// The stage before the first pass.
+const FRONTEND: &str = "frontend";
+const ALL: &str = "all";
+
+fn stages() -> impl Iterator<Item = &'static str> {
+    iter::once(FRONTEND).chain(Pass::pipeline().map(Pass::name))
+}
+
+#[derive(Args)]
+pub struct Compile {
+    #[command(flatten)]
+    input: Input,
+    /// What to print
+    #[arg(long, value_enum, default_value_t = Emit::Nir)]
+    emit: Emit,
+    /// The work-group size that llvm and asm are specialised for [default: any]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',', action = ArgAction::Set)]
+    local: Option<Vec<usize>>,
+    /// Print the IR as this pass leaves it, and stop
+    #[arg(long, value_name = "PASS", value_parser = PossibleValuesParser::new(stages()))]
+    stop_after: Option<String>,
+    /// Also print the IR to standard error after this pass
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(stages().chain([ALL])))]
+    print_after: Vec<String>,
+    /// Write to a file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    device: DeviceFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Emit {
+    /// The lowered IR, which the simulator runs
+    Nir,
+    /// The JIT's LLVM IR
+    #[cfg(feature = "llvm")]
+    Llvm,
+    /// The JIT's machine code for this CPU
+    #[cfg(feature = "llvm")]
+    Asm,
+}
+
+impl Compile {
+    pub fn execute(self) -> Result<ExitCode> {
+        if self.stop_after.is_some() && self.emit != Emit::Nir {
+            return Err(WrongUsage("--stop-after can only emit nir".into()).into());
+        }
+        if self.local.is_some() && self.emit == Emit::Nir {
+            return Err(WrongUsage("--local only applies to --emit llvm and asm".into()).into());
+        }
+        let settings = self.device.settings()?;
+        let unit = self.input.compile()?;
+        let options = unit.lowering(&settings);
+        let module = self.lower(unit.module().clone(), &options)?;
+        let text = match self.emit {
+            Emit::Nir => module.to_string(),
+            #[cfg(feature = "llvm")]
+            Emit::Llvm => self.listing(&unit, settings, trefoil::Listing::Llvm)?,
+            #[cfg(feature = "llvm")]
+            Emit::Asm => self.listing(&unit, settings, trefoil::Listing::Assembly)?,
+        };
+        output::emit(self.output.as_deref(), &text)?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn lower(&self, mut module: Module, options: &Options) -> Result<Module> {
+        if self.observe(FRONTEND, &module).is_continue() {
+            let observe = |pass: Pass, module: &Module| self.observe(pass.name(), module);
+            trefoil_lower::lower_observed(&mut module, options, observe)?;
+        }
+        Ok(module)
+    }
+
+    /// Each kernel's code in turn, under a comment that names it.
+    #[cfg(feature = "llvm")]
+    fn listing(
+        &self,
+        unit: &trefoil::Unit,
+        settings: trefoil::Settings,
+        form: trefoil::Listing,
+    ) -> Result<String> {
+        let comment = if self.emit == Emit::Llvm { ';' } else { '#' };
+        let list = |kernel: trefoil::Kernel| {
+            let code = kernel.listing(self.local.as_deref(), form)?;
+            Ok(format!("{comment} kernel {}\n{code}", kernel.signature().name))
+        };
+        trefoil::Device::new(settings).build(unit)?.kernels().map(list).collect()
+    }
+
+    fn observe(&self, stage: &str, module: &Module) -> ControlFlow<()> {
+        if self.print_after.iter().any(|wanted| wanted == stage || wanted == ALL) {
+            output::note(format_args!("// after {stage}\n{module}\n"));
+        }
+        if self.stop_after.as_deref() == Some(stage) {
+            return ControlFlow::Break(());
+        }
+        ControlFlow::Continue(())
+    }
+}

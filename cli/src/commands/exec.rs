@@ -1,0 +1,76 @@
+//! `trefoil exec`.
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use trefoil::Setting;
+use trefoil::nir::Target;
+
+use crate::settings::DeviceFlags;
+
+#[derive(Args)]
+pub struct Exec {
+    /// The program and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    device: DeviceFlags,
+}
+
+/// The driver that `TREFOIL_DRIVER` names, or the one that was built or installed with this command.
+pub fn find_driver() -> Result<PathBuf> {
+    if let Some(path) = env::var_os("TREFOIL_DRIVER").filter(|path| !path.is_empty()) {
+        let path = path::absolute(path)?;
+        ensure!(path.is_file(), "TREFOIL_DRIVER names {}, which is not a file", path.display());
+        return Ok(path);
+    }
+    let name = format!("{DLL_PREFIX}trefoil_opencl{DLL_SUFFIX}");
+    let command = env::current_exe()?;
+    let folder = command.parent().unwrap_or(Path::new("/"));
+    let places = ["", "../lib", "../lib/trefoil"].map(|place| folder.join(place).join(&name));
+    places.into_iter().find(|path| path.is_file()).with_context(|| {
+        format!(
+            "{name} is not in {} or its ../lib: build it with `cargo build --release -p \
+             trefoil-opencl`, and put it there or name it in TREFOIL_DRIVER",
+            folder.display()
+        )
+    })
+}
+
+impl Exec {
+    pub fn execute(self) -> Result<ExitCode> {
+        let settings = self.device.settings()?;
+        let vendors = tempfile::Builder::new().prefix("trefoil-exec").tempdir()?;
+        let entry = [find_driver()?.as_os_str().as_encoded_bytes(), b"\n"].concat();
+        fs::write(vendors.path().join("trefoil.icd"), entry)?;
+
+        // The driver lives in the program's process, so a file is how its reports are noticed.
+        let log = settings.report_log.unwrap_or_else(|| vendors.path().join("reports"));
+        let logged = || fs::metadata(&log).map_or(0, |metadata| metadata.len());
+        let logged_before = logged();
+
+        let program = &self.command[0];
+        let mut command = Command::new(program);
+        command.args(&self.command[1..]);
+        // Some loaders need the folder's name to end in a slash.
+        command.env("OCL_ICD_VENDORS", vendors.path().join("")).env_remove("OCL_ICD_FILENAMES");
+        command.env(Setting::ReportLog.variable(), path::absolute(&log)?);
+        for (_, setting, value) in self.device.given() {
+            // The program may change its working folder before the driver reads the file.
+            let is_file = setting == Setting::Target && Target::builtin(value).is_none();
+            let value = if is_file { path::absolute(value)? } else { value.into() };
+            command.env(setting.variable(), value);
+        }
+
+        let status =
+            command.status().with_context(|| format!("cannot run {}", program.display()))?;
+        let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
+        Ok(ExitCode::from(if code == 0 && logged() > logged_before { 1 } else { code as u8 }))
+    }
+}

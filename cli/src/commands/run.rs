@@ -1,0 +1,122 @@
+//! `trefoil run`.
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use clap::{ArgAction, ArgGroup, Args};
+use trefoil::Device;
+use trefoil::nir::Kernel;
+
+use super::success_if;
+use crate::data::FileKind;
+use crate::input::Input;
+use crate::launch::{self, Launch};
+use crate::output;
+use crate::settings::{DeviceFlags, WrongUsage};
+
+const SIZES: &str = "X[,Y[,Z]]";
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("size").required(true))]
+pub struct Run {
+    #[command(flatten)]
+    input: Input,
+    /// The kernel, if the program has more than one
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// The number of work-items
+    #[arg(long, group = "size", value_name = SIZES, value_delimiter = ',', action = ArgAction::Set)]
+    global: Option<Vec<usize>>,
+    /// The number of work-groups
+    #[arg(long, group = "size", value_name = SIZES, value_delimiter = ',', action = ArgAction::Set)]
+    groups: Option<Vec<usize>>,
+    /// The size of a work-group
+    #[arg(long, value_name = SIZES, value_delimiter = ',', action = ArgAction::Set)]
+    local: Option<Vec<usize>>,
+    /// The first global id
+    #[arg(long, value_name = SIZES, value_delimiter = ',', action = ArgAction::Set)]
+    offset: Option<Vec<usize>>,
+    /// An argument by name or position: 3.5, 1,2,3, zeros:N, iota:N, random:N, local:BYTES, null,
+    /// or a .npy, .png or .bin file
+    #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = name_and_value)]
+    arguments: Vec<(String, String)>,
+    /// Print a buffer after the launch
+    #[arg(long, value_name = "NAME")]
+    print: Vec<String>,
+    /// Save a buffer as a .npy, .png or .bin file after the launch
+    #[arg(long, value_name = "NAME=FILE", value_parser = name_and_file)]
+    save: Vec<(String, String, FileKind)>,
+    /// Say how long compiling and running took
+    #[arg(long)]
+    time: bool,
+    #[command(flatten)]
+    device: DeviceFlags,
+}
+
+fn name_and_value(text: &str) -> Result<(String, String)> {
+    let (name, value) = text.split_once('=').context("the `=` is missing")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+fn name_and_file(text: &str) -> Result<(String, String, FileKind)> {
+    let (name, file) = name_and_value(text)?;
+    let kind = FileKind::of(Path::new(&file)).context("the file must end in .npy, .png or .bin")?;
+    Ok((name, file, kind))
+}
+
+impl Run {
+    pub fn execute(self) -> Result<ExitCode> {
+        let device = Device::new(self.device.settings()?);
+        let start = Instant::now();
+        let unit = self.input.compile()?;
+        let program = device.build(&unit)?;
+        let building = start.elapsed();
+
+        let kernel = launch::choose_kernel(unit.module(), self.kernel.as_deref())?;
+        let global = self.global_size(kernel)?;
+        let range = launch::range(&global, self.local.as_deref(), self.offset.as_deref())?;
+        let given = self.arguments.iter().map(|(name, value)| (name, value));
+        let launch = Launch::new(kernel, range, given, Path::new(""))?;
+        // A misspelt output should not cost a long run.
+        for name in self.print.iter().chain(self.save.iter().map(|(name, ..)| name)) {
+            launch.output(name)?;
+        }
+
+        let queue = device.queue();
+        let finished = launch.run(&program, &queue)?;
+        if self.time {
+            let compiling = milliseconds(building + finished.preparing);
+            let running = milliseconds(finished.running);
+            output::note(format_args!(
+                "{}: compiled in {compiling}, ran in {running}\n",
+                kernel.name
+            ));
+        }
+        for name in &self.print {
+            output::print(format_args!("{name} = {}\n", finished.read(&launch.output(name)?)?))?;
+        }
+        for (name, file, kind) in &self.save {
+            let bytes = finished.read(&launch.output(name)?)?.encode(*kind, &global);
+            output::save(Path::new(file), &bytes.with_context(|| format!("cannot write {file}"))?)?;
+        }
+        Ok(success_if(device.report_count() == 0))
+    }
+
+    fn global_size(&self, kernel: &Kernel) -> Result<Vec<usize>> {
+        let Some(groups) = &self.groups else { return Ok(self.global.clone().unwrap_or_default()) };
+        let required =
+            kernel.required_group_size.map(|size| size.map(|side| side as usize).to_vec());
+        let local = self.local.clone().or(required).ok_or_else(|| {
+            WrongUsage("--groups needs --local, unless the kernel requires a size".into())
+        })?;
+        let sides = local.into_iter().chain(std::iter::repeat(1));
+        let global = groups.iter().zip(sides).map(|(count, side)| count.checked_mul(side.max(1)));
+        Ok(global.collect::<Option<_>>().ok_or(trefoil::RangeError::GlobalSize)?)
+    }
+}
+
+fn milliseconds(time: Duration) -> String {
+    format!("{:.1} ms", time.as_secs_f64() * 1e3)
+}

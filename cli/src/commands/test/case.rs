@@ -1,0 +1,114 @@
+//! Running one test file in every way.
+
+use std::path::Path;
+use std::sync::mpsc;
+
+use anyhow::{Context, Result};
+use trefoil::nir::Module;
+use trefoil::{Device, Format, ReportClass, Settings, Source, Unit};
+
+use super::expect::{Expectation, check_reports};
+use super::header::{Header, LaunchEntry};
+use super::{Matrix, Route};
+use crate::data::Array;
+use crate::input;
+use crate::launch::{self, Launch};
+
+/// A message for each way in which the test failed. An error means that it could not be tried.
+pub fn run(file: &Path, matrix: &Matrix) -> Result<Vec<String>> {
+    let bytes = input::read(file)?;
+    let header = Header::parse(&String::from_utf8_lossy(&bytes))?;
+    let name = file.to_string_lossy();
+    let compile = |format| {
+        let mut source = Source::new(&name, format, &bytes);
+        source.options = &header.options;
+        Unit::compile(&source)
+    };
+
+    // Only this route keeps the arguments' types, so both routes get their values from it.
+    let through_llvm = compile(Format::OpenClC)?;
+    let folder = file.parent().unwrap_or(Path::new(""));
+    let launches = header.launches.iter().zip(1..).map(|(entry, number)| {
+        prepare(through_llvm.module(), entry, folder).with_context(|| format!("launch {number}"))
+    });
+    let launches = launches.collect::<Result<Vec<_>>>()?;
+    let steps =
+        launches.iter().zip(&header.launches).map(|(launch, entry)| Step::new(launch, entry));
+    let case = Case { steps: steps.collect::<Result<_>>()?, reports: &header.reports };
+
+    let mut failures = Vec::new();
+    for &route in &matrix.routes {
+        let unit = match route {
+            Route::Llvm => Ok(through_llvm.clone()),
+            Route::Spirv => compile(Format::OpenClCViaSpirV),
+        };
+        let of_route = unit.map_or_else(|e| vec![e.to_string()], |unit| case.run(&unit, matrix));
+        failures.extend(of_route.iter().map(|failure| format!("{}, {failure}", route.name())));
+    }
+    Ok(failures)
+}
+
+fn prepare<'m>(module: &'m Module, entry: &LaunchEntry, folder: &Path) -> Result<Launch<'m>> {
+    let kernel = launch::choose_kernel(module, entry.kernel.as_deref())?;
+    let range = launch::range(&entry.global, entry.local.as_deref(), entry.offset.as_deref())?;
+    Launch::new(kernel, range, &entry.args, folder)
+}
+
+struct Step<'a> {
+    launch: &'a Launch<'a>,
+    expectations: Vec<Expectation<'a>>,
+}
+
+impl<'a> Step<'a> {
+    fn new(launch: &'a Launch, entry: &'a LaunchEntry) -> Result<Self> {
+        let expect =
+            |(name, text): (&'a String, &String)| Expectation::new(launch, entry, name, text);
+        Ok(Self { launch, expectations: entry.expect.iter().map(expect).collect::<Result<_>>()? })
+    }
+}
+
+struct Case<'a> {
+    steps: Vec<Step<'a>>,
+    reports: &'a [(ReportClass, u32)],
+}
+
+impl Case<'_> {
+    fn run(&self, unit: &Unit, matrix: &Matrix) -> Vec<String> {
+        let mut failures = Vec::new();
+        for target in &matrix.targets {
+            let mut earlier = Vec::new();
+            for &engine in &matrix.engines {
+                let mut settings = matrix.base.clone();
+                (settings.target, settings.engine) = (target.clone(), engine);
+                match self.run_once(unit, settings, &earlier) {
+                    Ok(results) => earlier = results,
+                    Err(error) => failures.push(format!("{}, {engine}: {error:#}", target.name)),
+                }
+            }
+        }
+        failures
+    }
+
+    /// Returns the buffers that it checked. `earlier` has another engine's, if one has passed.
+    fn run_once(&self, unit: &Unit, settings: Settings, earlier: &[Array]) -> Result<Vec<Array>> {
+        let (sender, reports) = mpsc::channel();
+        let device = Device::with_reporter(settings, move |report| drop(sender.send(report)));
+        let (program, queue) = (device.build(unit)?, device.queue());
+
+        let mut results = Vec::new();
+        for (step, number) in self.steps.iter().zip(1..) {
+            let context = || format!("launch {number}");
+            let finished = step.launch.run(&program, &queue).with_context(context)?;
+            for expectation in &step.expectations {
+                let actual = finished.read(&expectation.output)?;
+                expectation.check(&actual).with_context(context)?;
+                if let Some(other) = earlier.get(results.len()) {
+                    expectation.check_same(&actual, other).with_context(context)?;
+                }
+                results.push(actual);
+            }
+        }
+        check_reports(&reports.try_iter().collect::<Vec<_>>(), self.reports)?;
+        Ok(results)
+    }
+}

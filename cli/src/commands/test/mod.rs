@@ -1,0 +1,130 @@
+//! `trefoil test`. The format of a test is in `docs/testing.md`.
+
+mod case;
+mod expect;
+mod header;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{fs, iter, thread};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+use trefoil::nir::Target;
+use trefoil::{Engine, Format, Setting, Settings};
+
+use super::success_if;
+use crate::output;
+use crate::settings::DeviceFlags;
+
+#[derive(Args)]
+#[command(after_help = "With --engine, --target or --route, tests run on that one alone.")]
+pub struct Test {
+    /// Test files, or folders to search for them
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// How OpenCL C reaches the IR
+    #[arg(long, value_enum)]
+    route: Option<Route>,
+    #[command(flatten)]
+    device: DeviceFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Route {
+    /// Through LLVM IR
+    Llvm,
+    /// Through SPIR-V
+    Spirv,
+}
+
+impl Route {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Llvm => "llvm",
+            Self::Spirv => "spirv",
+        }
+    }
+}
+
+/// The ways in which each test runs.
+struct Matrix {
+    routes: Vec<Route>,
+    targets: Vec<Target>,
+    engines: Vec<Engine>,
+    /// The settings that do not vary.
+    base: Settings,
+}
+
+impl Test {
+    pub fn execute(self) -> Result<ExitCode> {
+        let matrix = self.matrix()?;
+        let mut files = Vec::new();
+        for path in &self.paths {
+            collect(path, &mut files).with_context(|| format!("cannot read {}", path.display()))?;
+        }
+        ensure!(!files.is_empty(), "no test was found: a test's name ends in .cl");
+
+        let (next, passed) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let work = || {
+            for file in iter::from_fn(|| files.get(next.fetch_add(1, Ordering::Relaxed))) {
+                passed.fetch_add(run_and_tell(file, &matrix).into(), Ordering::Relaxed);
+            }
+        };
+        thread::scope(|scope| {
+            for _ in 1..matrix.base.threads.get().min(files.len()) {
+                scope.spawn(work);
+            }
+            work();
+        });
+
+        let (passed, total) = (passed.into_inner(), files.len());
+        let ways = matrix.routes.len() * matrix.targets.len() * matrix.engines.len();
+        output::print(format_args!("{passed} of {total} tests passed, each run {ways} way(s)\n"))?;
+        Ok(success_if(passed == total))
+    }
+
+    fn matrix(&self) -> Result<Matrix> {
+        let base = self.device.settings()?;
+        let mut matrix = Matrix {
+            routes: self.route.map_or(vec![Route::Llvm, Route::Spirv], |route| vec![route]),
+            targets: ["scalar32", "vec4"].into_iter().filter_map(Target::builtin).collect(),
+            engines: vec![Engine::Sim, Engine::Jit],
+            base,
+        };
+        if self.device.sets(Setting::Target) {
+            matrix.targets = vec![matrix.base.target.clone()];
+        }
+        if self.device.sets(Setting::Engine) {
+            matrix.engines = vec![matrix.base.engine];
+        }
+        Ok(matrix)
+    }
+}
+
+fn collect(path: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
+    if !fs::metadata(path)?.is_dir() {
+        files.push(path.to_owned());
+        return Ok(());
+    }
+    let mut entries = fs::read_dir(path)?.collect::<Result<Vec<_>, _>>()?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries {
+        let path = entry.path();
+        if entry.file_type()?.is_dir() || Format::of_file(&path) == Some(Format::OpenClC) {
+            collect(&path, files)?;
+        }
+    }
+    Ok(())
+}
+
+/// Runs one test, prints the verdict, and says whether it passed.
+fn run_and_tell(file: &Path, matrix: &Matrix) -> bool {
+    let failures = case::run(file, matrix).unwrap_or_else(|error| vec![format!("{error:#}")]);
+    let verdict = if failures.is_empty() { "ok  " } else { "FAIL" };
+    let lines = failures.iter().flat_map(|failure| failure.lines());
+    let details: String = lines.map(|line| format!("       {line}\n")).collect();
+    let told = output::print(format_args!("{verdict} {}\n{details}", file.display()));
+    failures.is_empty() && told.is_ok()
+}

@@ -1,0 +1,157 @@
+//! The `VALUE` of `--arg NAME=VALUE`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use trefoil::nir::{ArgKind, KernelArg, NumberKind, Space};
+use trefoil::{Argument, Buffer};
+
+use super::{Array, Element, FileKind, Scalar, image, npy};
+use crate::input;
+
+/// What an argument is given.
+#[derive(Clone, Debug)]
+pub enum Value {
+    /// A scalar, a vector or a struct.
+    Plain(Array),
+    /// The first contents of a buffer.
+    Buffer(Array),
+    Local(usize),
+    Null,
+}
+
+impl Value {
+    /// Reads `text` for the argument at `position`. Files are looked for from `folder`.
+    pub fn parse(text: &str, argument: &KernelArg, position: usize, folder: &Path) -> Result<Self> {
+        let array = || Reader { argument, seed: position as u64, folder }.array(text);
+        match (argument.kind, text.strip_prefix("local:")) {
+            (ArgKind::Pointer(Space::Local), Some(bytes)) => Ok(Self::Local(count(bytes)?)),
+            (ArgKind::Pointer(Space::Local), None) => bail!("a local pointer takes `local:BYTES`"),
+            (_, Some(_)) => bail!("only a local pointer takes `local:BYTES`"),
+            (ArgKind::Pointer(_), None) if text == "null" => Ok(Self::Null),
+            (ArgKind::Pointer(_), None) => Ok(Self::Buffer(array()?)),
+            (ArgKind::Value(ty), None) => plain(array()?, ty.bytes().next_power_of_two()),
+            (ArgKind::Struct { size, .. }, None) => plain(array()?, size),
+            _ => bail!("this kind of argument cannot be given as text"),
+        }
+    }
+
+    pub fn to_argument(&self) -> Result<Argument> {
+        Ok(match self {
+            Self::Plain(array) => Argument::Value(array.bytes.clone()),
+            Self::Buffer(array) => Argument::Buffer(Buffer::from_bytes(&array.bytes)?),
+            Self::Local(size) => Argument::Local(*size),
+            Self::Null => Argument::Null,
+        })
+    }
+}
+
+fn plain(array: Array, size: u32) -> Result<Value> {
+    let (len, element, given) = (array.len(), array.element, array.bytes.len());
+    ensure!(given == size as usize, "it takes {size} bytes, but {len} of {element} make {given}");
+    Ok(Value::Plain(array))
+}
+
+fn count(text: &str) -> Result<usize> {
+    let count = text.parse().ok().filter(|&count| count > 0);
+    count.with_context(|| format!("`{text}` is not a count of one or more"))
+}
+
+/// The words of a list, which commas or white space separate.
+pub fn split_list(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty())
+}
+
+struct Reader<'a> {
+    argument: &'a KernelArg,
+    /// Differs between arguments, so that two random ones differ too.
+    seed: u64,
+    folder: &'a Path,
+}
+
+impl Reader<'_> {
+    fn array(&self, text: &str) -> Result<Array> {
+        let stated =
+            text.split_once(':').and_then(|(name, rest)| Some((Element::named(name)?, rest)));
+        let (element, text) = match stated {
+            Some((element, rest)) => (Some(element), rest),
+            None => (Element::of(self.argument), text),
+        };
+        // SPIR-V and bare LLVM IR do not say whether an integer is signed.
+        let either_sign = stated.is_none() && self.argument.type_name.is_empty();
+
+        let array = if let Some(kind) = FileKind::of(Path::new(text)) {
+            let path = self.folder.join(text);
+            let array = decode(kind, input::read(&path)?, element, either_sign);
+            array.with_context(|| path.display().to_string())?
+        } else {
+            let element = element.with_context(|| {
+                format!(
+                    "its type is not a known scalar or vector, so state one, as in `int:{text}`"
+                )
+            })?;
+            match text.split_once(':') {
+                Some((generator, len)) => self.generate(generator, element, count(len)?)?,
+                None => self.list(text, element, either_sign)?,
+            }
+        };
+        ensure!(!array.bytes.is_empty(), "the value is empty");
+        Ok(array)
+    }
+
+    fn generate(&self, generator: &str, element: Element, len: usize) -> Result<Array> {
+        let (scalar, count) = (element.scalar, len.saturating_mul(element.components));
+        let indices = 0..count as u64;
+        match generator {
+            "zeros" => Array::zeroed(element, len),
+            "iota" => {
+                Array::from_scalars(element, count, indices.map(|i| scalar.nearest(i as f64)))
+            }
+            "random" => {
+                let noise = indices.map(|index| split_mix((self.seed << 40) + index + 1));
+                Array::from_scalars(element, count, noise.map(|noise| scalar.random(noise)))
+            }
+            _ => bail!("`{generator}` is not zeros, iota, random, local or the name of a type"),
+        }
+    }
+
+    fn list(&self, text: &str, mut element: Element, either_sign: bool) -> Result<Array> {
+        if either_sign && !element.scalar.is_float() && text.contains('-') {
+            element.scalar =
+                Scalar::new(NumberKind::Int, element.scalar.bits).unwrap_or(element.scalar);
+        }
+        let scalars = split_list(text).map(|word| element.scalar.parse(word));
+        let mut scalars = scalars.collect::<Result<Vec<_>>>()?;
+        // As in OpenCL C, one scalar fills a vector.
+        if scalars.len() == 1 && matches!(self.argument.kind, ArgKind::Value(_)) {
+            scalars = scalars.repeat(element.components);
+        }
+        Array::from_scalars(element, scalars.len(), scalars.into_iter())
+    }
+}
+
+fn decode(
+    kind: FileKind,
+    bytes: Vec<u8>,
+    element: Option<Element>,
+    either_sign: bool,
+) -> Result<Array> {
+    match kind {
+        FileKind::Npy => npy::decode(&bytes, element, either_sign),
+        FileKind::Png => image::decode(&bytes, element.unwrap_or(Element::BYTE)),
+        FileKind::Raw => {
+            let (element, size) = (element.unwrap_or(Element::BYTE), bytes.len());
+            let is_whole = size.is_multiple_of(element.size());
+            ensure!(is_whole, "{size} bytes do not make a whole number of {element} values");
+            Ok(Array { element, bytes, shape: None })
+        }
+    }
+}
+
+/// Output number `index` of SplitMix64. Test files depend on these exact values.
+fn split_mix(index: u64) -> u64 {
+    let x = index.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let x = (x ^ x >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let x = (x ^ x >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    x ^ x >> 31
+}

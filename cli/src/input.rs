@@ -1,0 +1,62 @@
+//! The files of a program, and the flags that reach the compiler.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use trefoil::{Format, Source, Unit, UnitKind};
+
+use crate::output;
+
+#[derive(Args)]
+pub struct Input {
+    /// The program: .cl, .spv, .ll, .bc or .nir. Several files are linked
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Search a folder for included files
+    #[arg(short = 'I', value_name = "FOLDER")]
+    includes: Vec<String>,
+    /// OpenCL build options, such as -cl-std=CL3.0
+    #[arg(long, allow_hyphen_values = true)]
+    options: Vec<String>,
+}
+
+impl Input {
+    /// Compiles and links the files. Warnings go to standard error.
+    pub fn compile(&self) -> Result<Unit> {
+        let options = self.build_options()?;
+        let units = self.files.iter().map(|file| compile_file(file, &options));
+        let mut units = units.collect::<Result<Vec<_>>>()?;
+        // One file stays exactly as its frontend made it.
+        let unit = match units.len() {
+            1 => units.remove(0),
+            _ => Unit::link(units, UnitKind::Executable)?,
+        };
+        output::note(unit.warnings());
+        Ok(unit)
+    }
+
+    fn build_options(&self) -> Result<String> {
+        let defines = self.defines.iter().flat_map(|definition| ["-D", definition]);
+        let includes = self.includes.iter().flat_map(|folder| ["-I", folder]);
+        Ok(format!("{} {}", shlex::try_join(defines.chain(includes))?, self.options.join(" ")))
+    }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn compile_file(path: &Path, options: &str) -> Result<Unit> {
+    let name = path.to_string_lossy();
+    let format = Format::of_file(path)
+        .with_context(|| format!("{name}: a program's name ends in .cl, .spv, .ll, .bc or .nir"))?;
+    let bytes = read(path)?;
+    let mut source = Source::new(&name, format, &bytes);
+    source.options = options;
+    Ok(Unit::compile(&source)?)
+}

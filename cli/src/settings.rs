@@ -1,0 +1,69 @@
+//! The flags that stand for the driver's environment variables, and take their place.
+
+use std::fmt;
+
+use anyhow::Result;
+use clap::Args;
+use trefoil::{Setting, Settings};
+
+/// A mistake on the command line that the parser cannot see. The exit status is 2.
+#[derive(Debug)]
+pub struct WrongUsage(pub String);
+
+impl fmt::Display for WrongUsage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for WrongUsage {}
+
+#[derive(Args)]
+#[command(next_help_heading = "Device")]
+pub struct DeviceFlags {
+    /// What runs kernels: auto, sim or jit [env: TREFOIL_ENGINE]
+    #[arg(long)]
+    engine: Option<String>,
+    /// What to check: bounds or off [env: TREFOIL_CHECK]
+    #[arg(long)]
+    check: Option<String>,
+    /// The simulated GPU: scalar32, vec4, wave64, tiny or a TOML file [env: TREFOIL_TARGET]
+    #[arg(long)]
+    target: Option<String>,
+    /// The most threads that run kernels [default: the CPUs available] [env: TREFOIL_THREADS]
+    #[arg(long, value_name = "COUNT")]
+    threads: Option<String>,
+    /// What the driver says it is: gpu or cpu [env: TREFOIL_DEVICE_TYPE]
+    #[arg(long, value_name = "TYPE")]
+    device_type: Option<String>,
+}
+
+impl DeviceFlags {
+    /// The flags that were given, each with its setting and its value.
+    pub fn given(&self) -> impl Iterator<Item = (&'static str, Setting, &str)> {
+        let flags = [
+            ("--engine", Setting::Engine, &self.engine),
+            ("--check", Setting::Check, &self.check),
+            ("--target", Setting::Target, &self.target),
+            ("--threads", Setting::Threads, &self.threads),
+            ("--device-type", Setting::DeviceType, &self.device_type),
+        ];
+        flags
+            .into_iter()
+            .filter_map(|(flag, setting, value)| Some((flag, setting, value.as_deref()?)))
+    }
+
+    pub fn sets(&self, setting: Setting) -> bool {
+        self.given().any(|(_, given, _)| given == setting)
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        let overridden: Vec<_> = self.given().map(|(_, setting, _)| setting).collect();
+        let settings = Settings::from_environment_except(&overridden);
+        let mut settings = settings.map_err(|error| WrongUsage(error.to_string()))?;
+        for (flag, setting, value) in self.given() {
+            settings.set(setting, value).map_err(|error| WrongUsage(format!("{flag}: {error}")))?;
+        }
+        Ok(settings)
+    }
+}

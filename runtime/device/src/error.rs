@@ -1,0 +1,54 @@
+//! What can go wrong.
+
+use crate::RangeError;
+
+/// Why a call or a command failed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A setting has a value that means nothing.
+    #[error("{0}")]
+    Setting(String),
+    /// A build option is unknown or incomplete.
+    #[error("{0}")]
+    BuildOptions(String),
+    /// The compiler that this input needs is missing.
+    #[error("{0}")]
+    NoCompiler(String),
+    /// A program could not be compiled or linked. The text is the build log.
+    #[error("{0}")]
+    Build(String),
+    /// The bytes are not a program binary of this version.
+    #[error("not a usable program binary: {0}")]
+    Binary(&'static str),
+    /// The program has no kernel of this name.
+    #[error("no kernel is named `{0}`")]
+    NoSuchKernel(String),
+    /// The arguments do not fit the kernel's parameters.
+    #[error("{0}")]
+    Argument(String),
+    /// The work sizes are impossible.
+    #[error(transparent)]
+    Range(#[from] RangeError),
+    /// A launch needs more of something than the device has.
+    #[error("{0}")]
+    Resources(String),
+    /// The host could not provide memory.
+    #[error("cannot allocate {0} bytes")]
+    OutOfMemory(usize),
+    /// A region does not lie inside its buffer.
+    #[error("the region does not lie inside its buffer")]
+    OutOfBounds,
+    /// The source and destination of a copy share bytes.
+    #[error("the source and destination overlap")]
+    Overlap,
+    /// A command did not run, because an event that it waited for failed.
+    #[error("an event that the command waited for failed")]
+    Dependency,
+    /// The application failed a user event, with a code of its own.
+    #[error("cancelled with code {0}")]
+    Cancelled(i32),
+    /// A fault in Trefoil itself.
+    #[error("internal error: {0}")]
+    Internal(String),
+}

@@ -1,0 +1,163 @@
+//! The progress of a command, and what waits on it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::Error;
+use crate::queue::Lane;
+
+/// How far a command has come. Each stage follows the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// Waiting for other events.
+    Queued,
+    /// Waiting for a thread. A user event starts here.
+    Submitted,
+    /// Running.
+    Running,
+    /// Complete or failed.
+    Finished,
+}
+
+/// The device's clock, which counts from its first reading in this process.
+pub fn clock() -> Duration {
+    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+    EPOCH.elapsed()
+}
+
+type Outcome = Result<(), Error>;
+type Callback = Box<dyn FnOnce(&Outcome) + Send>;
+
+/// A handle on a command's progress. Clones refer to the same event.
+#[derive(Clone)]
+pub struct Event(Arc<Shared>);
+
+struct Shared {
+    /// Where the command runs; a user event has no such place.
+    lane: Option<Lane>,
+    progress: Mutex<Progress>,
+    /// Set once the event has finished and its callbacks have returned.
+    settled: AtomicBool,
+    became_settled: Condvar,
+}
+
+struct Progress {
+    stage: Stage,
+    outcome: Outcome,
+    times: [Duration; 4],
+    callbacks: Vec<(Stage, Callback)>,
+}
+
+impl Event {
+    pub(crate) fn new(lane: Option<Lane>) -> Self {
+        let times = [clock(); 4];
+        let progress = Progress { stage: Stage::Queued, outcome: Ok(()), times, callbacks: vec![] };
+        Self(Arc::new(Shared {
+            lane,
+            progress: Mutex::new(progress),
+            settled: AtomicBool::new(false),
+            became_settled: Condvar::new(),
+        }))
+    }
+
+    /// The stage reached.
+    pub fn stage(&self) -> Stage {
+        self.0.progress.lock().stage
+    }
+
+    /// How the command ended, or `None` until it has.
+    pub fn outcome(&self) -> Option<Outcome> {
+        let progress = self.0.progress.lock();
+        (progress.stage == Stage::Finished).then(|| progress.outcome.clone())
+    }
+
+    /// When `stage` was reached, on the [`clock`].
+    pub fn time(&self, stage: Stage) -> Option<Duration> {
+        let progress = self.0.progress.lock();
+        (progress.stage >= stage).then(|| progress.times[stage as usize])
+    }
+
+    /// Calls `callback` once the event has reached `stage` or failed, on whichever thread gets it
+    /// there. It must not wait for an event.
+    pub fn when(&self, stage: Stage, callback: impl FnOnce(&Outcome) + Send + 'static) {
+        let mut progress = self.0.progress.lock();
+        if progress.stage < stage {
+            progress.callbacks.push((stage, Box::new(callback)));
+        } else {
+            let outcome = progress.outcome.clone();
+            drop(progress);
+            callback(&outcome);
+        }
+    }
+
+    /// Blocks until the event has finished. Meanwhile the thread helps to run its queue.
+    pub fn wait(&self) -> Outcome {
+        if let Some(lane) = &self.0.lane {
+            lane.help_until(|| self.is_settled());
+        }
+        let mut progress = self.0.progress.lock();
+        self.0.became_settled.wait_while(&mut progress, |_| !self.is_settled());
+        progress.outcome.clone()
+    }
+
+    pub(crate) fn is_settled(&self) -> bool {
+        self.0.settled.load(Ordering::Acquire)
+    }
+
+    /// Moves on to `stage`, and says whether the event was not there already.
+    pub(crate) fn advance(&self, stage: Stage, outcome: Outcome) -> bool {
+        let mut progress = self.0.progress.lock();
+        if progress.stage >= stage {
+            return false;
+        }
+        let skipped = progress.stage as usize + 1;
+        progress.times[skipped..].fill(clock());
+        progress.stage = stage;
+        progress.outcome = outcome.clone();
+        let due: Vec<_> = progress.callbacks.extract_if(.., |(at, _)| *at <= stage).collect();
+        drop(progress);
+
+        for (_, callback) in due {
+            callback(&outcome);
+        }
+        if stage == Stage::Finished {
+            // Under the lock, or a waiter could fall asleep between its test and the signal.
+            let _progress = self.0.progress.lock();
+            self.0.settled.store(true, Ordering::Release);
+            self.0.became_settled.notify_all();
+        }
+        true
+    }
+}
+
+/// An event that the application finishes, to hold commands back.
+#[derive(Clone)]
+pub struct UserEvent(Event);
+
+impl UserEvent {
+    /// Creates an unfinished event.
+    pub fn new() -> Self {
+        let event = Event::new(None);
+        event.advance(Stage::Submitted, Ok(()));
+        Self(event)
+    }
+
+    /// The event, for commands to wait on.
+    pub fn event(&self) -> &Event {
+        &self.0
+    }
+
+    /// Finishes the event. Returns `false`, and changes nothing, if it had finished before.
+    pub fn finish(&self, outcome: Outcome) -> bool {
+        self.0.advance(Stage::Finished, outcome)
+    }
+}
+
+impl Default for UserEvent {
+    fn default() -> Self {
+        Self::new()
+    }
+}

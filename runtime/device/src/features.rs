@@ -1,0 +1,35 @@
+//! The optional parts of OpenCL that work.
+
+/// Every extension and OpenCL C feature that is switched on. The driver advertises this list and
+/// clang compiles against it.
+pub const ENABLED: &[&str] = &[
+    "cl_khr_byte_addressable_store",
+    "cl_khr_fp16",
+    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_icd",
+    "cl_khr_il_program",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_fp64",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_int64",
+    "__opencl_c_program_scope_global_variables",
+];
+
+/// The extensions among [`ENABLED`].
+pub fn extensions() -> impl Iterator<Item = &'static str> {
+    ENABLED.iter().copied().filter(|name| name.starts_with("cl_"))
+}
+
+/// The OpenCL C features among [`ENABLED`].
+pub fn language_features() -> impl Iterator<Item = &'static str> {
+    ENABLED.iter().copied().filter(|name| name.starts_with("__opencl_c_"))
+}

@@ -1,0 +1,81 @@
+//! A command whose turn has come, shared by the threads that run it.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use crate::guest::{self, KERNEL_STACK};
+use crate::{Command, Error, Event, Stage};
+
+/// A chunk is this fraction of a thread's fair share of what is left. Chunks shrink towards the
+/// end, so that all threads finish together.
+const CHUNKS_PER_SHARE: u64 = 4;
+
+pub(crate) struct Job {
+    /// Identifies the queue.
+    pub(crate) lane: u64,
+    command: Command,
+    event: Event,
+    pieces: u64,
+    next_piece: AtomicU64,
+    failure: OnceLock<Error>,
+}
+
+impl Job {
+    pub(crate) fn new(lane: u64, command: Command, event: Event) -> Self {
+        let pieces = command.pieces();
+        let next_piece = AtomicU64::new(0);
+        Self { lane, command, event, pieces, next_piece, failure: OnceLock::new() }
+    }
+
+    pub(crate) fn event(&self) -> &Event {
+        &self.event
+    }
+
+    /// Pieces that no thread has claimed.
+    pub(crate) fn unclaimed(&self) -> u64 {
+        self.pieces - self.next_piece.load(Ordering::Relaxed)
+    }
+
+    /// Drops the unclaimed pieces, and makes the event fail.
+    pub(crate) fn fail(&self, error: Error) {
+        self.failure.get_or_init(|| error);
+        self.next_piece.store(self.pieces, Ordering::Relaxed);
+    }
+
+    /// Runs chunks, in increasing order, until none is left to claim.
+    pub(crate) fn run(&self, threads: usize) {
+        let Some(work) = &self.command.work else { return };
+        if self.unclaimed() == 0 {
+            return;
+        }
+        self.event.advance(Stage::Running, Ok(()));
+        let chunks = std::iter::from_fn(|| self.claim(threads as u64));
+        let run_chunks = || chunks.into_iter().try_for_each(|chunk| work.run(chunk));
+        if let Err(error) = guest::isolated(KERNEL_STACK, run_chunks) {
+            self.fail(error);
+        }
+    }
+
+    fn claim(&self, threads: u64) -> Option<Range<u64>> {
+        let end_from =
+            |start: u64| start + (self.pieces - start).div_ceil(threads * CHUNKS_PER_SHARE);
+        let step = |start| (start < self.pieces).then(|| end_from(start));
+        let start =
+            self.next_piece.fetch_update(Ordering::Relaxed, Ordering::Relaxed, step).ok()?;
+        Some(start..end_from(start))
+    }
+
+    /// Lets go of the job. The last thread to do so finishes it.
+    pub(crate) fn leave(self: Arc<Self>) {
+        if let Some(job) = Arc::into_inner(self) {
+            job.finish();
+        }
+    }
+
+    pub(crate) fn finish(self) {
+        // First, so that whoever sees the event finish also sees the command's objects released.
+        drop(self.command);
+        self.event.advance(Stage::Finished, self.failure.into_inner().map_or(Ok(()), Err));
+    }
+}

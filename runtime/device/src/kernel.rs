@@ -1,0 +1,143 @@
+//! Kernels and their launches.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::Arc;
+
+use trefoil_abi::{ArgValue, ArgumentError, Arguments, Extent, Geometry, Launch, Scratch};
+use trefoil_nir::Space;
+
+use crate::command::Work;
+use crate::engine::Variant;
+use crate::svm::Snapshot;
+use crate::{Buffer, Command, Error, NdRange, Program};
+
+/// The value of one of a kernel's arguments.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Argument {
+    /// The bytes of a scalar, a vector or a struct.
+    Value(Vec<u8>),
+    /// A global or constant pointer to the start of a buffer.
+    Buffer(Buffer),
+    /// A null global or constant pointer.
+    Null,
+    /// A pointer to this many bytes of local memory.
+    Local(usize),
+}
+
+impl Argument {
+    fn as_value(&self) -> ArgValue<'_> {
+        match self {
+            Self::Value(bytes) => ArgValue::Bytes(bytes),
+            Self::Buffer(buffer) => ArgValue::Pointer(buffer.extent()),
+            Self::Null => ArgValue::Pointer(Extent::default()),
+            Self::Local(size) => ArgValue::Local(*size as u64),
+        }
+    }
+}
+
+/// An entry point of a [`Program`], which it keeps alive.
+#[derive(Clone)]
+pub struct Kernel {
+    program: Program,
+    index: usize,
+}
+
+impl Kernel {
+    pub(crate) fn new(program: Program, index: usize) -> Self {
+        Self { program, index }
+    }
+
+    /// Its name, arguments, attributes and use of memory.
+    pub fn signature(&self) -> &trefoil_nir::Kernel {
+        &self.program.0.module.kernels[self.index]
+    }
+
+    /// The code that the JIT makes for work-groups of `local` work-items, or with `None` for any.
+    #[cfg(feature = "llvm")]
+    pub fn listing(&self, local: Option<&[usize]>, form: crate::Listing) -> Result<String, Error> {
+        let required = self.signature().required_group_size;
+        let one_group = |local| NdRange::new(local)?.with_local(local)?.geometry(required, 1);
+        let local_size = local.map(one_group).transpose()?.map(|geometry| geometry.local_size);
+        crate::engine::listing(&self.program.0.module, self.index, local_size.or(required), form)
+    }
+
+    /// A command that runs the kernel over `range`. Code for this launch is compiled now, if the
+    /// program has none yet.
+    pub fn launch(&self, arguments: &[Argument], range: &NdRange) -> Result<Command, Error> {
+        let built = &self.program.0;
+        let settings = built.device.settings();
+        let geometry =
+            range.geometry(self.signature().required_group_size, settings.threads.get())?;
+        let variants = &built.variants[self.index];
+        let variant = variants.get(settings, &built.module, self.index, geometry.local_size)?;
+
+        let values: Vec<_> = arguments.iter().map(Argument::as_value).collect();
+        let block = Arguments::new(variant.kernel(), &values).map_err(|error| match error {
+            ArgumentError::Mismatch(_) => Error::Argument(error.to_string()),
+            _ => Error::Resources(error.to_string()),
+        })?;
+        let (needed, limit) = (block.memory().size(Space::Local), settings.target.local_memory);
+        if needed > limit.into() {
+            let name = &self.signature().name;
+            return Err(Error::Resources(format!(
+                "kernel `{name}` needs {needed} bytes of local memory, but the device has {limit}"
+            )));
+        }
+
+        let buffers = arguments.iter().filter_map(|argument| match argument {
+            Argument::Buffer(buffer) => Some(buffer.clone()),
+            _ => None,
+        });
+        Ok(Command::new(KernelRun {
+            program: self.program.clone(),
+            variant,
+            geometry,
+            arguments: block,
+            _buffers: buffers.collect(),
+            shared_memory: built.device.shared_memory().snapshot(),
+        }))
+    }
+}
+
+/// A launch, with everything that its addresses point to.
+struct KernelRun {
+    program: Program,
+    variant: Arc<Variant>,
+    geometry: Geometry,
+    arguments: Arguments,
+    _buffers: Vec<Buffer>,
+    shared_memory: Arc<Snapshot>,
+}
+
+thread_local! {
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
+}
+
+impl Work for KernelRun {
+    fn pieces(&self) -> u64 {
+        self.geometry.group_count()
+    }
+
+    fn run(&self, groups: Range<u64>) -> Result<(), Error> {
+        let (built, variant) = (&self.program.0, &self.variant);
+        let mut launch = Launch::new(
+            &variant.module,
+            variant.kernel(),
+            self.geometry,
+            &self.arguments,
+            built.variables.addresses(),
+            &built.reports,
+        );
+        launch.allocations = &self.shared_memory.extents;
+
+        // SAFETY: the variant was chosen for this kernel and local size, and `self` keeps every
+        // object alive. A user who turns the checks off vouches for the kernel.
+        let run = |scratch: &mut _| unsafe { variant.engine.run(&launch, groups.clone(), scratch) };
+        // A host may wait for a queue while it exits, when its thread's variables are gone.
+        let result = SCRATCH.try_with(|scratch| run(&mut scratch.borrow_mut()));
+        let result = result.unwrap_or_else(|_| run(&mut Scratch::default()));
+        result.map_err(|error| Error::Resources(error.to_string()))
+    }
+}

@@ -1,0 +1,66 @@
+//! Compiles kernels and runs them on Trefoil's simulated GPU.
+//!
+//! A [`Source`] compiles to a [`Unit`], and units link to one. A [`Device`] builds a unit into a
+//! [`Program`], whose [`Kernel`]s make [`Command`]s for a [`Queue`].
+//!
+//! ```
+//! # #[cfg(feature = "llvm")] {
+//! use trefoil::{Argument, Buffer, Device, Format, NdRange, Settings, Source, Unit};
+//!
+//! let text = b"kernel void twice(global uchar *x) { x[get_global_id(0)] *= 2; }";
+//! let unit = Unit::compile(&Source::new("twice.cl", Format::OpenClC, text))?;
+//! let device = Device::new(Settings::default());
+//! let kernel = device.build(&unit)?.kernel("twice")?;
+//!
+//! let x = Buffer::from_bytes(&[1, 2, 3, 4])?;
+//! let queue = device.queue();
+//! let launch = kernel.launch(&[Argument::Buffer(x.clone())], &NdRange::new(&[4])?)?;
+//! queue.submit(launch, &[]).wait()?;
+//! assert_eq!(queue.read(&x)?, [2, 4, 6, 8]);
+//! # }
+//! # Ok::<(), trefoil::Error>(())
+//! ```
+//!
+//! With [`Checks::Off`], nothing stops a faulty kernel from touching any memory of the process.
+
+mod binary;
+mod command;
+mod device;
+mod engine;
+mod error;
+mod event;
+pub mod features;
+mod frontend;
+mod guest;
+mod job;
+mod kernel;
+pub mod limits;
+mod memory;
+mod program;
+mod queue;
+mod range;
+mod settings;
+mod svm;
+mod transfer;
+mod unit;
+mod variables;
+mod workers;
+
+pub use command::Command;
+pub use device::Device;
+pub use error::Error;
+pub use event::{Event, Stage, UserEvent, clock};
+pub use frontend::{Format, Header, Source};
+pub use kernel::{Argument, Kernel};
+pub use memory::Buffer;
+pub use program::Program;
+pub use queue::Queue;
+pub use range::{NdRange, RangeError};
+pub use settings::{Checks, DeviceType, Engine, Setting, Settings};
+pub use svm::SharedMemory;
+pub use transfer::Rect;
+pub use trefoil_abi::{Report, ReportClass};
+#[cfg(feature = "llvm")]
+pub use trefoil_jit::Listing;
+pub use trefoil_nir as nir;
+pub use unit::{Unit, UnitKind};

@@ -1,0 +1,59 @@
+//! A unit that has been lowered for a device.
+
+use std::sync::Arc;
+
+use trefoil_abi::Reports;
+use trefoil_nir::{Module, Space};
+
+use crate::engine::Variants;
+use crate::guest::{self, COMPILER_STACK};
+use crate::variables::Variables;
+use crate::{Device, Error, Kernel, Unit};
+
+/// Kernels that are ready to launch, and the variables that they share. Clones refer to the same
+/// program.
+#[derive(Clone)]
+pub struct Program(pub(crate) Arc<Built>);
+
+pub(crate) struct Built {
+    pub(crate) device: Device,
+    pub(crate) module: Arc<Module>,
+    pub(crate) variables: Variables,
+    pub(crate) reports: Reports,
+    /// One for each of the module's kernels.
+    pub(crate) variants: Vec<Variants>,
+}
+
+impl Program {
+    pub(crate) fn new(device: Device, unit: &Unit) -> Result<Self, Error> {
+        let (module, variables) = guest::isolated(COMPILER_STACK, || {
+            let mut module = unit.module.clone();
+            let options = unit.lowering(device.settings());
+            trefoil_lower::lower(&mut module, &options)
+                .map_err(|error| Error::Build(error.to_string()))?;
+            let variables = Variables::new(&module)?;
+            Ok((Arc::new(module), variables))
+        })?;
+        let reporter = device.clone();
+        let reports = Reports::new(move |report| reporter.report(report));
+        let variants = module.kernels.iter().map(|_| Variants::default()).collect();
+        Ok(Self(Arc::new(Built { device, module, variables, reports, variants })))
+    }
+
+    /// Every kernel, in the order of the source.
+    pub fn kernels(&self) -> impl ExactSizeIterator<Item = Kernel> {
+        (0..self.0.variants.len()).map(|index| Kernel::new(self.clone(), index))
+    }
+
+    /// The kernel of this name.
+    pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
+        let found = self.kernels().find(|kernel| kernel.signature().name == name);
+        found.ok_or_else(|| Error::NoSuchKernel(name.to_owned()))
+    }
+
+    /// The bytes that the program's variables take in global memory.
+    pub fn global_variable_bytes(&self) -> u64 {
+        let variables = self.0.module.globals.values();
+        variables.filter(|global| global.space == Space::Global).map(|global| global.size).sum()
+    }
+}

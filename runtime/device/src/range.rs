@@ -1,0 +1,181 @@
+//! The shape of a launch, and the work-group size to use when none is given.
+
+use trefoil_abi::Geometry;
+
+use crate::limits::MAX_WORK_GROUP_SIZE;
+
+/// The work-items of a launch, in one to three dimensions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NdRange {
+    dimensions: usize,
+    offset: [usize; 3],
+    global: [usize; 3],
+    local: Option<[usize; 3]>,
+}
+
+/// Why a launch cannot have the shape asked for.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RangeError {
+    /// The global size has no sides, or more than three.
+    #[error("a launch has 1 to 3 dimensions, not {0}")]
+    Dimensions(usize),
+    /// The local size or the offset has a different number of sides from the global size.
+    #[error("the global size has {0} dimension(s) but the {1} has {2}")]
+    MixedDimensions(usize, &'static str, usize),
+    /// The work-items cannot be counted in 64 bits.
+    #[error("the global size is too large")]
+    GlobalSize,
+    /// The last global id does not fit in 64 bits.
+    #[error("the offset plus the global size is too large")]
+    Offset,
+    /// One side of the work-group is too long.
+    #[error("a local size of {0} is over the limit of {MAX_WORK_GROUP_SIZE}")]
+    LocalSide(usize),
+    /// The work-group is empty or has too many work-items.
+    #[error("a work-group has 1 to {MAX_WORK_GROUP_SIZE} work-items, not {0}")]
+    GroupSize(usize),
+    /// A local size does not divide the global size.
+    #[error("the local size {0} does not divide the global size {1} in dimension {2}")]
+    Uneven(usize, usize, usize),
+    /// The kernel was compiled for another work-group size.
+    #[error("the kernel requires a local size of {},{},{}", .0[0], .0[1], .0[2])]
+    Required([usize; 3]),
+}
+
+/// Work-groups that each thread should get, so that uneven ones still balance.
+const GROUPS_PER_THREAD: usize = 8;
+/// Work-items that the engines run in one step, at most.
+const STEP: usize = 32;
+
+impl NdRange {
+    /// A launch of `global` work-items, whose work-group size the device chooses.
+    pub fn new(global: &[usize]) -> Result<Self, RangeError> {
+        if !(1..=3).contains(&global.len()) {
+            return Err(RangeError::Dimensions(global.len()));
+        }
+        let items = global.iter().try_fold(1_usize, |items, &side| items.checked_mul(side));
+        items.ok_or(RangeError::GlobalSize)?;
+        let dimensions = global.len();
+        Ok(Self { dimensions, offset: [0; 3], global: padded(global, 1), local: None })
+    }
+
+    /// Sets the work-group size.
+    pub fn with_local(self, local: &[usize]) -> Result<Self, RangeError> {
+        self.check_dimensions("local size", local)?;
+        Ok(Self { local: Some(padded(local, 1)), ..self })
+    }
+
+    /// Sets the first global id.
+    pub fn with_offset(self, offset: &[usize]) -> Result<Self, RangeError> {
+        self.check_dimensions("offset", offset)?;
+        if offset.iter().zip(self.global).any(|(first, side)| first.checked_add(side).is_none()) {
+            return Err(RangeError::Offset);
+        }
+        Ok(Self { offset: padded(offset, 0), ..self })
+    }
+
+    fn check_dimensions(&self, what: &'static str, sides: &[usize]) -> Result<(), RangeError> {
+        if sides.len() == self.dimensions {
+            return Ok(());
+        }
+        Err(RangeError::MixedDimensions(self.dimensions, what, sides.len()))
+    }
+
+    /// The launch's sizes, for a kernel that may require a work-group size.
+    pub(crate) fn geometry(
+        &self,
+        required: Option<[u32; 3]>,
+        threads: usize,
+    ) -> Result<Geometry, RangeError> {
+        let local =
+            self.local_size(required.map(|size| size.map(|side| side as usize)), threads)?;
+        let [offset, global] =
+            [self.offset, self.global].map(|sides| sides.map(|side| side as u64));
+        Ok(Geometry::new(self.dimensions as u32, offset, global, local.map(|side| side as u32)))
+    }
+
+    /// The work-group size to run with: the one given, the one required, or a good one.
+    fn local_size(
+        &self,
+        required: Option<[usize; 3]>,
+        threads: usize,
+    ) -> Result<[usize; 3], RangeError> {
+        let Some(local) = self.local.or(required) else { return Ok(self.choose_local(threads)) };
+        if let Some(required) = required.filter(|&required| required != local) {
+            return Err(RangeError::Required(required));
+        }
+        if let Some(&side) = local.iter().find(|&&side| side > MAX_WORK_GROUP_SIZE) {
+            return Err(RangeError::LocalSide(side));
+        }
+        let items = local.iter().product();
+        if !(1..=MAX_WORK_GROUP_SIZE).contains(&items) {
+            return Err(RangeError::GroupSize(items));
+        }
+        match (0..3).find(|&axis| !self.global[axis].is_multiple_of(local[axis])) {
+            Some(axis) => Err(RangeError::Uneven(local[axis], self.global[axis], axis)),
+            None => Ok(local),
+        }
+    }
+
+    /// Large groups cost the least to start, and long rows of whole steps vectorise best.
+    fn choose_local(&self, threads: usize) -> [usize; 3] {
+        let items: usize = self.global.iter().product();
+        let share = (items / (threads * GROUPS_PER_THREAD)).clamp(STEP, MAX_WORK_GROUP_SIZE);
+        // Rounded, so that launches of similar sizes share one compiled variant.
+        let budget = 1 << share.ilog2();
+
+        let [width, height, depth] = self.global;
+        let x = [2 * STEP, STEP]
+            .into_iter()
+            .find_map(|unit| largest_divisor(width, budget, unit))
+            .or_else(|| largest_divisor(width, budget, 1))
+            .unwrap_or(1);
+        let y = largest_divisor(height, budget / x, 1).unwrap_or(1);
+        let z = largest_divisor(depth, budget / (x * y), 1).unwrap_or(1);
+        [x, y, z]
+    }
+}
+
+/// The largest multiple of `unit` that divides `n` and is at most `limit`.
+fn largest_divisor(n: usize, limit: usize, unit: usize) -> Option<usize> {
+    (1..=limit.min(n) / unit).rev().map(|count| count * unit).find(|&d| n.is_multiple_of(d))
+}
+
+fn padded(sides: &[usize], filler: usize) -> [usize; 3] {
+    std::array::from_fn(|axis| sides.get(axis).copied().unwrap_or(filler))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn chosen(global: &[usize]) -> [usize; 3] {
+        NdRange::new(global).unwrap().local_size(None, 2).unwrap()
+    }
+
+    #[test]
+    fn the_chosen_group_is_large_and_leaves_work_for_every_thread() {
+        assert_eq!(chosen(&[1 << 22]), [1024, 1, 1]);
+        assert_eq!(chosen(&[512, 512]), [512, 2, 1]);
+        assert_eq!(chosen(&[1920, 1080]), [960, 1, 1]);
+        assert_eq!(chosen(&[1024]), [64, 1, 1]);
+        assert_eq!(chosen(&[4, 4, 4096]), [4, 4, 64]);
+        assert_eq!(chosen(&[1_000_003]), [1, 1, 1]);
+        assert_eq!(chosen(&[0, 7]), [1, 7, 1]);
+    }
+
+    #[test]
+    fn impossible_groups_are_named() {
+        let check = |local: &[usize], required| {
+            NdRange::new(&[4096, 64])?.with_local(local)?.local_size(required, 2)
+        };
+        assert_eq!(check(&[16], None), Err(RangeError::MixedDimensions(2, "local size", 1)));
+        assert_eq!(check(&[2048, 1], None), Err(RangeError::LocalSide(2048)));
+        assert_eq!(check(&[64, 64], None), Err(RangeError::GroupSize(4096)));
+        assert_eq!(check(&[0, 1], None), Err(RangeError::GroupSize(0)));
+        assert_eq!(check(&[8, 5], None), Err(RangeError::Uneven(5, 64, 1)));
+        assert_eq!(check(&[8, 8], Some([4, 4, 1])), Err(RangeError::Required([4, 4, 1])));
+        assert_eq!(NdRange::new(&[1 << 40, 1 << 40]), Err(RangeError::GlobalSize));
+    }
+}

@@ -1,0 +1,187 @@
+//! What a user can choose, by flag or by environment variable.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::{env, fs, thread};
+
+use strum::{Display, EnumString, VariantNames};
+use trefoil_nir::Target;
+
+use crate::Error;
+
+/// What runs the kernels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Engine {
+    /// The JIT if it is compiled in, and otherwise the simulator.
+    #[default]
+    Auto,
+    /// The SIMT simulator.
+    Sim,
+    /// Machine code, vectorised across work-items.
+    Jit,
+}
+
+/// Which faults of a kernel are caught and reported.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Checks {
+    /// A kernel is kept inside its objects.
+    #[default]
+    Bounds,
+    /// A kernel is trusted.
+    Off,
+}
+
+/// What the OpenCL driver says that the device is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum DeviceType {
+    /// `CL_DEVICE_TYPE_GPU`, which most programs ask for.
+    #[default]
+    Gpu,
+    /// `CL_DEVICE_TYPE_CPU`.
+    Cpu,
+}
+
+/// How a [`Device`](crate::Device) compiles and runs kernels.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// What runs the kernels.
+    pub engine: Engine,
+    /// Which faults are caught.
+    pub checks: Checks,
+    /// The GPU that is simulated.
+    pub target: Target,
+    /// The most threads that run kernels at one time.
+    pub threads: NonZeroUsize,
+    /// What the driver says that the device is.
+    pub device_type: DeviceType,
+    /// A file that each report is added to, as well as going to standard error.
+    pub report_log: Option<PathBuf>,
+}
+
+/// Names a field of [`Settings`], for setting it from text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Setting {
+    Engine,
+    Check,
+    Target,
+    Threads,
+    DeviceType,
+    ReportLog,
+}
+
+const MAX_THREADS: usize = 1024;
+
+impl Setting {
+    /// The environment variable that holds it.
+    pub fn variable(self) -> &'static str {
+        match self {
+            Self::Engine => "TREFOIL_ENGINE",
+            Self::Check => "TREFOIL_CHECK",
+            Self::Target => "TREFOIL_TARGET",
+            Self::Threads => "TREFOIL_THREADS",
+            Self::DeviceType => "TREFOIL_DEVICE_TYPE",
+            Self::ReportLog => "TREFOIL_REPORT_LOG",
+        }
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            engine: Engine::default(),
+            checks: Checks::default(),
+            target: Target::default(),
+            threads: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            device_type: DeviceType::default(),
+            report_log: None,
+        }
+    }
+}
+
+impl Settings {
+    /// The defaults, changed by each `TREFOIL_*` variable that is set and not empty.
+    pub fn from_environment() -> Result<Self, Error> {
+        Self::from_environment_except(&[])
+    }
+
+    /// Like [`Self::from_environment`], but does not read the variables of `overridden`.
+    pub fn from_environment_except(overridden: &[Setting]) -> Result<Self, Error> {
+        let mut settings = Self::default();
+        let all = <Setting as strum::VariantArray>::VARIANTS;
+        for &setting in all.iter().filter(|setting| !overridden.contains(setting)) {
+            let variable = setting.variable();
+            if let Some(value) = env::var_os(variable).filter(|value| !value.is_empty()) {
+                let named = |error| Error::Setting(format!("{variable}: {error}"));
+                settings.set(setting, &value.to_string_lossy()).map_err(named)?;
+            }
+        }
+        Ok(settings)
+    }
+
+    /// Changes one setting to a value as a user would type it.
+    pub fn set(&mut self, setting: Setting, value: &str) -> Result<(), Error> {
+        match setting {
+            Setting::Engine => self.engine = engine(value)?,
+            Setting::Check => self.checks = one_of(value)?,
+            Setting::Target => self.target = target(value)?,
+            Setting::Threads => self.threads = threads(value)?,
+            Setting::DeviceType => self.device_type = one_of(value)?,
+            Setting::ReportLog => self.report_log = Some(value.into()),
+        }
+        Ok(())
+    }
+}
+
+fn one_of<T: FromStr + VariantNames>(value: &str) -> Result<T, Error> {
+    let unknown = |_| Error::Setting(format!("`{value}` is not one of {}", T::VARIANTS.join(", ")));
+    value.parse().map_err(unknown)
+}
+
+fn engine(value: &str) -> Result<Engine, Error> {
+    match one_of(value)? {
+        Engine::Jit if !cfg!(feature = "llvm") => Err(crate::engine::no_jit()),
+        engine => Ok(engine),
+    }
+}
+
+fn threads(value: &str) -> Result<NonZeroUsize, Error> {
+    let count = value.parse().ok().filter(|count: &NonZeroUsize| count.get() <= MAX_THREADS);
+    count
+        .ok_or_else(|| Error::Setting(format!("`{value}` is not a number from 1 to {MAX_THREADS}")))
+}
+
+fn target(value: &str) -> Result<Target, Error> {
+    if let Some(target) = Target::builtin(value) {
+        return Ok(target);
+    }
+    let text = fs::read_to_string(value).map_err(|error| {
+        let names = Target::BUILTIN_NAMES.join(", ");
+        Error::Setting(format!("`{value}` is not one of {names}, nor a readable file: {error}"))
+    })?;
+    Target::from_toml(&text).map_err(|error| Error::Setting(format!("{value}: {error}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wrong_value_lists_the_right_ones() {
+        let message =
+            |setting, value| Settings::default().set(setting, value).unwrap_err().to_string();
+        assert_eq!(message(Setting::Engine, "gpu"), "`gpu` is not one of auto, sim, jit");
+        assert_eq!(message(Setting::Threads, "0"), "`0` is not a number from 1 to 1024");
+        assert!(
+            message(Setting::Target, "vec5").starts_with("`vec5` is not one of scalar32, vec4")
+        );
+    }
+}

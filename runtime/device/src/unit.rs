@@ -1,0 +1,72 @@
+//! Code that has been compiled, but not yet lowered for a device.
+
+use trefoil_nir::Module;
+
+use crate::guest::{self, COMPILER_STACK};
+use crate::{Checks, Error, Settings, Source, frontend};
+
+/// How far a [`Unit`] has been linked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
+pub enum UnitKind {
+    /// One translation unit.
+    Object = 0,
+    /// Several, which may still refer to others.
+    Library = 1,
+    /// A whole program.
+    Executable = 2,
+}
+
+/// Compiled code. It does not depend on a device's settings.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    pub(crate) module: Module,
+    pub(crate) kind: UnitKind,
+    pub(crate) optimize: bool,
+    pub(crate) warnings: String,
+}
+
+impl Unit {
+    /// Translates `source` to the IR.
+    pub fn compile(source: &Source) -> Result<Self, Error> {
+        let (module, warnings) = guest::isolated(COMPILER_STACK, || frontend::translate(source))?;
+        let optimize = !source.options.split_whitespace().any(|word| word == "-cl-opt-disable");
+        Ok(Self { module, kind: UnitKind::Object, optimize, warnings })
+    }
+
+    /// Joins `units`. What they still lack is only an error once a device builds the result.
+    pub fn link(units: Vec<Self>, kind: UnitKind) -> Result<Self, Error> {
+        let optimize = units.iter().all(|unit| unit.optimize);
+        let warnings = units.iter().map(|unit| unit.warnings.as_str()).collect();
+        let modules = units.into_iter().map(|unit| unit.module).collect();
+        let link = || trefoil_lower::link(modules).map_err(|error| Error::Build(error.to_string()));
+        Ok(Self { module: guest::isolated(COMPILER_STACK, link)?, kind, optimize, warnings })
+    }
+
+    /// How far it has been linked.
+    pub fn kind(&self) -> UnitKind {
+        self.kind
+    }
+
+    /// The compiler's warnings, as it printed them.
+    pub fn warnings(&self) -> &str {
+        &self.warnings
+    }
+
+    /// The IR.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// How a device with these settings lowers it.
+    pub fn lowering(&self, settings: &Settings) -> trefoil_lower::Options {
+        let mut options = trefoil_lower::Options::default();
+        options.target = settings.target.clone();
+        options.optimize = self.optimize;
+        options.checks = match settings.checks {
+            Checks::Bounds => trefoil_lower::Checks::BOUNDS,
+            Checks::Off => trefoil_lower::Checks::empty(),
+        };
+        options
+    }
+}

@@ -1,0 +1,201 @@
+//! What the device says about itself.
+
+use opencl_sys::{self as cl, cl_device_fp_config, cl_device_info, cl_uint, cl_ulong};
+use trefoil::limits::{BUFFER_ALIGNMENT, MAX_WORK_GROUP_SIZE};
+use trefoil::{Device, features};
+
+use crate::info::{Info, version};
+use crate::platform::{self, PLATFORM};
+use crate::queue;
+
+const SPIRV_MINOR_VERSIONS: std::ops::RangeInclusive<u32> = 0..=6;
+
+const FLOATING_POINT: cl_device_fp_config = cl::CL_FP_DENORM
+    | cl::CL_FP_INF_NAN
+    | cl::CL_FP_ROUND_TO_NEAREST
+    | cl::CL_FP_ROUND_TO_ZERO
+    | cl::CL_FP_ROUND_TO_INF
+    | cl::CL_FP_FMA;
+
+const ATOMICS: cl::cl_device_atomic_capabilities = cl::CL_DEVICE_ATOMIC_ORDER_RELAXED
+    | cl::CL_DEVICE_ATOMIC_ORDER_ACQ_REL
+    | cl::CL_DEVICE_ATOMIC_ORDER_SEQ_CST
+    | cl::CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
+    | cl::CL_DEVICE_ATOMIC_SCOPE_DEVICE
+    | cl::CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
+
+pub fn query(device: &Device, name: cl_device_info) -> Option<Info> {
+    identity(device, name)
+        .or_else(|| execution(device, name))
+        .or_else(|| memory(device, name))
+        .or_else(|| language(name))
+        .or_else(|| absent_features(name))
+}
+
+fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
+    Some(match name {
+        cl::CL_DEVICE_TYPE => Info::of(super::type_of(device)),
+        cl::CL_DEVICE_NAME => Info::text(format!("Trefoil {}", device.settings().target.name)),
+        cl::CL_DEVICE_VENDOR => Info::text(platform::NAME),
+        cl::CL_DEVICE_VENDOR_ID => Info::of::<cl_uint>(0),
+        cl::CL_DEVICE_PLATFORM => Info::pointer(PLATFORM.handle()),
+        cl::CL_DEVICE_PROFILE => Info::text(platform::PROFILE),
+        cl::CL_DEVICE_VERSION => Info::text(platform::VERSION),
+        cl::CL_DEVICE_NUMERIC_VERSION => Info::of(version(3, 0)),
+        cl::CL_DRIVER_VERSION => Info::text(env!("CARGO_PKG_VERSION")),
+        cl::CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
+        cl::CL_DEVICE_EXTENSIONS => platform::extension_names(),
+        cl::CL_DEVICE_EXTENSIONS_WITH_VERSION => platform::extensions_with_versions(),
+        cl::CL_DEVICE_AVAILABLE => Info::flag(true),
+        cl::CL_DEVICE_REFERENCE_COUNT => Info::of::<cl_uint>(1),
+        _ => return None,
+    })
+}
+
+fn execution(device: &Device, name: cl_device_info) -> Option<Info> {
+    let settings = device.settings();
+    Some(match name {
+        cl::CL_DEVICE_MAX_COMPUTE_UNITS => Info::of(settings.threads.get() as cl_uint),
+        // Nominal: a simulated device has no clock, and programs divide by this.
+        cl::CL_DEVICE_MAX_CLOCK_FREQUENCY => Info::of::<cl_uint>(1000),
+        cl::CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Info::of::<cl_uint>(3),
+        cl::CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(&[MAX_WORK_GROUP_SIZE; 3]),
+        cl::CL_DEVICE_MAX_WORK_GROUP_SIZE => Info::of(MAX_WORK_GROUP_SIZE),
+        cl::CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+            Info::of(settings.target.subgroup_size as usize)
+        }
+        cl::CL_DEVICE_MAX_PARAMETER_SIZE => Info::of::<usize>(4096),
+        cl::CL_DEVICE_EXECUTION_CAPABILITIES => Info::of(cl::CL_EXEC_KERNEL),
+        cl::CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => Info::of(queue::SUPPORTED),
+        cl::CL_DEVICE_PROFILING_TIMER_RESOLUTION => Info::of::<usize>(1),
+        cl::CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Info::flag(true),
+        // The engines vectorise across work-items, so scalar kernels lose nothing.
+        cl::CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=cl::CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
+        | cl::CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
+        | cl::CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=cl::CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
+            Info::of::<cl_uint>(1)
+        }
+        _ => return None,
+    })
+}
+
+fn memory(device: &Device, name: cl_device_info) -> Option<Info> {
+    Some(match name {
+        cl::CL_DEVICE_ADDRESS_BITS => Info::of::<cl_uint>(64),
+        cl::CL_DEVICE_ENDIAN_LITTLE | cl::CL_DEVICE_HOST_UNIFIED_MEMORY => Info::flag(true),
+        cl::CL_DEVICE_GLOBAL_MEM_SIZE => Info::of(physical_memory() as cl_ulong),
+        cl::CL_DEVICE_MAX_MEM_ALLOC_SIZE => Info::of(max_allocation() as cl_ulong),
+        cl::CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => Info::of(cl::CL_READ_WRITE_CACHE),
+        cl::CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Info::of::<cl_uint>(64),
+        cl::CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => Info::of::<cl_ulong>(1 << 20),
+        cl::CL_DEVICE_MEM_BASE_ADDR_ALIGN => Info::of(8 * BUFFER_ALIGNMENT as cl_uint),
+        cl::CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => Info::of(BUFFER_ALIGNMENT as cl_uint),
+        cl::CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => Info::of::<cl_ulong>(16 << 20),
+        cl::CL_DEVICE_MAX_CONSTANT_ARGS => Info::of::<cl_uint>(64),
+        cl::CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
+        | cl::CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => Info::of::<usize>(16 << 20),
+        cl::CL_DEVICE_LOCAL_MEM_TYPE => Info::of(cl::CL_LOCAL),
+        cl::CL_DEVICE_LOCAL_MEM_SIZE => {
+            Info::of(cl_ulong::from(device.settings().target.local_memory))
+        }
+        cl::CL_DEVICE_SVM_CAPABILITIES => {
+            Info::of(cl::CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | cl::CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
+        }
+        cl::CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
+        | cl::CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
+        | cl::CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => Info::of::<cl_uint>(0),
+        _ => return None,
+    })
+}
+
+fn language(name: cl_device_info) -> Option<Info> {
+    Some(match name {
+        cl::CL_DEVICE_COMPILER_AVAILABLE | cl::CL_DEVICE_LINKER_AVAILABLE => Info::flag(true),
+        cl::CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 Trefoil"),
+        cl::CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::versioned(
+            [(1, 0), (1, 1), (1, 2), (3, 0)]
+                .map(|(major, minor)| ("OpenCL C", version(major, minor))),
+        ),
+        cl::CL_DEVICE_OPENCL_C_FEATURES => {
+            Info::versioned(features::language_features().map(|name| (name, version(3, 0))))
+        }
+        cl::CL_DEVICE_IL_VERSION => {
+            let names = SPIRV_MINOR_VERSIONS.map(|minor| format!("SPIR-V_1.{minor}"));
+            Info::text(names.collect::<Vec<_>>().join(" "))
+        }
+        cl::CL_DEVICE_ILS_WITH_VERSION => {
+            Info::versioned(SPIRV_MINOR_VERSIONS.map(|minor| ("SPIR-V", version(1, minor))))
+        }
+        cl::CL_DEVICE_SINGLE_FP_CONFIG => {
+            Info::of(FLOATING_POINT | cl::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+        }
+        cl::CL_DEVICE_HALF_FP_CONFIG | cl::CL_DEVICE_DOUBLE_FP_CONFIG => Info::of(FLOATING_POINT),
+        cl::CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Info::of(ATOMICS),
+        cl::CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
+            Info::of(ATOMICS | cl::CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)
+        }
+        cl::CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => has("__opencl_c_generic_address_space"),
+        cl::CL_DEVICE_IMAGE_SUPPORT => has("__opencl_c_images"),
+        cl::CL_DEVICE_PIPE_SUPPORT => has("__opencl_c_pipes"),
+        cl::CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
+            has("__opencl_c_work_group_collective_functions")
+        }
+        _ => return None,
+    })
+}
+
+fn has(feature: &str) -> Info {
+    Info::flag(features::ENABLED.contains(&feature))
+}
+
+/// The limits of what the device lacks are zero, each in the type that its query has.
+fn absent_features(name: cl_device_info) -> Option<Info> {
+    Some(match name {
+        cl::CL_DEVICE_ERROR_CORRECTION_SUPPORT
+        | cl::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
+        | cl::CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Info::flag(false),
+        cl::CL_DEVICE_MAX_READ_IMAGE_ARGS
+        | cl::CL_DEVICE_MAX_WRITE_IMAGE_ARGS
+        | cl::CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
+        | cl::CL_DEVICE_MAX_SAMPLERS
+        | cl::CL_DEVICE_IMAGE_PITCH_ALIGNMENT
+        | cl::CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
+        | cl::CL_DEVICE_MAX_PIPE_ARGS
+        | cl::CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
+        | cl::CL_DEVICE_PIPE_MAX_PACKET_SIZE
+        | cl::CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
+        | cl::CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
+        | cl::CL_DEVICE_MAX_ON_DEVICE_QUEUES
+        | cl::CL_DEVICE_MAX_ON_DEVICE_EVENTS
+        | cl::CL_DEVICE_MAX_NUM_SUB_GROUPS
+        | cl::CL_DEVICE_PARTITION_MAX_SUB_DEVICES => Info::of::<cl_uint>(0),
+        cl::CL_DEVICE_IMAGE2D_MAX_WIDTH..=cl::CL_DEVICE_IMAGE3D_MAX_DEPTH
+        | cl::CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
+        | cl::CL_DEVICE_IMAGE_MAX_ARRAY_SIZE
+        | cl::CL_DEVICE_PRINTF_BUFFER_SIZE
+        | cl::CL_DEVICE_PARENT_DEVICE
+        | cl::CL_DEVICE_PARTITION_PROPERTIES => Info::of::<usize>(0),
+        cl::CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
+        | cl::CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
+        | cl::CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Info::of::<cl::cl_bitfield>(0),
+        cl::CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
+        cl::CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | cl::CL_DEVICE_PARTITION_TYPE => {
+            Info::list::<u8>(&[])
+        }
+        _ => return None,
+    })
+}
+
+fn physical_memory() -> usize {
+    static BYTES: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
+        // SAFETY: `sysconf` only reads.
+        let read = |name| usize::try_from(unsafe { libc::sysconf(name) }).unwrap_or(0);
+        (read(libc::_SC_PHYS_PAGES) * read(libc::_SC_PAGESIZE)).max(1 << 30)
+    });
+    *BYTES
+}
+
+/// The largest buffer, in bytes.
+pub fn max_allocation() -> usize {
+    physical_memory() / 2
+}

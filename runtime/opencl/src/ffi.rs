@@ -1,0 +1,102 @@
+//! The conventions of OpenCL's C interface: results, arrays, strings and property lists.
+
+use std::borrow::Cow;
+use std::ffi::{CStr, c_char, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use opencl_sys::{cl_int, cl_uint};
+
+use crate::error::{ClError, ClResult, code, require};
+
+/// Stops a panic before it reaches C. The panic hook has printed its message.
+fn guarded<T>(body: impl FnOnce() -> ClResult<T>) -> ClResult<T> {
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(ClError::OutOfResources))
+}
+
+/// Runs an entry point that returns an error code.
+pub fn status(body: impl FnOnce() -> ClResult) -> cl_int {
+    code(&guarded(body))
+}
+
+/// Runs an entry point that returns a handle or a pointer, and its error code through `errcode`.
+pub unsafe fn created(
+    errcode: *mut cl_int,
+    body: impl FnOnce() -> ClResult<*mut c_void>,
+) -> *mut c_void {
+    let result = guarded(body);
+    put(errcode, code(&result));
+    result.unwrap_or_default()
+}
+
+/// Writes to an optional output.
+pub unsafe fn put<T>(output: *mut T, value: T) {
+    if !output.is_null() {
+        output.write_unaligned(value);
+    }
+}
+
+/// An array that must have elements.
+pub unsafe fn array<'a, T>(start: *const T, len: usize) -> ClResult<&'a [T]> {
+    require(!start.is_null() && len > 0, ClError::InvalidValue)?;
+    Ok(std::slice::from_raw_parts(start, len))
+}
+
+/// An array that is null exactly when it has no elements.
+pub unsafe fn optional_array<'a, T>(start: *const T, len: cl_uint) -> ClResult<&'a [T]> {
+    if start.is_null() && len == 0 { Ok(&[]) } else { array(start, len as usize) }
+}
+
+/// An optional string. Bytes that are not UTF-8 are replaced.
+pub unsafe fn string<'a>(text: *const c_char) -> Option<Cow<'a, str>> {
+    (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy())
+}
+
+/// A list of names and values that ends at a zero name, with that zero; empty for a null pointer.
+pub unsafe fn property_list<T: Copy + Default + PartialEq>(list: *const T) -> Vec<T> {
+    if list.is_null() {
+        return Vec::new();
+    }
+    let mut len = 0;
+    while list.add(len).read() != T::default() {
+        len += 2;
+    }
+    std::slice::from_raw_parts(list, len + 1).to_vec()
+}
+
+/// The names and values of a [`property_list`], or `None` if a name is repeated.
+pub fn properties<T: PartialEq>(list: &[T]) -> Option<&[[T; 2]]> {
+    let (pairs, _) = list.as_chunks();
+    let is_new = |index: usize| pairs[..index].iter().all(|[name, _]| *name != pairs[index][0]);
+    (0..pairs.len()).all(is_new).then_some(pairs)
+}
+
+/// Hands out the platform or the device, as the calls that list them do.
+pub unsafe fn list_one(
+    find: impl FnOnce() -> ClResult<*mut c_void>,
+    capacity: cl_uint,
+    output: *mut *mut c_void,
+    count: *mut cl_uint,
+) -> ClResult {
+    require(if output.is_null() { !count.is_null() } else { capacity > 0 }, ClError::InvalidValue)?;
+    let found = find();
+    put(count, found.is_ok().into());
+    put(output, found?);
+    Ok(())
+}
+
+/// The application's argument to its own callback.
+#[derive(Clone, Copy)]
+pub struct UserData(usize);
+
+impl UserData {
+    pub fn new(pointer: *mut c_void) -> Self {
+        Self(pointer.expose_provenance())
+    }
+
+    pub fn get(self) -> *mut c_void {
+        std::ptr::with_exposed_provenance_mut(self.0)
+    }
+}
+
+/// A callback that takes an object's handle and the application's data.
+pub type Notify = Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>;

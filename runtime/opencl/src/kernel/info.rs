@@ -1,0 +1,123 @@
+//! Queries about kernels and their arguments.
+
+use std::ffi::c_void;
+
+use opencl_sys::{
+    self as cl, cl_device_id, cl_int, cl_kernel, cl_kernel_arg_info, cl_kernel_arg_type_qualifier,
+    cl_kernel_info, cl_kernel_work_group_info, cl_uint, cl_ulong,
+};
+use trefoil::Argument;
+use trefoil::limits::MAX_WORK_GROUP_SIZE;
+use trefoil::nir::{ArgKind, Qualifiers, Space};
+
+use super::Kernel;
+use super::arguments::Binding;
+use crate::device::DEVICE;
+use crate::error::{ClError, ClResult, require};
+use crate::info::{Info, answer};
+use crate::object::Kind;
+
+pub unsafe extern "C" fn get_kernel_info(
+    kernel: cl_kernel,
+    name: cl_kernel_info,
+    capacity: usize,
+    output: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    answer(capacity, output, size, || {
+        let kernel = Kernel::get(kernel)?;
+        let signature = kernel.entry.signature();
+        Ok(match name {
+            cl::CL_KERNEL_FUNCTION_NAME => Info::text(&signature.name),
+            cl::CL_KERNEL_NUM_ARGS => Info::of(signature.args.len() as cl_uint),
+            cl::CL_KERNEL_ATTRIBUTES => Info::text(&signature.attributes),
+            cl::CL_KERNEL_REFERENCE_COUNT => Info::of(kernel.references()),
+            cl::CL_KERNEL_CONTEXT => Info::pointer(kernel.program.context.handle()),
+            cl::CL_KERNEL_PROGRAM => Info::pointer(kernel.program.handle()),
+            _ => return Err(ClError::InvalidValue),
+        })
+    })
+}
+
+pub unsafe extern "C" fn get_kernel_arg_info(
+    kernel: cl_kernel,
+    index: cl_uint,
+    name: cl_kernel_arg_info,
+    capacity: usize,
+    output: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    answer(capacity, output, size, || {
+        let kernel = Kernel::get(kernel)?;
+        let parameter = kernel.parameter(index)?;
+        Ok(match name {
+            cl::CL_KERNEL_ARG_NAME => if_known(&parameter.name)?,
+            cl::CL_KERNEL_ARG_TYPE_NAME => if_known(&parameter.type_name)?,
+            cl::CL_KERNEL_ARG_TYPE_QUALIFIER => Info::of(qualifier_bits(parameter.qualifiers)),
+            cl::CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::of(cl::CL_KERNEL_ARG_ACCESS_NONE),
+            cl::CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::of(match parameter.kind {
+                ArgKind::Pointer(Space::Global) => cl::CL_KERNEL_ARG_ADDRESS_GLOBAL,
+                ArgKind::Pointer(Space::Constant) => cl::CL_KERNEL_ARG_ADDRESS_CONSTANT,
+                ArgKind::Pointer(Space::Local) => cl::CL_KERNEL_ARG_ADDRESS_LOCAL,
+                _ => cl::CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            }),
+            _ => return Err(ClError::InvalidValue),
+        })
+    })
+}
+
+/// A SPIR-V module need not keep names.
+fn if_known(text: &str) -> ClResult<Info> {
+    require(!text.is_empty(), ClError::KernelArgInfoNotAvailable)?;
+    Ok(Info::text(text))
+}
+
+fn qualifier_bits(qualifiers: Qualifiers) -> cl_kernel_arg_type_qualifier {
+    let bits = [
+        (Qualifiers::CONST, cl::CL_KERNEL_ARG_TYPE_CONST),
+        (Qualifiers::RESTRICT, cl::CL_KERNEL_ARG_TYPE_RESTRICT),
+        (Qualifiers::VOLATILE, cl::CL_KERNEL_ARG_TYPE_VOLATILE),
+    ];
+    bits.into_iter()
+        .filter(|&(qualifier, _)| qualifiers.contains(qualifier))
+        .map(|(_, bit)| bit)
+        .sum()
+}
+
+pub unsafe extern "C" fn get_kernel_work_group_info(
+    kernel: cl_kernel,
+    device: cl_device_id,
+    name: cl_kernel_work_group_info,
+    capacity: usize,
+    output: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    answer(capacity, output, size, || {
+        let kernel = Kernel::get(kernel)?;
+        DEVICE.check_optional(device)?;
+        let signature = kernel.entry.signature();
+        let target = &kernel.program.context.device.settings().target;
+        Ok(match name {
+            cl::CL_KERNEL_WORK_GROUP_SIZE => Info::of(MAX_WORK_GROUP_SIZE),
+            cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
+                Info::list(&signature.required_group_size.unwrap_or_default().map(|n| n as usize))
+            }
+            cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+                Info::of(target.subgroup_size as usize)
+            }
+            cl::CL_KERNEL_LOCAL_MEM_SIZE => Info::of(local_memory(&kernel)),
+            cl::CL_KERNEL_PRIVATE_MEM_SIZE => Info::of(signature.memory.size(Space::Private)),
+            _ => return Err(ClError::InvalidValue),
+        })
+    })
+}
+
+/// The kernel's own variables, and the `local` arguments set so far.
+fn local_memory(kernel: &Kernel) -> cl_ulong {
+    let size = |binding: &Option<Binding>| match binding {
+        Some(Binding::Plain(Argument::Local(size))) => *size as cl_ulong,
+        _ => 0,
+    };
+    let variables = kernel.entry.signature().memory.size(Space::Local);
+    kernel.bindings.lock().iter().map(size).fold(variables, cl_ulong::saturating_add)
+}

@@ -1,0 +1,29 @@
+//! Trefoil as an OpenCL 3.0 installable client driver (ICD).
+//!
+//! There is a module for each kind of object. An entry point has the name of its C function in
+//! snake case; it turns handles into objects, checks its arguments and calls the `trefoil` crate.
+//!
+//! # Safety
+//! Every `unsafe fn` here has one contract: its pointer arguments are what the OpenCL
+//! specification says they are. Handles need no such trust, since they are looked up, not followed.
+
+// The contract above is the reason for every unsafe operation inside an `unsafe fn`.
+#![allow(unsafe_op_in_unsafe_fn)]
+// The specification decides how many arguments an entry point has.
+#![allow(clippy::too_many_arguments)]
+
+mod absent;
+mod context;
+mod device;
+mod dispatch;
+mod enqueue;
+mod error;
+mod event;
+mod ffi;
+mod info;
+mod kernel;
+mod memory;
+mod object;
+mod platform;
+mod program;
+mod queue;

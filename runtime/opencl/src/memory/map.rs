@@ -1,0 +1,91 @@
+//! Mapping and migration. The host and the device share memory, so these only keep order.
+
+use std::ffi::c_void;
+
+use opencl_sys::{
+    self as cl, cl_bool, cl_command_queue, cl_event, cl_int, cl_map_flags, cl_mem,
+    cl_mem_migration_flags, cl_uint,
+};
+use trefoil::Command;
+
+use crate::enqueue::Enqueue;
+use crate::error::{ClError, ClResult, require};
+use crate::ffi::{array, created, status};
+
+pub(super) fn check_map_flags(flags: cl_map_flags) -> ClResult {
+    let is_valid = flags == cl::CL_MAP_WRITE_INVALIDATE_REGION
+        || flags & !(cl::CL_MAP_READ | cl::CL_MAP_WRITE) == 0;
+    require(is_valid, ClError::InvalidValue)
+}
+
+pub(super) fn check_migration_flags(flags: cl_mem_migration_flags) -> ClResult {
+    let known = cl::CL_MIGRATE_MEM_OBJECT_HOST | cl::CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    require(flags & !known == 0, ClError::InvalidValue)
+}
+
+pub unsafe extern "C" fn enqueue_map_buffer(
+    queue: cl_command_queue,
+    memory: cl_mem,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    offset: usize,
+    size: usize,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+    errcode: *mut cl_int,
+) -> *mut c_void {
+    created(errcode, || {
+        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
+        let memory = enqueue.memory(memory)?;
+        check_map_flags(flags)?;
+        let start = memory.region(offset, size)?.as_ptr();
+        if flags & cl::CL_MAP_READ != 0 {
+            memory.flags.check_host_may_read()?;
+        }
+        if flags & !cl::CL_MAP_READ != 0 {
+            memory.flags.check_host_may_write()?;
+        }
+        enqueue.submit(cl::CL_COMMAND_MAP_BUFFER, Command::nothing())?;
+        memory.maps.lock().push(start.addr());
+        Ok(start.cast())
+    })
+}
+
+pub unsafe extern "C" fn enqueue_unmap_mem_object(
+    queue: cl_command_queue,
+    memory: cl_mem,
+    mapped: *mut c_void,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    status(|| {
+        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
+        let memory = enqueue.memory(memory)?;
+        let mut maps = memory.maps.lock();
+        let index = maps.iter().position(|&start| start == mapped.addr());
+        maps.swap_remove(index.ok_or(ClError::InvalidValue)?);
+        drop(maps);
+        enqueue.submit(cl::CL_COMMAND_UNMAP_MEM_OBJECT, Command::nothing())
+    })
+}
+
+pub unsafe extern "C" fn enqueue_migrate_mem_objects(
+    queue: cl_command_queue,
+    count: cl_uint,
+    objects: *const cl_mem,
+    flags: cl_mem_migration_flags,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    status(|| {
+        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
+        for &memory in array(objects, count as usize)? {
+            enqueue.memory(memory)?;
+        }
+        check_migration_flags(flags)?;
+        enqueue.submit(cl::CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::nothing())
+    })
+}
