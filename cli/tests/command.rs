@@ -1,0 +1,225 @@
+//! The `trefoil` command, as a user runs it.
+
+#![cfg(feature = "llvm")]
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+const SCALE: &str = "kernel void scale(global float *x, float by) { x[get_global_id(0)] *= by; }";
+
+/// A folder of files in which to run the command.
+struct Folder(TempDir);
+
+struct Outcome {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    #[track_caller]
+    fn succeeds(&self, line: &str) -> String {
+        let outcome = trefoil(self.0.path(), line);
+        assert_eq!(outcome.status, 0, "{line}\n{}{}", outcome.stdout, outcome.stderr);
+        outcome.stdout
+    }
+
+    #[track_caller]
+    fn fails(&self, line: &str, status: i32, message: &str) {
+        let Outcome { status: actual, stdout, stderr } = trefoil(self.0.path(), line);
+        let said = stdout + &stderr;
+        assert!(actual == status && said.contains(message), "{line}\nexit {actual}: {said}");
+    }
+}
+
+fn trefoil(folder: &Path, line: &str) -> Outcome {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_trefoil"));
+    let output = command.args(shlex::split(line).unwrap()).current_dir(folder).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    let status = output.status.code().expect("no signal");
+    Outcome { status, stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+fn in_repository(line: &str) -> String {
+    let outcome = trefoil(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/..")), line);
+    let failures: Vec<_> = outcome.stdout.lines().filter(|line| !line.starts_with("ok")).collect();
+    assert_eq!(outcome.status, 0, "{}\n{}", failures.join("\n"), outcome.stderr);
+    outcome.stdout
+}
+
+#[test]
+fn every_kernel_test_passes_on_each_engine_route_and_target() {
+    assert!(in_repository("test cl-tests").contains("tests passed, each run 8 way(s)"));
+}
+
+#[test]
+fn run_takes_every_kind_of_value() {
+    let source = "kernel void k(global int3 *out, global const short *in, local int *part, int2 by,
+                               global int *absent) {
+        int g = get_global_id(0);
+        part[get_local_id(0)] = in[g];
+        out[g] += (int3)(part[get_local_id(0)] * by, !absent);
+    }";
+    let printed = Folder::with(&[("k.cl", source)]).succeeds(
+        "run k.cl --groups 1 --local 2 --arg out=iota:2 --arg 1=-3,0x10 --arg part=local:8 \
+         --arg by=10,100 --arg absent=null --print out --print 1",
+    );
+    assert_eq!(printed, "out = (-30, -299, 3), (163, 1604, 6)\n1 = -3, 16\n");
+}
+
+#[test]
+fn saved_files_read_back() {
+    let folder = Folder::with(&[("k.cl", SCALE)]);
+    folder.succeeds(
+        "run k.cl --global 1,2 --arg x=0,0.2 --arg by=1 --save x=x.npy --save x=x.PNG --save x=x.bin",
+    );
+    assert_eq!(folder.read("x.bin"), [0.0_f32, 0.2].map(f32::to_le_bytes).concat());
+    assert!(folder.read("x.PNG").starts_with(b"\x89PNG"));
+    for file in ["x.npy", "x.PNG", "x.bin"] {
+        let line = format!("run k.cl --global 2 --arg x={file} --arg by=2 --print x");
+        assert_eq!(folder.succeeds(&line), "x = 0.0, 0.4\n");
+    }
+}
+
+#[test]
+fn files_are_linked_and_options_reach_the_compiler() {
+    let folder = Folder::with(&[
+        (
+            "main.cl",
+            "#include \"f.h\"\nkernel void k(global int *x) { *x = f(__OPENCL_C_VERSION__); }",
+        ),
+        ("my headers/f.h", "int f(int);"),
+        ("f.cl", "int f(int x) { return x + MORE; }"),
+    ]);
+    let rest =
+        "-I 'my headers' -D 'MORE=1 + 1' --options -cl-std=CL3.0 --global 1 --arg x=0 --print x";
+    assert_eq!(folder.succeeds(&format!("run main.cl f.cl {rest}")), "x = 302\n");
+    folder.fails(&format!("run main.cl {rest}"), 1, "`f`");
+}
+
+#[test]
+fn a_report_names_its_line_and_sets_the_status() {
+    let folder = Folder::with(&[("k.cl", SCALE)]);
+    let outcome = trefoil(folder.0.path(), "run k.cl --global 3 --arg x=1,2 --arg by=2 --print x");
+    assert_eq!((outcome.status, &*outcome.stdout), (1, "x = 2.0, 4.0\n"));
+    assert!(outcome.stderr.starts_with("trefoil: oob-read: k.cl:1:"), "{}", outcome.stderr);
+}
+
+#[test]
+fn wrong_arguments_and_sizes_are_named() {
+    let folder = Folder::with(&[("k.cl", SCALE), ("short.npy", "\u{93}NUM"), ("odd.bin", "abc")]);
+    for (flags, message) in [
+        ("--arg x=1", "kernel `scale` needs a value for `by` (float)"),
+        ("--arg y=1", "no argument `y`; it has `x` (float*), `by` (float)"),
+        ("--arg by=two", "argument `by` (float): `two` is not a value of type float"),
+        ("--arg by=1,2", "it takes 4 bytes, but 2 of float make 8"),
+        ("--arg by=1 --arg 1=2", "argument `by` (float) is given twice"),
+        ("--arg x=local:4", "only a local pointer takes"),
+        ("--arg x=ones:4", "`ones` is not zeros, iota, random"),
+        ("--arg x=zeros:999999999999999999", "cannot allocate"),
+        ("--arg x=uchar:256", "256 is out of range for type uchar"),
+        ("--arg x=none.npy", "cannot read none.npy"),
+        ("--arg x=short.npy", "short.npy: not a .npy file"),
+        ("--arg x=odd.bin", "3 bytes do not make a whole number of float"),
+        ("--kernel other", "no kernel is named `other`; the program has: scale"),
+        ("--arg x=1 --arg by=1 --print by", "argument `by` (float) is not a buffer"),
+        ("--arg x=1 --arg by=1 --local 3", "local size 3 does not divide the global size 4"),
+        ("--arg x=1 --arg by=1 --local 2,2", "has 1 dimension(s) but the local size has 2"),
+        ("--arg x=zeros:4 --arg by=1 --save x=no/x.bin", "cannot write no/x.bin"),
+    ] {
+        folder.fails(&format!("run k.cl --global 4 {flags}"), 1, message);
+    }
+}
+
+#[test]
+fn wrong_usage_has_its_own_status() {
+    let folder = Folder::with(&[("k.cl", SCALE)]);
+    for (line, message) in [
+        ("run k.cl", "--global"),
+        ("run k.cl --global 4 --arg x", "the `=` is missing"),
+        ("run k.cl --global 4 --save x=x.jpg", "must end in .npy, .png or .bin"),
+        ("run k.cl --groups 4", "--groups needs --local"),
+        ("run k.cl --global 4 --engine gpu", "--engine: `gpu` is not one of auto, sim, jit"),
+        ("compile k.cl --stop-after nothing", "frontend"),
+        ("opt k.cl --passes nothing", "the passes are"),
+    ] {
+        folder.fails(line, 2, message);
+    }
+}
+
+#[test]
+fn wrong_programs_are_named_with_the_place() {
+    let folder =
+        Folder::with(&[("k.cl", "kernel void k() {\n  int x = ;\n}"), ("k.nir", "nir 1\n?")]);
+    folder.write("k.spv", [3, 2, 0x23, 7, 0, 0]);
+    folder.write("k.ll", "define nonsense");
+    folder.fails("compile k.cl", 1, "k.cl:2:11: error: expected expression");
+    folder.fails("compile k.nir", 1, "k.nir:2:1:");
+    folder.fails("compile k.spv", 1, "cut short");
+    folder.fails("compile k.ll", 1, "k.ll: invalid LLVM IR");
+    folder.fails("compile k.txt", 1, "k.txt: a program's name ends in .cl");
+    folder.fails("compile none.cl", 1, "cannot read none.cl");
+}
+
+#[test]
+fn the_text_of_the_ir_can_be_optimised_and_run() {
+    let folder = Folder::with(&[("k.cl", SCALE)]);
+    folder.succeeds("compile k.cl --stop-after frontend -o raw.nir");
+    folder.succeeds("opt raw.nir --passes inline,vars_to_ssa,dead_code -o small.nir");
+    assert!(folder.read("small.nir").len() < folder.read("raw.nir").len());
+    let printed = folder.succeeds("run small.nir --global 2 --arg x=1,2 --arg by=3 --print x");
+    assert_eq!(printed, "x = 3.0, 6.0\n");
+}
+
+#[test]
+fn the_code_of_the_jit_can_be_read() {
+    let folder = Folder::with(&[("k.cl", SCALE)]);
+    assert!(folder.succeeds("compile k.cl --emit llvm --local 64").contains("fmul <"));
+    assert!(folder.succeeds("compile k.cl --emit asm").contains("mul"));
+}
+
+#[test]
+fn only_unknown_address_spaces_need_a_ladder() {
+    let unknown =
+        in_repository("compile bench/kernels/generic_pointers.cl --options -cl-std=CL3.0");
+    assert!(["load_global", "load_local", "load_private"].iter().all(|op| unknown.contains(op)));
+    let known = in_repository("compile bench/kernels/saxpy.cl --options -cl-std=CL3.0");
+    assert!(known.contains("load_global") && !known.contains("load_private"));
+}
+
+#[test]
+fn a_test_fails_when_it_should() {
+    let folder = Folder::with(&[]);
+    let launch = "[[launch]]\nglobal = [2]\nargs = { x = '1 2', by = '2' }";
+    for (header, mark, message) in [
+        (format!("1\n{launch}\nexpect.x = '2 5'"), "", "x[1] is 4.0, expected 5.0 (1 of 2 differ)"),
+        (format!("1\n{launch}\nexpect.x = '2'"), "", "`x` holds 2 numbers, but 1 are expected"),
+        (format!("1\n{launch}"), "", "expects no value or report"),
+        (format!("1\n{launch}"), "// report: oob-read", "no oob-read was reported at line 6"),
+        (format!("1\n{launch}\nexpect.x = '_ _'").replace("[2]", "[3]"), "", "unexpected report"),
+        (format!("1\n{launch}\nexpcet.x = '2 4'"), "", "line 5"),
+        (format!("2\n{launch}"), "", "version 2"),
+    ] {
+        folder.write("t.cl", format!("/* trefoil-test {header}\n*/\n{SCALE} {mark}"));
+        folder.fails("test t.cl --engine sim --route llvm --target scalar32", 1, message);
+    }
+}
