@@ -34,9 +34,7 @@ class Fit:
     terms: dict[str, int]
 
 
-def odd_fit(
-    name: str, summary: str, function: Function, limit: Real, terms: dict[str, int]
-) -> Fit:
+def odd_fit(name: str, summary: str, function: Function, limit: Real, terms: dict[str, int]) -> Fit:
     """Describe an odd function on `[-limit, limit]` as `x * (slope + z * P(z))`, `z = x * x`."""
     slope = mp.diff(function, 0)
     return Fit(
@@ -69,16 +67,13 @@ def alternating_peaks(errors: list[Real], count: int) -> list[int]:
     return peaks
 
 
-def remez(
-    grid: list[Real], targets: list[Real], weights: list[Real], terms: int
-) -> list[Real]:
+def remez(grid: list[Real], targets: list[Real], weights: list[Real], terms: int) -> list[Real]:
     """Minimise the largest `|weight * (P(x) - target)|` over the grid."""
     # Off centre, because the weight vanishes at zero and a node there would stall the exchange.
     nodes = [(4 * k + 3) * len(grid) // (4 * terms + 4) for k in range(terms + 1)]
     for _ in range(MAX_EXCHANGES):
         rows = [
-            [grid[node] ** power for power in range(terms)]
-            + [(-1) ** k / weights[node]]
+            [grid[node] ** power for power in range(terms)] + [(-1) ** k / weights[node]]
             for k, node in enumerate(nodes)
         ]
         solution = mp.lu_solve(rows, [targets[node] for node in nodes])
@@ -126,9 +121,7 @@ def split(value: Real, parts: int, bits: int) -> list[Real]:
     return pieces
 
 
-def print_table(
-    name: str, summary: str, rows: dict[str, tuple[list[Real], str]]
-) -> None:
+def print_table(name: str, summary: str, rows: dict[str, tuple[list[Real], str]]) -> None:
     """Print one constant; each row has its numbers and a remark."""
     print(f"\n/// {summary}\npub(super) const {name}: Table = Table {{")
     for precision in PRECISIONS:
@@ -136,9 +129,7 @@ def print_table(
         if remark:
             print(f"    // {remark}")
         lines = "".join(f"\n        {float(number)!r}," for number in numbers)
-        print(
-            f"    {precision}: &[{lines}\n    ]," if lines else f"    {precision}: &[],"
-        )
+        print(f"    {precision}: &[{lines}\n    ]," if lines else f"    {precision}: &[],")
     print("};")
 
 
@@ -209,12 +200,8 @@ FITS = [
         both(6, 14),
     ),
     odd_fit("SINH", "`sinh(x) = x + x³ P(x²)` for `|x| <= 1`.", mp.sinh, 1, both(3, 7)),
-    odd_fit(
-        "ASIN", "`asin(x) = x + x³ P(x²)` for `|x| <= 1/2`.", mp.asin, 0.5, both(5, 12)
-    ),
-    odd_fit(
-        "ATAN", "`atan(x) = x + x³ P(x²)` for `|x| <= 1`.", mp.atan, 1, both(8, 19)
-    ),
+    odd_fit("ASIN", "`asin(x) = x + x³ P(x²)` for `|x| <= 1/2`.", mp.asin, 0.5, both(5, 12)),
+    odd_fit("ATAN", "`atan(x) = x + x³ P(x²)` for `|x| <= 1`.", mp.atan, 1, both(8, 19)),
 ]
 
 SPLITS = [
@@ -229,9 +216,7 @@ SPLITS = [
 
 def main() -> None:
     """Print the Rust module."""
-    print(
-        "//! Written by `scripts/math_coefficients.py`. Polynomials start at the constant term."
-    )
+    print("//! Written by `scripts/math_coefficients.py`. Polynomials start at the constant term.")
     print("\n#![allow(clippy::approx_constant)]\n\nuse super::Table;")
     for fit in FITS:
         rows = {}
@@ -243,9 +228,7 @@ def main() -> None:
             )
         print_table(fit.name, fit.summary, rows)
     for name, spelled, value, parts in SPLITS:
-        rows = {
-            key: (split(value, parts, bits), "") for key, bits in PRECISIONS.items()
-        }
+        rows = {key: (split(value, parts, bits), "") for key, bits in PRECISIONS.items()}
         print_table(name, f"`{spelled}` as a sum, largest part first.", rows)
 
 
