@@ -51,7 +51,10 @@ impl Body<'_, '_, '_> {
         let stored = result.with_bits(float_bits.unwrap_or(result.bits()));
         let loaded =
             self.b.checked_builtin(load, stored, &[self.size(offset)?, self.single(pointer)?])?;
-        self.convert(Conversion::FLOAT, result.bits(), loaded)
+        match float_bits {
+            Some(_) => self.convert(Conversion::FLOAT, result.bits(), loaded),
+            None => Ok(loaded),
+        }
     }
 
     /// With a rounding mode, the data is stored as halves.
