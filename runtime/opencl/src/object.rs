@@ -4,6 +4,7 @@
 //! there. The driver itself only looks handles up, so a stale or mistyped one is an error code.
 
 use std::any::Any;
+use std::collections::VecDeque;
 use std::ffi::c_void;
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
@@ -62,6 +63,20 @@ struct Entry {
 /// Every object, by handle. Dropping an object takes this lock, so none is dropped under it.
 static LIVE: Mutex<FxHashMap<usize, Entry>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
+/// The memory of the objects that were dropped last. While it is kept, the loader still finds the
+/// dispatch table behind a stale handle, and no new object gets that handle.
+static DROPPED: Mutex<VecDeque<Weak<Erased>>> = Mutex::new(VecDeque::new());
+const DROPPED_KEPT: usize = 4096;
+
+fn retire(handle: *mut c_void) {
+    let Some(entry) = LIVE.lock().remove(&handle.addr()) else { return };
+    let mut dropped = DROPPED.lock();
+    if dropped.len() == DROPPED_KEPT {
+        dropped.pop_front();
+    }
+    dropped.push_back(entry.object);
+}
+
 impl<T> Object<T> {
     pub fn handle(&self) -> *mut c_void {
         std::ptr::from_ref(self).cast_mut().cast()
@@ -84,7 +99,7 @@ impl<T> Deref for Object<T> {
 impl<T> Drop for Object<T> {
     fn drop(&mut self) {
         let handle = self.handle();
-        LIVE.lock().remove(&handle.addr());
+        retire(handle);
         for (destructor, data) in self.on_drop.get_mut().drain(..).rev() {
             // SAFETY: the application registered this function to be called in this way.
             unsafe { destructor(handle, data.get()) };

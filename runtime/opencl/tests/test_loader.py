@@ -75,7 +75,9 @@ def test_wrong_and_stale_handles_are_error_codes(c: Session) -> None:
     assert c.read(buffer, result, 1, None) == INVALID_EVENT_WAIT_LIST
     assert c.read(buffer, None) == INVALID_VALUE
     assert c.api.clReleaseMemObject(buffer) == 0
-    assert c.read(buffer, result) == INVALID_MEM_OBJECT
+    newer = [c.buffer().value for _ in range(10)]
+    assert buffer.value not in newer
+    assert c.read(buffer, result) == c.api.clReleaseMemObject(buffer) == INVALID_MEM_OBJECT
 
 
 def test_a_query_needs_room_for_its_answer(c: Session) -> None:

@@ -59,11 +59,12 @@ def test_the_compiler_sees_the_features_that_are_advertised(queue: cl.CommandQue
 def test_spirv_with_a_specialisation_constant(queue: cl.CommandQueue) -> None:
     assert result_of(queue, cl.Program(queue.context, PUT).build()) == [5, 2]
     program = cl.Program(queue.context, PUT)
-    program.set_specialization_constant(7, np.int32(42))
+    specialize = program._get_prg().set_specialization_constant
+    specialize(7, np.int32(42))
     with refused("INVALID_SPEC_ID"):
-        program.set_specialization_constant(8, np.int32(42))
+        specialize(8, np.int32(42))
     with refused("INVALID_VALUE"):
-        program.set_specialization_constant(7, np.int64(42))
+        specialize(7, np.int64(42))
     assert result_of(queue, program.build()) == [42, 2]
 
 
