@@ -37,7 +37,9 @@ pub fn run(file: &Path, matrix: &Matrix) -> Result<Vec<String>> {
     let case = Case { steps: steps.collect::<Result<_>>()?, reports: &header.reports };
 
     let mut failures = Vec::new();
-    for &route in &matrix.routes {
+    for &route in
+        matrix.routes.iter().filter(|&&route| header.route.is_none_or(|only| only == route))
+    {
         let unit = match route {
             Route::Llvm => Ok(through_llvm.clone()),
             Route::Spirv => compile(Format::OpenClCViaSpirV),

@@ -7,6 +7,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use trefoil::ReportClass;
 
+use super::Route;
+
 const OPENING: &str = "/* trefoil-test ";
 const VERSION: &str = "1";
 /// Marks a line of the kernel at which a check must report.
@@ -17,6 +19,8 @@ const REPORT_MARK: &str = "// report: ";
 pub struct Header {
     #[serde(default)]
     pub options: String,
+    /// The only route to take, for a kernel that clang miscompiles on the other.
+    pub(super) route: Option<Route>,
     /// The calculation that the expected values came from, which only their generator reads.
     #[serde(default, rename = "reference")]
     _reference: IgnoredAny,

@@ -31,7 +31,8 @@ pub struct Test {
     device: DeviceFlags,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 enum Route {
     /// Through LLVM IR
     Llvm,
@@ -81,7 +82,9 @@ impl Test {
 
         let (passed, total) = (passed.into_inner(), files.len());
         let ways = matrix.routes.len() * matrix.targets.len() * matrix.engines.len();
-        output::print(format_args!("{passed} of {total} tests passed, each run {ways} way(s)\n"))?;
+        output::print(format_args!(
+            "{passed} of {total} tests passed, each in up to {ways} way(s)\n"
+        ))?;
         Ok(success_if(passed == total))
     }
 
