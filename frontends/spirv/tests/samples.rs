@@ -10,7 +10,7 @@ fn sample(name: &str) -> Vec<u8> {
 }
 
 fn all_samples() -> impl Iterator<Item = Vec<u8>> {
-    PARTICLES.into_iter().chain(["specialized"]).map(sample)
+    PARTICLES.into_iter().chain(["specialized", "operations"]).map(sample)
 }
 
 fn load(bytes: &[u8]) -> Result<Module, Error> {
@@ -103,6 +103,16 @@ fn decorations_and_lines_reach_conversions() {
     ];
     assert_eq!(conversions(&module), expected);
     assert_eq!(module.kernels[0].args[1].kind, ArgKind::Struct { size: 8, align: 4 });
+}
+
+#[test]
+fn rare_operations_give_the_values_in_their_names() {
+    let module = load(&sample("operations")).unwrap();
+    assert_eq!(module.globals.len(), 10);
+    for global in module.globals.values() {
+        let expected: i32 = global.name.split(' ').next().unwrap().parse().unwrap();
+        assert_eq!(global.initializer, expected.to_le_bytes(), "{}", global.name);
+    }
 }
 
 #[test]
