@@ -36,6 +36,9 @@ macro_rules! builtins {
     };
 }
 
+const POINTER: Type = Type::POINTER;
+const SIZE: Type = Type::B64;
+
 builtins! {
     Floats(1) => [
         Acos Acosh Acospi Asin Asinh Asinpi Atan Atanh Atanpi Cbrt Ceil Cos Cosh Cospi Degrees Erf
@@ -89,19 +92,19 @@ builtins! {
         /// The store that matches [`Self::Vloadan`].
         Vstorean
     ];
-    Fixed(&[Type::POINTER], Type::POINTER) => [ToGlobal ToLocal ToPrivate];
-    Fixed(&[Type::POINTER], Type::B32) => [GetFence];
-    Fixed(&[Type::POINTER, Type::POINTER, Type::B64, Type::B64, Type::B64, Type::B64], Type::VOID) => [
+    Fixed(&[POINTER], POINTER) => [ToGlobal ToLocal ToPrivate];
+    Fixed(&[POINTER], Type::B32) => [GetFence];
+    Fixed(&[POINTER, POINTER, SIZE, SIZE, SIZE, SIZE], Type::VOID) => [
         /// `[to, from, count, element size, stride of to, stride of from]`: this work-item's share
         /// of a copy by the whole work-group. Strides count elements.
         GroupCopy
     ];
 
-    Fixed(&[Type::B32], Type::B64) => [
+    Fixed(&[Type::B32], SIZE) => [
         GetEnqueuedLocalSize GetGlobalId GetGlobalOffset GetGlobalSize GetGroupId GetLocalId
         GetLocalSize GetNumGroups
     ];
-    Fixed(&[], Type::B64) => [GetGlobalLinearId GetLocalLinearId];
+    Fixed(&[], SIZE) => [GetGlobalLinearId GetLocalLinearId];
 }
 
 impl Builtin {

@@ -72,7 +72,7 @@ impl Clang {
 
         let path = match env::var_os("CLANG_PATH") {
             Some(path) => Some(PathBuf::from(path)).filter(matches),
-            // Asking for the version costs as much as a compilation, so a versioned name is trusted.
+            // Asking for the version costs as much as compiling, so a versioned name is trusted.
             None => named(format!("clang-{version}"))
                 .next()
                 .or_else(|| named("clang".to_owned()).find(matches)),

@@ -47,7 +47,8 @@ macro_rules! class_tests {
 macro_rules! properties {
     ($($name:ident: $ty:ty = $getter:ident if $($test:ident)|+;)*) => {$(
         pub fn $name(self) -> $ty {
-            assert!($(!ffi!(c::$test(self.raw)).is_null())||+, "{self} has no {}", stringify!($name));
+            let applies = $(!ffi!(c::$test(self.raw)).is_null())||+;
+            assert!(applies, "{self} has no {}", stringify!($name));
             ffi!(c::$getter(self.raw))
         }
     )*};

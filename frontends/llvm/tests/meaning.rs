@@ -245,7 +245,8 @@ fn vectors_and_aggregates() {
              bitcast <3 x i8> %v.b to i24"
         ),
     );
-    cases.add(32, "%v.a = bitcast i96 u0x123456789abcdef011223344 to <3 x i32>\nextractelement <3 x i32> %v.a, i32 2".into());
+    let three = "%v.a = bitcast i96 u0x123456789abcdef011223344 to <3 x i32>";
+    cases.add(32, format!("{three}\nextractelement <3 x i32> %v.a, i32 2"));
     let nested = "{i8, [2 x {i16, i32}], i64}";
     cases.add(
         32,

@@ -88,7 +88,7 @@ fn rootn(x: f64, n: f64) -> f64 {
     x.abs().powf(1.0 / n) * if odd { x.signum() } else { 1.0 }
 }
 
-/// The error of `got` as an approximation of `high + low`. A wrong special value is infinitely wrong.
+/// The error of `got` against `high + low`. A wrong special value is infinitely wrong.
 pub fn ulps(ty: Type, got: f64, high: f64, low: f64) -> f64 {
     let bits = ty.bits();
     let nearest = float_value(bits, float_bits(bits, high));

@@ -40,7 +40,7 @@ pub fn evaluate(builtin: Builtin, types: &[Type], result: Type, operands: &[Colu
     let columns = func.params().iter().copied().zip(operands.iter().cloned()).collect();
     let mut run = Run { func, count, columns, stored: Vec::new() };
 
-    // There are no loops, so each block runs once, and its edges count for the inputs that reach it.
+    // With no loops each block runs once, and its edges count for the inputs that reach it.
     let mut arrivals = HashMap::from([(Block::ENTRY, (0..count).collect::<Vec<_>>())]);
     for (block, data) in &func.blocks {
         data.insts.iter().for_each(|&inst| run.execute(inst));
