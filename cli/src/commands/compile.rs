@@ -108,7 +108,7 @@ impl Compile {
 
     fn observe(&self, stage: &str, module: &Module) -> ControlFlow<()> {
         if self.print_after.iter().any(|wanted| wanted == stage || wanted == ALL) {
-            output::note(format_args!("// after {stage}\n{module}\n"));
+            output::note(format_args!("; after {stage}\n{module}\n"));
         }
         if self.stop_after.as_deref() == Some(stage) {
             return ControlFlow::Break(());

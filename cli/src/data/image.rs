@@ -66,6 +66,7 @@ pub fn encode(array: &Array, range: &[usize]) -> Result<Vec<u8>> {
     let mut file = Vec::new();
     let mut encoder = Encoder::new(&mut file, width.try_into()?, height.try_into()?);
     encoder.set_color(format);
+    encoder.set_compression(png::Compression::Fast);
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&levels)?;
     writer.finish()?;
