@@ -33,6 +33,9 @@ pub struct DeviceFlags {
     /// The most threads that run kernels [default: the CPUs available] [env: TREFOIL_THREADS]
     #[arg(long, value_name = "COUNT")]
     threads: Option<String>,
+    /// The most that the JIT uses of the processor: host, avx2 or sse2 [env: TREFOIL_CPU]
+    #[arg(long)]
+    cpu: Option<String>,
     /// What the driver says it is: gpu or cpu [env: TREFOIL_DEVICE_TYPE]
     #[arg(long, value_name = "TYPE")]
     device_type: Option<String>,
@@ -46,6 +49,7 @@ impl DeviceFlags {
             ("--check", Setting::Check, &self.check),
             ("--target", Setting::Target, &self.target),
             ("--threads", Setting::Threads, &self.threads),
+            ("--cpu", Setting::Cpu, &self.cpu),
             ("--device-type", Setting::DeviceType, &self.device_type),
         ];
         flags

@@ -111,12 +111,12 @@ impl Engine for JitKernel {
     ) -> Result<(), OutOfMemory> {
         let mut context = runtime::Context::new(launch, &self.plan, &self.tables, scratch)?;
         // SAFETY: `vectorize::ENTRY` has this type, and the code lives as long as `self`.
-        let run_group: unsafe extern "C" fn(&runtime::Context<'_>) =
+        let run_groups: unsafe extern "C" fn(&mut runtime::Context<'_>, u64) =
             unsafe { std::mem::transmute(self.code.entry()) };
-        for group in launch.geometry.groups(groups) {
-            context.group = group;
+        for (first, count) in launch.geometry.runs(groups) {
+            context.group = first;
             // SAFETY: the context is laid out as the plan says, and the caller vouches for the launch.
-            unsafe { run_group(&context) };
+            unsafe { run_groups(&mut context, count) };
         }
         Ok(())
     }

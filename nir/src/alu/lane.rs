@@ -47,15 +47,19 @@ lanes! {
     f64 as f64: f64::from_bits, f64::to_bits;
 }
 
-/// Fills `result` with `compute` of each lane of the first `N` operands.
+/// Fills `result` with `compute` of each lane of the operands.
+///
+/// The table makes hundreds of copies of this, so it uses nothing that is slow to compile.
 #[inline(always)]
-pub(super) fn map_lanes<const N: usize>(
+#[allow(clippy::needless_range_loop)]
+pub(super) fn map_lanes(
     result: Lanes<'_>,
-    operands: [Lanes<'_>; 3],
-    compute: impl Fn([u64; N]) -> u64,
+    [a, b, c]: [Lanes<'_>; 3],
+    compute: impl Fn([u64; 3]) -> u64,
 ) {
-    let operands: [Lanes<'_>; N] = std::array::from_fn(|index| &operands[index][..result.len()]);
-    for (lane, result) in result.iter().enumerate() {
-        result.set(compute(std::array::from_fn(|index| operands[index][lane].get())));
+    let count = result.len();
+    assert!(a.len() == count && b.len() == count && c.len() == count);
+    for lane in 0..count {
+        result[lane].set(compute([a[lane].get(), b[lane].get(), c[lane].get()]));
     }
 }

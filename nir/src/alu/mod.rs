@@ -13,7 +13,8 @@ pub use table::AluOp;
 /// Values side by side, each zero-extended to 64 bits. A result may share storage with an operand.
 pub type Lanes<'a> = &'a [Cell<u64>];
 
-/// Applies an operation to each lane of up to three operands, filling the first argument.
+/// Applies an operation to each lane of its operands, filling the first argument. All four must be
+/// as long, even where the operation has fewer operands.
 pub type LaneFn = fn(Lanes<'_>, [Lanes<'_>; 3]);
 
 /// How an operand or result is read.

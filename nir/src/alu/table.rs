@@ -45,7 +45,7 @@ macro_rules! lane_fn {
             type $alias = <lane::$alias as Lane>::Number;
         )*
         |result, operands| {
-            map_lanes(result, operands, |[$($arg),*]| {
+            map_lanes(result, operands, |[$($arg,)* ..]| {
                 $(let $arg = <lane::$class as Lane>::read($arg);)*
                 <lane::$result as Lane>::write($body)
             })

@@ -64,6 +64,18 @@ impl Geometry {
         })
     }
 
+    /// The same groups in runs of one size along x: the first group of each run, and its length.
+    pub fn runs(&self, mut numbers: Range<u64>) -> impl Iterator<Item = (WorkGroup, u64)> + '_ {
+        let full_columns = self.global_size[0] / u64::from(self.local_size[0]);
+        std::iter::from_fn(move || {
+            let first = self.group(numbers.clone().next()?);
+            let length =
+                full_columns.saturating_sub(first.id[0]).clamp(1, numbers.end - numbers.start);
+            numbers.start += length;
+            Some((first, length))
+        })
+    }
+
     #[inline]
     fn group_at(&self, id: [u64; 3]) -> WorkGroup {
         let size = array::from_fn(|axis| {

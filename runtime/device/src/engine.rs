@@ -54,7 +54,7 @@ impl Variants {
         let variant = guest::isolated(COMPILER_STACK, || match settings.engine {
             Engine::Sim => simulated(settings, module, kernel),
             Engine::Auto if !cfg!(feature = "llvm") => simulated(settings, module, kernel),
-            Engine::Auto | Engine::Jit => compiled(module, kernel, local_size),
+            Engine::Auto | Engine::Jit => compiled(settings, module, kernel, local_size),
         })?;
         Ok(Arc::clone(variants.push_mut(Arc::new(variant))))
     }
@@ -67,30 +67,33 @@ fn simulated(settings: &Settings, module: &Arc<Module>, kernel: usize) -> Result
 
 #[cfg(feature = "llvm")]
 fn compiled(
+    settings: &Settings,
     lowered: &Module,
     kernel: usize,
     local_size: Option<[u32; 3]>,
 ) -> Result<Variant, Error> {
-    let (module, options) = jit_input(lowered, kernel, local_size)?;
+    let (module, options) = jit_input(settings, lowered, kernel, local_size)?;
     let engine = Box::new(JitKernel::new(&module, &options).map_err(internal)?);
     Ok(Variant { local_size, module: Arc::new(module), kernel: 0, engine })
 }
 
 #[cfg(feature = "llvm")]
 pub(crate) fn listing(
+    settings: &Settings,
     lowered: &Module,
     kernel: usize,
     local_size: Option<[u32; 3]>,
     form: Listing,
 ) -> Result<String, Error> {
     guest::isolated(COMPILER_STACK, || {
-        let (module, options) = jit_input(lowered, kernel, local_size)?;
+        let (module, options) = jit_input(settings, lowered, kernel, local_size)?;
         JitKernel::listing(&module, &options, form).map_err(internal)
     })
 }
 
 #[cfg(feature = "llvm")]
 fn jit_input(
+    settings: &Settings,
     lowered: &Module,
     kernel: usize,
     local_size: Option<[u32; 3]>,
@@ -99,11 +102,16 @@ fn jit_input(
     let module = trefoil_lower::specialize(lowered, kernel, &known);
     let mut options = trefoil_jit::Options::default();
     options.local_size = local_size;
+    options.cpu = match settings.cpu {
+        crate::Cpu::Host => trefoil_jit::Cpu::Host,
+        crate::Cpu::Avx2 => trefoil_jit::Cpu::Avx2,
+        crate::Cpu::Sse2 => trefoil_jit::Cpu::Sse2,
+    };
     Ok((module.map_err(|error| Error::Build(error.to_string()))?, options))
 }
 
 #[cfg(not(feature = "llvm"))]
-fn compiled(_: &Module, _: usize, _: Option<[u32; 3]>) -> Result<Variant, Error> {
+fn compiled(_: &Settings, _: &Module, _: usize, _: Option<[u32; 3]>) -> Result<Variant, Error> {
     Err(no_jit())
 }
 

@@ -60,7 +60,14 @@ impl Kernel {
         let required = self.signature().required_group_size;
         let one_group = |local| NdRange::new(local)?.with_local(local)?.geometry(required, 1);
         let local_size = local.map(one_group).transpose()?.map(|geometry| geometry.local_size);
-        crate::engine::listing(&self.program.0.module, self.index, local_size.or(required), form)
+        let built = &self.program.0;
+        crate::engine::listing(
+            built.device.settings(),
+            &built.module,
+            self.index,
+            local_size.or(required),
+            form,
+        )
     }
 
     /// A command that runs the kernel over `range`. Code for this launch is compiled now, if the

@@ -56,7 +56,7 @@ pub use memory::Buffer;
 pub use program::Program;
 pub use queue::Queue;
 pub use range::{NdRange, RangeError};
-pub use settings::{Checks, DeviceType, Engine, Setting, Settings};
+pub use settings::{Checks, Cpu, DeviceType, Engine, Setting, Settings};
 pub use svm::SharedMemory;
 pub use transfer::Rect;
 pub use trefoil_abi::{Report, ReportClass};

@@ -8,7 +8,7 @@ use trefoil_nir::{Module, Space};
 use crate::engine::Variants;
 use crate::guest::{self, COMPILER_STACK};
 use crate::variables::Variables;
-use crate::{Device, Error, Kernel, Unit};
+use crate::{Device, Engine, Error, Kernel, Unit};
 
 /// Kernels that are ready to launch, and the variables that they share. Clones refer to the same
 /// program.
@@ -28,7 +28,11 @@ impl Program {
     pub(crate) fn new(device: Device, unit: &Unit) -> Result<Self, Error> {
         let (module, variables) = guest::isolated(COMPILER_STACK, || {
             let mut module = unit.module.clone();
-            let options = unit.lowering(device.settings());
+            let mut options = unit.lowering(device.settings());
+            if device.settings().engine != Engine::Sim {
+                // The JIT loads whole vectors and transposes them, which parts would not allow.
+                options.target.memory_width = 16;
+            }
             trefoil_lower::lower(&mut module, &options)
                 .map_err(|error| Error::Build(error.to_string()))?;
             let variables = Variables::new(&module)?;

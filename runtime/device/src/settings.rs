@@ -36,6 +36,20 @@ pub enum Checks {
     Off,
 }
 
+/// A limit on the instructions that the JIT uses. Results do not depend on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Cpu {
+    /// All that the host has.
+    #[default]
+    Host,
+    /// On x86-64, nothing beyond AVX2.
+    Avx2,
+    /// On x86-64, nothing beyond SSE2.
+    Sse2,
+}
+
 /// What the OpenCL driver says that the device is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase")]
@@ -59,6 +73,8 @@ pub struct Settings {
     pub target: Target,
     /// The most threads that run kernels at one time.
     pub threads: NonZeroUsize,
+    /// The instructions that the JIT may use.
+    pub cpu: Cpu,
     /// What the driver says that the device is.
     pub device_type: DeviceType,
     /// A file that each report is added to, as well as going to standard error.
@@ -74,6 +90,7 @@ pub enum Setting {
     Check,
     Target,
     Threads,
+    Cpu,
     DeviceType,
     ReportLog,
 }
@@ -88,6 +105,7 @@ impl Setting {
             Self::Check => "TREFOIL_CHECK",
             Self::Target => "TREFOIL_TARGET",
             Self::Threads => "TREFOIL_THREADS",
+            Self::Cpu => "TREFOIL_CPU",
             Self::DeviceType => "TREFOIL_DEVICE_TYPE",
             Self::ReportLog => "TREFOIL_REPORT_LOG",
         }
@@ -101,6 +119,7 @@ impl Default for Settings {
             checks: Checks::default(),
             target: Target::default(),
             threads: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            cpu: Cpu::default(),
             device_type: DeviceType::default(),
             report_log: None,
         }
@@ -134,6 +153,7 @@ impl Settings {
             Setting::Check => self.checks = one_of(value)?,
             Setting::Target => self.target = target(value)?,
             Setting::Threads => self.threads = threads(value)?,
+            Setting::Cpu => self.cpu = one_of(value)?,
             Setting::DeviceType => self.device_type = one_of(value)?,
             Setting::ReportLog => self.report_log = Some(value.into()),
         }

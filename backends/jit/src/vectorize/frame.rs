@@ -87,6 +87,13 @@ impl<'a> Frame<'a> {
         self.pointer(offset_of!(Context, saved))
     }
 
+    /// Moves on along x, for this function and for those that it calls.
+    pub fn enter_group(&self, id: Val) {
+        let offset = offset_of!(Context, group) + offset_of!(WorkGroup, id);
+        self.ir.store(id, self.ir.offset(self.context, offset as u64));
+        self.constants.borrow_mut().insert((self.context, offset, 64), id);
+    }
+
     /// One row of [`Exchange::lanes`].
     pub fn exchange_lanes(&self, row: usize) -> Val {
         let offset = offset_of!(Exchange, lanes) + row * 8 * crate::plan::MAX_WIDTH;

@@ -22,8 +22,9 @@ use crate::llvm::Ir;
 use crate::plan::Plan;
 use crate::runtime::{PRIVATE_WORD, Tables};
 
-/// The function that runs one work-group, given a [`Context`](crate::runtime::Context).
-pub const ENTRY: &CStr = c"trefoil_run_group";
+/// The function that runs work-groups along x, given a [`Context`](crate::runtime::Context) at the
+/// first, and how many there are.
+pub const ENTRY: &CStr = c"trefoil_run_groups";
 
 /// What all the functions of one translation share.
 struct Unit<'a> {

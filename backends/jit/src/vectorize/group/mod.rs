@@ -5,7 +5,7 @@ mod slots;
 
 use trefoil_abi::Site;
 use trefoil_nir::analysis::Divergence;
-use trefoil_nir::{Function, Kernel, Terminator};
+use trefoil_nir::{Axis, Function, Kernel, SystemValue, Terminator};
 
 use super::frame::{Frame, Step};
 use super::function::Translator;
@@ -21,7 +21,8 @@ pub use slots::Slots;
 
 pub fn translate_kernel(unit: &Unit<'_>, kernel: &Kernel) -> Result<(), Error> {
     let ir = unit.ir;
-    let frame = &Frame::begin(unit, ir.function(ENTRY, &[ir.pointer()], ir.void()));
+    let function = ir.function(ENTRY, &[ir.pointer(), ir.int(64)], ir.void());
+    let frame = &Frame::begin(unit, function);
     let regions: Vec<_> = kernel.functions().map(|id| &unit.module.functions[id]).collect();
     let layout = SlotLayout::new(frame, &regions, unit.plan.width);
     let mut tables = unit.tables.borrow_mut();
@@ -39,12 +40,19 @@ pub fn translate_kernel(unit: &Unit<'_>, kernel: &Kernel) -> Result<(), Error> {
         done: ir.label(),
         may_part: regions.iter().any(|region| may_part(region)),
     };
-    ir.jump(group.labels[0]);
-    for (number, region) in regions.into_iter().enumerate() {
-        ir.go_to(group.labels[number]);
-        group.region(region, number == 0)?;
-    }
-    ir.go_to(group.done);
+    let first = frame.system_value(SystemValue::GroupId(Axis::X)).expect("an id");
+    let end = ir.add(first, function.params()[1]);
+    ir.repeat(first, |id| {
+        frame.enter_group(id);
+        ir.jump(group.labels[0]);
+        let outcome = regions.into_iter().enumerate().try_for_each(|(number, region)| {
+            ir.go_to(group.labels[number]);
+            group.region(region, number == 0)
+        });
+        ir.go_to(group.done);
+        let next = ir.add(id, 1);
+        (next, ir.ne(next, end), outcome)
+    })?;
     ir.ret(None);
     Ok(())
 }

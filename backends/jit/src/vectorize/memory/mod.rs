@@ -12,7 +12,7 @@ mod scattered;
 mod transpose;
 
 use trefoil_abi::AccessSite;
-use trefoil_nir::{AtomicOp, Op, Space, Type, Value};
+use trefoil_nir::{AtomicOp, Class, Op, Space, Type, Value};
 
 use super::function::{Parts, Translator};
 use crate::llvm::{Odds, Opcode, Ty, Val};
@@ -149,12 +149,27 @@ impl Translator<'_> {
         let places = (0..at.ty.components() as u64)
             .map(|index| ir.offset(pointer, index * at.element_bytes()));
         if at.is_load() {
-            return places.map(|place| ir.load(ir.int(at.ty.bits()), place)).collect();
+            let bits = at.ty.bits();
+            let element = if bits >= 32 && self.is_read_as_float(at.inst) {
+                ir.float(bits)
+            } else {
+                ir.int(bits)
+            };
+            return places.map(|place| ir.load(element, place)).collect();
         }
         places
             .zip(&at.data)
             .for_each(|(place, &part)| ir.store(ir.lane(part, self.mask.last(ir)), place));
         Parts::new()
+    }
+
+    /// If so, a scalar had better be loaded straight into a vector register.
+    fn is_read_as_float(&self, value: Value) -> bool {
+        self.uses.users(value).iter().any(|&user| match self.func.op(user) {
+            Op::Alu(op) => op.operands()[0] == Class::Float,
+            Op::Extract(_) => self.is_read_as_float(user),
+            _ => false,
+        })
     }
 
     fn access_in_runtime(&mut self, at: &Access) -> Parts {
@@ -169,14 +184,10 @@ impl Translator<'_> {
             ir.store(part, frame.exchange_data(index, ty));
         }
         let [base, size] = [at.base, size].map(|value| ir.lane(value, 0));
-        let args = [
-            self.access_number(at),
-            self.step.first_item,
-            self.mask.bits(ir),
-            base,
-            size,
-            self.step.private,
-        ];
+        let private =
+            if at.space == Space::Private { self.step.private } else { ir.pointer().zero() };
+        let args =
+            [self.access_number(at), self.step.first_item, self.mask.bits(ir), base, size, private];
         frame.call_runtime(runtime::ACCESS_LANES, ir.void(), &args);
         (0..self.func.ty(at.inst).components())
             .map(|index| ir.load(ty, frame.exchange_data(index, ty)))

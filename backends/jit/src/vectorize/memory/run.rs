@@ -32,7 +32,11 @@ impl Translator<'_> {
         attempts.attempt(is_inside, odds, || {
             let start = ir.offset(self.host_pointer(at.space, at.base), offset);
             if stride.step == 0 {
-                return self.broadcast(&self.access_one_place(at, start));
+                return self
+                    .broadcast(&self.access_one_place(at, start))
+                    .into_iter()
+                    .map(|part| ir.as_int(part))
+                    .collect();
             }
             let places =
                 Places { start, indices: self.count_up(ir.int(32).zero(), stride.step), scale: 1 };

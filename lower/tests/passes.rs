@@ -1,0 +1,100 @@
+//! Snapshots of what each pass makes of the text IR in `passes/`.
+//!
+//! A file's first line is `; PASS...`, with `target=NAME` for another target than the default.
+//! `cargo insta review` shows a change.
+
+use std::fs;
+use std::path::Path;
+
+use trefoil_lower::{Error, Options, Pass, link, lower};
+use trefoil_nir::{Module, Target};
+
+fn run_passes(text: &str) -> String {
+    let mut module: Module = text.parse().unwrap();
+    module.validate().unwrap();
+    let mut options = Options::default();
+    for word in text.lines().next().unwrap().split(' ').skip(1) {
+        match word.strip_prefix("target=") {
+            Some(name) => options.target = Target::builtin(name).unwrap(),
+            None => _ = Pass::named(word).unwrap().run(&mut module, &options).unwrap(),
+        }
+    }
+    let printed = module.to_string();
+    assert_eq!(printed.parse::<Module>().unwrap().to_string(), printed);
+    printed
+}
+
+#[test]
+fn passes_make_what_the_snapshots_show() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/passes");
+    let inputs = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let inputs: Vec<_> =
+        inputs.filter(|path| path.extension().is_some_and(|it| it == "nir")).collect();
+    assert!(!inputs.is_empty());
+    for path in inputs {
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        insta::with_settings!({
+            snapshot_path => "passes", prepend_module_to_snapshot => false, omit_expression => true
+        }, {
+            insta::assert_snapshot!(name, run_passes(&fs::read_to_string(&path).unwrap()));
+        });
+    }
+}
+
+fn build(units: &[&str]) -> Result<Module, Error> {
+    let parse = |unit: &&str| format!("nir 1 file k.cl {unit}").parse().unwrap();
+    let mut module = link(units.iter().map(parse).collect())?;
+    lower(&mut module, &Options::default()).map(|()| module)
+}
+
+const CALLER: &str = "kernel k = @k
+    fn @k { b0: %c = call @helper 1:32 !4:9  return }
+    fn @helper [linkage=import] { b0(%x: 32): unreachable }";
+
+#[test]
+fn a_definition_meets_its_import_in_either_order() {
+    let helper =
+        "fn @helper [linkage=export] { b0(%x: 32): store_local %x, 128:64, 0:64 [align=4] return }";
+    for units in [[CALLER, helper], [helper, CALLER]] {
+        assert!(build(&units).unwrap().to_string().contains("store_local 1:32"));
+    }
+}
+
+#[test]
+fn programs_that_cannot_be_built_are_refused_with_the_reason() {
+    let helper = |body: &str| format!("fn @helper [linkage=export] {{ {body} }}");
+    let (plain, other) = (helper("b0(%x: 32): return"), helper("b0(%x: 64): return"));
+    let recursive = helper("b0(%x: 32): %c = call @inner return")
+        + "fn @inner { b0: %c = call @helper 0:32 return }";
+    let large = "global @tile [space=local, size=300000, align=4] kernel k = @k
+        fn @k { b0: %d: deref = deref_global @tile  store_deref 0:32, %d [align=4]  return }";
+    let cases: [(&[&str], &str); 5] = [
+        (&[CALLER], "k.cl:4:9: `helper` is used but never defined"),
+        (&[CALLER, &plain, &plain], "`helper` is defined more than once"),
+        (&[CALLER, &other], "`helper` is declared with a different type than it is defined with"),
+        (&[CALLER, &recursive], "recursion is not allowed: `helper` calls `inner` calls `helper`"),
+        (&[large], "kernel `k` needs 300000 bytes of local memory, but the target has 262144"),
+    ];
+    for (units, expected) in cases {
+        assert_eq!(build(units).unwrap_err().to_string(), expected);
+    }
+}
+
+#[test]
+fn a_call_tree_that_doubles_twenty_times_stays_small() {
+    let level = |depth: u32| {
+        format!(
+            "fn @f{depth} -> (32) {{ b0(%x: 32):
+                %c = call @f{0} %x  %y: 32 = call_result %c [index=0]
+                %d = call @f{0} %y  %z: 32 = call_result %d [index=0]  return(%z) }}",
+            depth + 1
+        )
+    };
+    let text = "kernel k = @k
+        fn @k { b0: %id: 32 = local_id.x  %c = call @f0 %id  %y: 32 = call_result %c [index=0]
+                    store_local %y, 128:64, 0:64 [align=4]  return }
+        fn @f20 -> (32) { b0(%x: 32): %y: 32 = imul %x, %x  %z: 32 = iadd %y, 1:32  return(%z) }";
+    let module =
+        build(&[&(0..20).map(level).fold(text.to_owned(), |all, more| all + &more)]).unwrap();
+    assert!(module.functions.values().map(|func| func.inst_count()).sum::<usize>() < 30_000);
+}
