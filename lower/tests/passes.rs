@@ -41,6 +41,15 @@ fn passes_make_what_the_snapshots_show() {
     }
 }
 
+#[test]
+fn passes_make_what_the_manual_shows() {
+    for page in [include_str!("../../docs/pointers.md"), include_str!("../../docs/conversions.md")] {
+        let listings: Vec<_> = page.split("```").filter_map(|part| part.strip_prefix("nir\n")).collect();
+        assert!(!listings.is_empty());
+        listings.chunks(2).for_each(|pair| assert_eq!(run_passes(pair[0]), pair[1]));
+    }
+}
+
 fn build(units: &[&str]) -> Result<Module, Error> {
     let parse = |unit: &&str| format!("nir 1 file k.cl {unit}").parse().unwrap();
     let mut module = link(units.iter().map(parse).collect())?;

@@ -105,3 +105,12 @@ fn each_rule_of_the_validator_refuses_something() {
         assert!(found.contains(expected), "{body}: {found}");
     }
 }
+
+#[test]
+fn the_manual_lists_every_alu_operation_and_its_example_is_valid() {
+    let manual = include_str!("../../docs/ir.md");
+    let row = |op: &AluOp| format!("| `{op}` | {} |\n", op.summary());
+    let table: String = AluOp::ALL.iter().map(row).collect();
+    assert!(manual.ends_with(&table), "docs/ir.md should end with:\n{table}");
+    manual.split("```").nth(1).unwrap().parse::<Module>().unwrap().validate().unwrap();
+}
