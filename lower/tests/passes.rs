@@ -43,8 +43,10 @@ fn passes_make_what_the_snapshots_show() {
 
 #[test]
 fn passes_make_what_the_manual_shows() {
-    for page in [include_str!("../../docs/pointers.md"), include_str!("../../docs/conversions.md")] {
-        let listings: Vec<_> = page.split("```").filter_map(|part| part.strip_prefix("nir\n")).collect();
+    for page in [include_str!("../../docs/pointers.md"), include_str!("../../docs/conversions.md")]
+    {
+        let listings: Vec<_> =
+            page.split("```").filter_map(|part| part.strip_prefix("nir\n")).collect();
         assert!(!listings.is_empty());
         listings.chunks(2).for_each(|pair| assert_eq!(run_passes(pair[0]), pair[1]));
     }

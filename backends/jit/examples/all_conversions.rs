@@ -30,7 +30,9 @@ fn main() {
     for (from, to) in [(Int, Float), (Uint, Float), (Float, Int), (Float, Uint)] {
         thread::scope(|scope| {
             for (rounding, round) in MODES {
-                scope.spawn(move || check(Conversion::new(from, to).rounded(rounding), round, every));
+                scope.spawn(move || {
+                    check(Conversion::new(from, to).rounded(rounding), round, every)
+                });
             }
         });
     }
@@ -42,21 +44,30 @@ fn check(conversion: Conversion, round: Round, every: usize) {
         let operand = b.load_deref(Type::B32, from, Access::aligned(4));
         b.store_deref(to, b.convert(conversion, 32, operand), Access::aligned(4));
     });
-    let runners: Vec<_> = WAYS[..3].iter().map(|&way| (way, Runner::new(&module, way, &Options::default()))).collect();
+    let runners: Vec<_> = WAYS[..3]
+        .iter()
+        .map(|&way| (way, Runner::new(&module, way, &Options::default())))
+        .collect();
     let (mut expected, mut got) = (vec![0; BLOCK as usize], vec![0; BLOCK as usize]);
     let mut checked = 0_u64;
     for first in (0..=u32::MAX).step_by(every * BLOCK as usize) {
         let inputs: Vec<_> = (first..=first + (BLOCK - 1)).collect();
         fill_monotonic(&mut expected, first, &|input| reference(conversion, round, input));
         let folded = inputs.iter().map(|&input| conversion.eval(32, 32, input.into()) as u32);
-        assert!(folded.eq(expected.iter().copied()), "the folder: {conversion:?} from {first:#x} on");
+        assert!(
+            folded.eq(expected.iter().copied()),
+            "the folder: {conversion:?} from {first:#x} on"
+        );
         for (way, runner) in &runners {
             runner.run(inputs.len(), &inputs, &mut got);
             assert!(got == expected, "{way:?}: {conversion:?} from {first:#x} on");
         }
         checked += u64::from(BLOCK);
     }
-    println!("{}2{} {}: {checked} inputs agree", conversion.from, conversion.to, conversion.rounding);
+    println!(
+        "{}2{} {}: {checked} inputs agree",
+        conversion.from, conversion.to, conversion.rounding
+    );
 }
 
 fn reference(conversion: Conversion, round: Round, input: u32) -> u32 {
@@ -66,7 +77,10 @@ fn reference(conversion: Conversion, round: Round, input: u32) -> u32 {
         Uint => to_float(input.into()),
         Float => {
             let (least, greatest) = conversion.to.integer_range(32);
-            Single::from_bits(input.into()).to_i128_r(64, round, &mut false).value.clamp(least, greatest) as u32
+            Single::from_bits(input.into())
+                .to_i128_r(64, round, &mut false)
+                .value
+                .clamp(least, greatest) as u32
         }
     }
 }

@@ -26,6 +26,8 @@ pub struct Host {
     pub has_mask_registers: bool,
     /// Whether there are masked loads and stores of 32- and 64-bit lanes, if perhaps slow ones.
     pub has_masked_words: bool,
+    /// Whether the 32-bit lanes of a vector can be put in an order that another vector gives.
+    pub has_permutes: bool,
 }
 
 impl Host {
@@ -52,6 +54,7 @@ impl Host {
             vector_registers,
             has_mask_registers,
             has_masked_words: has("avx2"),
+            has_permutes: has("avx2"),
             name,
             features,
         }

@@ -98,7 +98,7 @@ fn translate(module: &Module, options: &Options) -> Result<Translation, Error> {
     let plan = Plan::new(module, kernel, options.local_size, &host);
     let (ir, machine) = (Ir::new(), Machine::new(&host)?);
     let tables = vectorize::translate(&ir, module, kernel, &plan, &host)?;
-    machine.optimize(&ir)?;
+    machine.optimize(&ir, &host)?;
     Ok(Translation { ir, machine, plan, tables })
 }
 

@@ -1,13 +1,19 @@
 //! How a work-group is laid over the lanes of vectors.
 
-use trefoil_nir::analysis::Divergence;
-use trefoil_nir::{Axis, FuncId, Kernel, Module, Op, SystemValue};
+use trefoil_nir::{Axis, Block, BlockData, Function, Kernel, Module, Op, SystemValue};
 
-use crate::analysis::register_pressure;
+use crate::analysis::{Stepped, register_pressure};
 use crate::host::Host;
 
 /// The most lanes in a step, so that a mask fits a word.
 pub const MAX_WIDTH: usize = 64;
+
+/// The most lanes in a step of a function that is large, and so slow to compile, or that diverges.
+const USUAL_WIDTH: u32 = 32;
+
+/// Sizes in instructions.
+const SMALL_FUNCTION: usize = 80;
+const MEDIUM_FUNCTION: usize = 1000;
 
 /// Rows shorter than this are packed several to a step.
 const SHORTEST_ROW: u32 = 4;
@@ -44,21 +50,41 @@ impl Plan {
             if row < SHORTEST_ROW && row < items { Layout::Packed } else { Layout::Rows(axis) };
 
         // Several vectors a step hide latency and share the scalar work, while registers last.
-        let pressure =
-            kernel.functions().map(|id| plan.register_pressure(module, id)).max().unwrap_or(0);
+        let most = kernel
+            .functions()
+            .map(|id| plan.most_vectors(&module.functions[id], host))
+            .min()
+            .unwrap_or(1);
         let run = plan.extents(size)[0];
-        let fills = |width: u32| run.is_multiple_of(width) || run >= 4 * width;
-        let fits = |width: u32| width / host.lanes * pressure <= host.vector_registers;
-        let wider = [32, 16, 8]
+        let fills = |width: &u32| run.is_multiple_of(*width) || run >= 4 * width;
+        let wider = [4, 2]
             .into_iter()
-            .find(|&width| width > host.lanes && fills(width) && fits(width));
+            .filter(|&vectors| vectors <= most)
+            .map(|vectors| vectors * host.lanes)
+            .find(fills);
         plan.width = wider.unwrap_or(host.lanes.min(run.next_power_of_two()));
         plan
     }
 
-    fn register_pressure(&self, module: &Module, id: FuncId) -> u32 {
-        let func = &module.functions[id];
-        register_pressure(func, &Divergence::new(func, |inst| self.varies(func.op(inst))))
+    /// How many host vectors wide a step of `func` may be.
+    fn most_vectors(&self, func: &Function, host: &Host) -> u32 {
+        let code = Stepped::new(func, self, &[]);
+        // A second vector hides more latency than a few spills cost, but doubles the code.
+        let registers = host.vector_registers;
+        let pressure = register_pressure(&code).max(1);
+        let may_spill = pressure <= registers && func.inst_count() <= MEDIUM_FUNCTION;
+        let fitting = (registers / pressure).max(if may_spill { 2 } else { 1 });
+        // In a loop that lanes leave one by one, more of them idle in a wider step.
+        let idles = |(block, data): (Block, &BlockData)| {
+            code.divergence.may_be_empty(block)
+                && data.terminator.successors().any(|target| target <= block)
+        };
+        let widest = if func.blocks.iter().any(idles) || func.inst_count() > SMALL_FUNCTION {
+            USUAL_WIDTH
+        } else {
+            MAX_WIDTH as u32
+        };
+        fitting.min(widest / host.lanes)
     }
 
     /// Whether an operation that may differ between work-items can do so within one step.

@@ -12,6 +12,9 @@ use crate::Error;
 /// The JIT keeps private memory in words.
 const LEAST_ALIGN: u32 = 4;
 
+/// A local array starts a cache line, so that the host's vectors do not straddle two.
+const CACHE_LINE: u32 = 64;
+
 /// A variable in local or private memory.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Placed {
@@ -36,7 +39,8 @@ impl Placed {
         match self {
             Self::Local(id) => {
                 let global = &module.globals[id];
-                (global.name.clone(), Space::Local, global.size, global.align)
+                let line = if global.size >= CACHE_LINE.into() { CACHE_LINE } else { 1 };
+                (global.name.clone(), Space::Local, global.size, global.align.max(line))
             }
             Self::Private(func, var) => {
                 let variable = &module.functions[func].variables[var];

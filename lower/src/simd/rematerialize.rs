@@ -14,7 +14,8 @@ const BUDGET: u32 = 16;
 pub fn rematerialize(func: &mut Function, crossing: &FxHashSet<Value>, divergence: &Divergence) {
     let costs = costs(func, divergence);
     let homes = defining_blocks(func);
-    for block in func.blocks.keys() {
+    // Going backwards copies each instruction before its own operands are replaced by copies.
+    for block in func.blocks.keys().rev() {
         let mut copier = Copier { costs: &costs, copies: FxHashMap::default(), built: Vec::new() };
         for used in func.uses_in(block).collect::<Vec<_>>() {
             if homes[used] != block && crossing.contains(&used) {

@@ -29,7 +29,7 @@ impl<'a> Stepped<'a> {
     pub fn new(func: &'a Function, plan: &'a Plan, varying_params: &[bool]) -> Self {
         let divergence = Divergence::new(func, |value| {
             match func.params().iter().position(|&param| param == value) {
-                Some(index) => varying_params[index],
+                Some(index) => varying_params.get(index) != Some(&false),
                 None => plan.varies(func.op(value)),
             }
         });

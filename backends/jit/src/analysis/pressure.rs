@@ -1,10 +1,15 @@
 //! How many vector registers a function needs.
 
-use trefoil_nir::analysis::{ControlFlow, Divergence, defining_blocks};
-use trefoil_nir::{Block, Function, SecondaryMap, Value};
+use trefoil_nir::analysis::{ControlFlow, defining_blocks};
+use trefoil_nir::{Block, Op, SecondaryMap, Value};
+
+use super::{Demand, Stepped, Strides};
 
 /// An estimate of the most varying 32-bit words that are live at once, inside loops if there are any.
-pub fn register_pressure(func: &Function, divergence: &Divergence) -> u32 {
+pub fn register_pressure(code: &Stepped<'_>) -> u32 {
+    let (func, demand) = (code.func, Demand::new(code, &Strides::new(code)));
+    let is_vector =
+        |value| code.is_varying(value) && (func.op(value) == Op::Phi || !demand.is_deferred(value));
     let (loops, homes) = (ControlFlow::new(func).loops, defining_blocks(func));
     let mut ends: SecondaryMap<Block, usize> = SecondaryMap::new();
     let mut spans: SecondaryMap<Value, (usize, usize)> = SecondaryMap::new();
@@ -34,7 +39,7 @@ pub fn register_pressure(func: &Function, divergence: &Divergence) -> u32 {
     }
 
     let mut change = vec![0_i32; position + 1];
-    for (value, &(from, until)) in spans.iter().filter(|&(value, _)| divergence.is_varying(value)) {
+    for (value, &(from, until)) in spans.iter().filter(|&(value, _)| is_vector(value)) {
         let ty = func.ty(value);
         let words = (ty.bits().div_ceil(32) as usize * ty.components()) as i32;
         change[from] += words;

@@ -175,6 +175,29 @@ impl Ir {
         Val(unsafe { c::LLVMBuildShuffleVector(self.builder, a.0, b.0, lanes.0, NO_NAME) })
     }
 
+    /// A power of two of vectors, end to end.
+    pub fn concatenate(&self, vectors: &[Val]) -> Val {
+        if let [only] = *vectors {
+            return only;
+        }
+        let (low, high) = vectors.split_at(vectors.len() / 2);
+        let [low, high] = [low, high].map(|half| self.concatenate(half));
+        self.shuffle(low, high, 0..2 * low.ty().lanes().unwrap_or(1))
+    }
+
+    /// The vector of these scalars.
+    pub fn make_vector(&self, lanes: &[Val]) -> Val {
+        (0..).zip(lanes).fold(
+            lanes[0].ty().vector(lanes.len() as u32).poison(),
+            |vector, (index, lane)| {
+                let index = self.int(32).int(index);
+                Val(unsafe {
+                    c::LLVMBuildInsertElement(self.builder, vector.0, lane.0, index.0, NO_NAME)
+                })
+            },
+        )
+    }
+
     pub fn make_tuple(&self, members: &[Val]) -> Val {
         let ty = self.tuple(&members.iter().map(|member| member.ty()).collect::<Vec<_>>());
         (0..).zip(members).fold(ty.poison(), |tuple, (index, member)| {
@@ -344,8 +367,12 @@ impl Ir {
         self.intrinsic(name, &[value.ty()], &[value, self.int(1).zero()])
     }
 
+    pub fn empty_phi(&self, ty: Ty) -> Val {
+        Val(unsafe { c::LLVMBuildPhi(self.builder, ty.0, NO_NAME) })
+    }
+
     pub fn phi(&self, incoming: &[(Label, Val)]) -> Val {
-        let phi = Val(unsafe { c::LLVMBuildPhi(self.builder, incoming[0].1.ty().0, NO_NAME) });
+        let phi = self.empty_phi(incoming[0].1.ty());
         incoming.iter().for_each(|&(from, value)| self.add_incoming(phi, from, value));
         phi
     }

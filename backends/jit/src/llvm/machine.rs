@@ -12,6 +12,7 @@ use inkwell::llvm_sys::transforms::pass_builder as passes;
 use inkwell::llvm_sys::{core as c, target};
 use inkwell::targets::{InitializationConfig, Target};
 
+use super::masks::widen_masks;
 use super::{Ir, check, take_message};
 use crate::Error;
 use crate::host::Host;
@@ -73,7 +74,7 @@ impl Machine {
         }
     }
 
-    pub fn optimize(&self, ir: &Ir) -> Result<(), Error> {
+    pub fn optimize(&self, ir: &Ir, host: &Host) -> Result<(), Error> {
         // Passes crash on a malformed module, and the host must not.
         ir.verify()?;
         // SAFETY: the module is valid, and what is created here is disposed of here.
@@ -84,15 +85,20 @@ impl Machine {
             target::LLVMSetModuleDataLayout(ir.module, layout);
             c::LLVMDisposeMessage(triple);
             target::LLVMDisposeTargetData(layout);
+        }
+        self.run_passes(ir, PASSES)?;
+        if host.has_mask_registers {
+            return Ok(());
+        }
+        widen_masks(ir);
+        self.run_passes(ir, c"adce")
+    }
 
+    fn run_passes(&self, ir: &Ir, names: &CStr) -> Result<(), Error> {
+        // SAFETY: the module is valid, and the options are disposed of here.
+        unsafe {
             let options = passes::LLVMCreatePassBuilderOptions();
-            let tune = std::env::var("TUNE_PASSES").ok().map(|text| CString::new(text).unwrap());
-            let error = passes::LLVMRunPasses(
-                ir.module,
-                tune.as_deref().unwrap_or(PASSES).as_ptr(),
-                self.0,
-                options,
-            );
+            let error = passes::LLVMRunPasses(ir.module, names.as_ptr(), self.0, options);
             passes::LLVMDisposePassBuilderOptions(options);
             check(error)
         }

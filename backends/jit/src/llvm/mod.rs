@@ -8,6 +8,7 @@ mod ir;
 mod libcalls;
 mod load;
 mod machine;
+mod masks;
 
 use std::ffi::{CStr, c_char};
 

@@ -20,7 +20,12 @@ pub fn kernel(body: impl FnOnce(&Builder<'_>, Value, Value, Value)) -> Module {
     let mut func = Function::new("k", &[Type::POINTER; 2], &[]);
     let &[input, output] = func.params() else { unreachable!() };
     let b = Builder::new(&mut func);
-    body(&b, input, output, b.builtin(Builtin::GetGlobalId, Type::B64, &[b.constant(Type::B32, 0)]));
+    body(
+        &b,
+        input,
+        output,
+        b.builtin(Builtin::GetGlobalId, Type::B64, &[b.constant(Type::B32, 0)]),
+    );
     b.ret(&[]);
     let mut module = Module::default();
     let args =

@@ -11,7 +11,8 @@ use crate::vectorize::lanes::both;
 impl Translator<'_> {
     pub(super) fn try_atomic(&mut self, at: &Access, op: AtomicOp, attempts: &mut Attempts<'_>) {
         let ir = self.ir;
-        let (places, are_inside) = self.addresses(at);
+        let (places, limit) = self.addresses(at);
+        let are_inside = self.are_inside(places, limit);
         // A misaligned locked instruction can stall or stop the whole machine.
         let are_aligned = (at.space != Space::Local).then(|| {
             let low_bits = ir.add(

@@ -10,6 +10,7 @@ mod private;
 mod run;
 mod scattered;
 mod transpose;
+mod window;
 
 use trefoil_abi::AccessSite;
 use trefoil_nir::{AtomicOp, Class, Op, Space, Type, Value};

@@ -15,7 +15,8 @@ impl Translator<'_> {
     pub(super) fn try_private(&mut self, at: &Access, attempts: &mut Attempts<'_>) {
         let ir = self.ir;
         let (address, is_inside) = if at.has_object_per_lane() || self.code.is_varying(at.offset) {
-            let (Places { start, indices, scale }, are_inside) = self.addresses(at);
+            let (places @ Places { start, indices, scale }, limit) = self.addresses(at);
+            let are_inside = self.are_inside(places, limit);
             let [start, indices] = [start, indices].map(|wide| ir.resize(wide, 32, false));
             (ir.add(ir.mul(indices, u64::from(scale)), start), are_inside)
         } else {

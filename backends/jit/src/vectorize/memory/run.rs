@@ -38,17 +38,26 @@ impl Translator<'_> {
                     .map(|part| ir.as_int(part))
                     .collect();
             }
-            let places =
-                Places { start, indices: self.count_up(ir.int(32).zero(), stride.step), scale: 1 };
-            let all_are_readable = at.is_load() && at.size.is_some();
-            self.access_places(
-                at,
-                places,
-                if all_are_readable { Mask::full(ir, self.width()) } else { self.mask },
-            )
+            if at.is_load() && (at.size.is_some() || self.mask.is_full) {
+                return self.load_spaced(at, start, stride.step);
+            }
+            let indices = self.count_up(ir.int(32).zero(), stride.step);
+            self.access_places(at, Places { start, indices, scale: 1 }, self.mask)
         });
         // Inactive lanes often stray, as those past the end of the data do.
         is_dependable && (self.mask.is_full || stride.step == 0)
+    }
+
+    /// Loads at constant offsets beat a gather, which also waits for earlier stores to finish.
+    fn load_spaced(&self, at: &Access, start: Val, step: i64) -> Parts {
+        let ir = self.ir;
+        let component = |index: u64| {
+            let offset =
+                |lane: u64| lane.wrapping_mul(step as u64).wrapping_add(index * at.element_bytes());
+            let load = |lane| ir.load(ir.int(at.ty.bits()), ir.offset(start, offset(lane)));
+            ir.make_vector(&(0..self.width().into()).map(load).collect::<Vec<_>>())
+        };
+        (0..at.ty.components() as u64).map(component).collect()
     }
 
     /// The elements from one lane to the next, if whole vectors and shuffles beat going lane by lane.

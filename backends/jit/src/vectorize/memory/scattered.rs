@@ -15,43 +15,68 @@ pub struct Places {
     pub scale: u32,
 }
 
+/// A bound that the lanes of an access must be below, unsigned.
+#[derive(Clone, Copy)]
+pub enum Limit {
+    /// A scalar, for the indices of its [`Places`].
+    Index(Val),
+    /// For the values that those were made from.
+    Other { values: Val, limit: Val },
+}
+
 impl Translator<'_> {
     pub(super) fn try_scattered(&mut self, at: &Access, attempts: &mut Attempts<'_>) {
         if attempts.is_settled() {
             return;
         }
-        let (places, are_inside) = self.host_places(at);
+        let (places, limit) = self.addresses(at);
+        let on_host = Places { start: self.host_pointer(at.space, places.start), ..places };
+        if let Some(Limit::Index(limit)) = limit {
+            self.try_window(at, on_host, limit, attempts);
+        }
+        let are_inside = self.are_inside(places, limit);
         attempts
-            .attempt(are_inside, Odds::AlmostSure, || self.access_places(at, places, self.mask));
+            .attempt(are_inside, Odds::AlmostSure, || self.access_places(at, on_host, self.mask));
     }
 
-    /// Like [`Self::addresses`], with a host pointer for the start.
-    pub(super) fn host_places(&mut self, at: &Access) -> (Places, Option<Val>) {
-        let (places, are_inside) = self.addresses(at);
-        (Places { start: self.host_pointer(at.space, places.start), ..places }, are_inside)
+    /// Whether all the active lanes are inside their objects.
+    pub(super) fn are_inside(&self, places: Places, limit: Option<Limit>) -> Option<Val> {
+        let (values, limit) = match limit? {
+            Limit::Index(limit) => (places.indices, limit),
+            Limit::Other { values, limit } => (values, limit),
+        };
+        Some(self.mask.implies(self.ir, self.ir.ult(values, limit)))
     }
 
-    /// The address of each lane, and whether all the active ones are inside their objects.
-    pub(super) fn addresses(&mut self, at: &Access) -> (Places, Option<Val>) {
+    /// The address of each lane, and for a checked access what keeps it inside its object.
+    pub(super) fn addresses(&mut self, at: &Access) -> (Places, Option<Limit>) {
         let ir = self.ir;
         let by_index = Terms::of(&self.code, at.offset).filter(|_| !at.has_object_per_lane());
-        let (places, inside) =
+        let (places, limit) =
             by_index.and_then(|terms| self.addresses_by_index(at, &terms)).unwrap_or_else(|| {
                 let offsets = self.get_int(at.offset);
-                let inside =
-                    at.size.map(|size| ir.ult(offsets, ir.saturating_sub(size, at.bytes() - 1)));
-                let (start, indices) = if at.base.is_vector() {
-                    (ir.int(64).zero(), ir.add(at.base, offsets))
-                } else {
-                    (at.base, offsets)
+                let limit = at.size.map(|size| ir.saturating_sub(size, at.bytes() - 1));
+                if !at.has_object_per_lane() {
+                    return (
+                        Places { start: at.base, indices: offsets, scale: 1 },
+                        limit.map(Limit::Index),
+                    );
+                }
+                let places = Places {
+                    start: ir.int(64).zero(),
+                    indices: ir.add(at.base, offsets),
+                    scale: 1,
                 };
-                (Places { start, indices, scale: 1 }, inside)
+                (places, limit.map(|limit| Limit::Other { values: offsets, limit }))
             });
-        let places = Places { indices: ir.splat(places.indices, self.width()), ..places };
-        (places, inside.map(|inside| self.mask.implies(ir, inside)))
+        (Places { indices: ir.splat(places.indices, self.width()), ..places }, limit)
     }
 
-    fn addresses_by_index(&mut self, at: &Access, terms: &Terms) -> Option<(Places, Option<Val>)> {
+    fn addresses_by_index(
+        &mut self,
+        at: &Access,
+        terms: &Terms,
+    ) -> Option<(Places, Option<Limit>)> {
         let (ir, index) = (self.ir, terms.index);
         let scale = 1 << index.scale.trailing_zeros().min(3);
         let factor = index.scale / u64::from(scale);
@@ -64,7 +89,7 @@ impl Translator<'_> {
             shift = ir.add(shift, ir.mul(self.get_int(value), scale));
         }
         let mut indices = ir.resize(self.get_int(index.value), 32, index.extends_sign);
-        let inside = at.size.map(|size| {
+        let limit = at.size.map(|size| {
             // The index may be negative where the rest is positive, so whole elements move over to
             // it. One unsigned comparison then checks both ends.
             let mut limit = ir.int(64).int((1 << 31) / factor);
@@ -79,11 +104,12 @@ impl Translator<'_> {
             }
             let room = ir.saturating_sub(ir.saturating_sub(size, at.bytes() - 1), shift);
             let count = ir.udiv(ir.add(room, index.scale - 1), index.scale);
-            ir.ult(indices, ir.resize(ir.umin(count, limit), 32, false))
+            let limit = ir.resize(ir.umin(count, limit), 32, false);
+            if factor == 1 { Limit::Index(limit) } else { Limit::Other { values: indices, limit } }
         });
         Some((
             Places { start: ir.add(at.base, shift), indices: ir.mul(indices, factor), scale },
-            inside,
+            limit,
         ))
     }
 

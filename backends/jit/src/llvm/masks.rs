@@ -1,0 +1,158 @@
+//! Keeps masks in 32-bit lanes, for hosts without mask registers.
+//!
+//! Between blocks, LLVM would hold a vector of truth values in bytes, and pack and unpack it at
+//! every comparison and blend. This redoes the phis and logic on masks in the width that those use.
+#![allow(clippy::undocumented_unsafe_blocks, reason = "every call rests on the rule in `llvm`")]
+
+use std::iter::successors;
+
+use inkwell::llvm_sys::core as c;
+use inkwell::llvm_sys::prelude::LLVMValueRef;
+use rustc_hash::FxHashMap;
+
+use super::{Ir, Label, Opcode, Val};
+
+/// Leaves the old instructions unused. The module must have no unreachable blocks.
+pub fn widen_masks(ir: &Ir) {
+    let instructions = instructions(ir);
+    let mut widener = Widener { ir, wide: FxHashMap::default(), unfilled: Vec::new() };
+    for user in instructions.into_iter().filter(|&inst| !is_mask_logic(inst)) {
+        for (index, mask) in (0..).zip(operands(user)).filter(|&(_, operand)| is_mask(operand)) {
+            if is_mask_logic(mask)
+                || block_of(mask).is_some_and(|home| Some(home) != block_of(user))
+            {
+                let wide = widener.widen(mask);
+                place_before(ir, user);
+                unsafe { c::LLVMSetOperand(user.0, index, ir.slt(wide, 0).0) };
+            }
+        }
+    }
+    while let Some((old, new)) = widener.unfilled.pop() {
+        for (index, incoming) in (0..).zip(operands(old)) {
+            ir.add_incoming(
+                new,
+                Label(unsafe { c::LLVMGetIncomingBlock(old.0, index) }),
+                widener.widen(incoming),
+            );
+        }
+    }
+}
+
+struct Widener<'a> {
+    ir: &'a Ir,
+    wide: FxHashMap<Val, Val>,
+    /// Old phis, and their wide twins that have no incoming values yet.
+    unfilled: Vec<(Val, Val)>,
+}
+
+impl Widener<'_> {
+    /// All ones in the lanes of `mask`, computed where it is.
+    fn widen(&mut self, mask: Val) -> Val {
+        if let Some(&known) = self.wide.get(&mask) {
+            return known;
+        }
+        let ir = self.ir;
+        let wide = match (opcode(mask), &operands(mask)[..]) {
+            (Some(Opcode::LLVMPHI), _) => {
+                place_before(ir, mask);
+                let phi = ir.empty_phi(mask.ty().of(ir.int(32)));
+                self.unfilled.push((mask, phi));
+                phi
+            }
+            (Some(Opcode::LLVMSelect), &[condition, a, b]) if is_mask_logic(mask) => {
+                let (a, b) = (self.widen(a), self.widen(b));
+                place_before(ir, mask);
+                ir.select(condition, a, b)
+            }
+            (Some(logic), &[a, b]) if is_mask_logic(mask) => {
+                let (a, b) = (self.widen(a), self.widen(b));
+                place_before(ir, mask);
+                ir.binary(logic, a, b)
+            }
+            (Some(Opcode::LLVMShuffleVector), &[one, _])
+                if opcode(one) == Some(Opcode::LLVMInsertElement) =>
+            {
+                place_before(ir, mask);
+                ir.splat(ir.resize(operands(one)[1], 32, true), mask.ty().lanes().unwrap_or(1))
+            }
+            _ => {
+                first_place_with(mask).inspect(|&next| place_before(ir, next));
+                ir.resize(mask, 32, true)
+            }
+        };
+        self.wide.insert(mask, wide);
+        wide
+    }
+}
+
+fn is_mask(value: Val) -> bool {
+    value.is_vector() && value.ty().is_integer() && value.ty().bits() == 1
+}
+
+fn is_mask_logic(value: Val) -> bool {
+    is_mask(value)
+        && match opcode(value) {
+            Some(Opcode::LLVMPHI | Opcode::LLVMAnd | Opcode::LLVMOr | Opcode::LLVMXor) => true,
+            Some(Opcode::LLVMSelect) => !operands(value)[0].is_vector(),
+            _ => false,
+        }
+}
+
+fn present(value: LLVMValueRef) -> Option<Val> {
+    (!value.is_null()).then_some(Val(value))
+}
+
+fn as_instruction(value: Val) -> Option<Val> {
+    present(unsafe { c::LLVMIsAInstruction(value.0) })
+}
+
+fn opcode(value: Val) -> Option<Opcode> {
+    as_instruction(value).map(|inst| unsafe { c::LLVMGetInstructionOpcode(inst.0) })
+}
+
+fn block_of(value: Val) -> Option<Label> {
+    as_instruction(value).map(|inst| Label(unsafe { c::LLVMGetInstructionParent(inst.0) }))
+}
+
+fn operands(value: Val) -> Vec<Val> {
+    let count = as_instruction(value).map_or(0, |inst| unsafe { c::LLVMGetNumOperands(inst.0) });
+    (0..count as u32).map(|index| Val(unsafe { c::LLVMGetOperand(value.0, index) })).collect()
+}
+
+/// The first instruction at which a value is available. A constant needs none.
+fn first_place_with(value: Val) -> Option<Val> {
+    unsafe {
+        if let Some(param) = present(c::LLVMIsAArgument(value.0)) {
+            return present(c::LLVMGetFirstInstruction(c::LLVMGetEntryBasicBlock(
+                c::LLVMGetParamParent(param.0),
+            )));
+        }
+        present(c::LLVMGetNextInstruction(as_instruction(value)?.0))
+    }
+}
+
+fn place_before(ir: &Ir, instruction: Val) {
+    unsafe { c::LLVMPositionBuilderBefore(ir.builder, instruction.0) }
+}
+
+fn instructions(ir: &Ir) -> Vec<Val> {
+    unsafe {
+        let functions = successors(present(c::LLVMGetFirstFunction(ir.module)), |at| {
+            present(c::LLVMGetNextFunction(at.0))
+        });
+        let blocks = functions.flat_map(|function| {
+            let first =
+                Some(c::LLVMGetFirstBasicBlock(function.0)).filter(|block| !block.is_null());
+            successors(first, |&at| {
+                Some(c::LLVMGetNextBasicBlock(at)).filter(|block| !block.is_null())
+            })
+        });
+        blocks
+            .flat_map(|block| {
+                successors(present(c::LLVMGetFirstInstruction(block)), |at| {
+                    present(c::LLVMGetNextInstruction(at.0))
+                })
+            })
+            .collect()
+    }
+}
