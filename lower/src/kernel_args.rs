@@ -16,6 +16,7 @@ pub fn lower_kernel_args(module: &mut Module) -> bool {
         let args: Values = (kernel.args.iter().zip(kernel.arg_offsets()))
             .map(|(arg, offset)| match arg.kind {
                 ArgKind::Pointer(space) => pointer(space, offset),
+                ArgKind::Image(_) => pointer(Space::Constant, offset),
                 ArgKind::Struct { size, align } => {
                     let copy = b.deref_var(b.add_variable(&arg.name, size, align));
                     let original = b.deref(pointer(Space::Constant, offset));

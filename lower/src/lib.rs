@@ -7,10 +7,12 @@
 
 mod builtins;
 mod clone;
+mod collectives;
 mod conversions;
 mod copies;
 mod error;
 mod form;
+mod images;
 mod kernel_args;
 mod link;
 mod opt;

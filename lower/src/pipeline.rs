@@ -7,7 +7,8 @@ use trefoil_nir::{Function, Module, Target};
 
 use crate::opt::{self, Facts};
 use crate::{
-    Error, builtins, conversions, copies, form, kernel_args, link, pointers, split_vectors,
+    Error, builtins, collectives, conversions, copies, form, images, kernel_args, link, pointers,
+    split_vectors,
 };
 
 bitflags! {
@@ -75,6 +76,8 @@ const PIPELINE: &[Pass] = &[
     on_module("kernel_args", |module, _| Ok(kernel_args::lower_kernel_args(module))),
     // Built-ins come early because some hide ids, barriers and memory accesses from later passes.
     on_functions("builtins", |func, _| builtins::expand_builtins(func)),
+    on_module("collectives", |module, _| Ok(collectives::lower_collectives(module))),
+    on_module("images", |module, _| Ok(images::lower_images(module))),
     // From here on, no pass may drop or invent an access that could be a fault.
     on_functions("mark_checks", |func, cx| {
         cx.options.checks.contains(Checks::BOUNDS) && pointers::mark_accesses(func)

@@ -1,6 +1,7 @@
 //! The built-in functions that frontends name and `lower` expands.
 
 mod atomics;
+mod images;
 mod mangling;
 mod opencl_c;
 mod signature;
@@ -98,6 +99,11 @@ builtins! {
         /// `[to, from, count, element size, stride of to, stride of from]`: this work-item's share
         /// of a copy by the whole work-group. Strides count elements.
         GroupCopy
+    ];
+
+    Formatted => [
+        /// `[format, argument...]`. A pointer among the arguments is packed.
+        Printf
     ];
 
     Fixed(&[Type::B32], SIZE) => [

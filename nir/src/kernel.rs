@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use crate::{FuncId, Loc, NumberType, Space, Type};
+use crate::{FuncId, ImageType, Loc, NumberType, Space, Type};
 
 /// An entry point.
 ///
@@ -19,6 +19,8 @@ pub struct Kernel {
     pub args: Vec<KernelArg>,
     /// The only work-group size that it may be launched with.
     pub required_group_size: Option<[u32; 3]>,
+    /// Whether the local size need not divide the global size.
+    pub allows_short_groups: bool,
     /// Its attributes as the source wrote them, for the host to query.
     pub attributes: String,
     /// Its local and private memory, once lowering has placed the variables.
@@ -38,6 +40,7 @@ impl Kernel {
             function,
             args,
             required_group_size: None,
+            allows_short_groups: false,
             attributes: String::new(),
             memory: MemoryLayout::default(),
             regions: Vec::new(),
@@ -51,14 +54,15 @@ impl Kernel {
 
     /// Where each argument starts in the argument block, and then where the block ends.
     ///
-    /// A value takes its bytes, padded to a multiple of eight. A pointer or struct takes sixteen:
-    /// an address, and the number of bytes from there to the end of the object.
+    /// A value takes its bytes, padded to a multiple of eight. A pointer, struct or image takes
+    /// sixteen: an address, and the number of bytes from there to the end of the object.
     pub fn arg_offsets(&self) -> Vec<u32> {
         let mut offsets = vec![0];
         for arg in &self.args {
             let bytes = match arg.kind {
                 ArgKind::Value(ty) => ty.bytes().next_multiple_of(8),
-                ArgKind::Pointer(_) | ArgKind::Struct { .. } => 16,
+                ArgKind::Sampler => 8,
+                ArgKind::Pointer(_) | ArgKind::Struct { .. } | ArgKind::Image(_) => 16,
             };
             offsets.push(offsets[offsets.len() - 1] + bytes);
         }
@@ -105,6 +109,10 @@ pub enum ArgKind {
         /// Its alignment in bytes.
         align: u32,
     },
+    /// An image. The function receives a pointer to its [descriptor](crate::ImageDescriptor).
+    Image(ImageType),
+    /// A sampler. The function receives its [bits](crate::Sampler::bits).
+    Sampler,
 }
 
 impl ArgKind {
@@ -112,7 +120,8 @@ impl ArgKind {
     pub fn param_type(self) -> Type {
         match self {
             Self::Value(ty) => ty,
-            Self::Pointer(_) | Self::Struct { .. } => Type::POINTER,
+            Self::Sampler => Type::B64,
+            Self::Pointer(_) | Self::Struct { .. } | Self::Image(_) => Type::POINTER,
         }
     }
 }

@@ -24,10 +24,12 @@ mod alu;
 pub mod analysis;
 mod builder;
 mod builtin;
+mod collective;
 mod compact;
 mod control;
 mod convert;
 mod function;
+mod image;
 mod kernel;
 mod memory;
 mod module;
@@ -41,10 +43,15 @@ mod validate;
 pub use alu::{AluFlags, AluOp, Class, LaneFn, Lanes};
 pub use builder::{Builder, Operand};
 pub use builtin::{Builtin, BuiltinError, OpenClFunction};
+pub use collective::Collective;
 pub use control::{Block, BlockData, Edge, Terminator};
 pub use convert::{Conversion, Rounding, float_bits, float_value};
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use function::{Function, Inlining, Value, Values, Var, Variable};
+pub use image::{
+    Addressing, ChannelEncoding, ImageAccess, ImageDescriptor, ImageOp, ImageShape, ImageType,
+    Sampler,
+};
 pub use kernel::{ArgKind, Kernel, KernelArg, MemoryLayout, Object, Qualifiers, Region};
 pub use memory::{
     Access, AccessFlags, Atomic, AtomicOp, Fence, MemoryAccess, MemoryOrder, Scope, Space, Spaces,

@@ -5,7 +5,8 @@ use cranelift_entity::entity_impl;
 use strum::{Display, EnumString};
 
 use crate::{
-    Access, AluOp, Atomic, Builtin, Conversion, Fence, FuncId, GlobalId, Scope, Space, Spaces, Var,
+    Access, AluOp, Atomic, Builtin, Collective, Conversion, Fence, FuncId, GlobalId, ImageOp,
+    ImageShape, Scope, Space, Spaces, Var,
 };
 
 /// An instruction's operation, with its constant attributes. Operands are listed in brackets.
@@ -27,6 +28,10 @@ pub enum Op {
     Extract(u8),
     /// A built-in function that `lower` expands.
     Builtin(Builtin),
+    /// An operation of the whole work-group, which `lower` expands.
+    Collective(Collective),
+    /// An operation on an image, which `lower` expands.
+    Image(ImageOp, ImageShape),
 
     /// Starts a deref chain at one of the function's variables.
     DerefVar(Var),
@@ -80,6 +85,10 @@ pub enum Op {
     Fence(Fence),
     /// Reports that the work-item came to code marked unreachable.
     ReportUnreachable,
+    /// `[address]`: prints the call of `printf` that the private variable there records, and gives
+    /// its 32-bit result. The record is 64-bit words: the format's address, and for each argument
+    /// its bits, its number of components, and then each component.
+    Print,
 
     /// `[argument...]`: calls a function. Its results are taken with [`Op::CallResult`].
     Call(FuncId),
@@ -214,7 +223,10 @@ impl Op {
                 updates | Effects::VARIES | of_access(access)
             }
             Self::Fence(_) => updates,
-            Self::Barrier(..) | Self::Call(_) | Self::Builtin(_) => Effects::all(),
+            Self::Print | Self::Image(..) => updates | Effects::REPORTS | Effects::VARIES,
+            Self::Barrier(..) | Self::Call(_) | Self::Builtin(_) | Self::Collective(_) => {
+                Effects::all()
+            }
             Self::CallResult(_) | Self::LoadReg(_) => Effects::READS | Effects::VARIES,
             Self::StoreReg(_) | Self::Save(_) => Effects::WRITES,
             Self::ReportUnreachable => Effects::REPORTS,

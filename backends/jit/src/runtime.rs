@@ -256,6 +256,21 @@ extern "C" fn apply_operation(cx: &Context<'_>, operation: u32, mask: u64) {
     }
 }
 
+pub const PRINT: &CStr = c"trefoil_print";
+
+/// Turns the addresses of records into the results of printing them.
+unsafe extern "C" fn print(cx: &Context<'_>, private: *mut u8, mask: u64) {
+    let [records, ..] = cx.lanes();
+    for lane in lanes_of(mask) {
+        // SAFETY: the kernel's caller vouches for the launch, and its variables lie in `private`.
+        let status = unsafe {
+            let byte = |address| *cx.host_address(Space::Private, address, private, lane);
+            cx.launch.print(records[lane].get(), byte)
+        };
+        records[lane].set(status.into());
+    }
+}
+
 pub const REPORT_UNREACHABLE: &CStr = c"trefoil_report_unreachable";
 
 extern "C" fn report_unreachable(cx: &Context<'_>, site: u32, item: u32) {
@@ -275,6 +290,7 @@ pub fn symbols() -> Vec<(&'static CStr, *const ())> {
         (REDIRECT_STRAY, redirect_stray as *const ()),
         (FIND_OBJECTS, find_objects as *const ()),
         (APPLY_OPERATION, apply_operation as *const ()),
+        (PRINT, print as *const ()),
         (REPORT_UNREACHABLE, report_unreachable as *const ()),
         (REPORT_BARRIER, report_barrier as *const ()),
     ];

@@ -192,6 +192,7 @@ impl Decoder {
                 Step::Argument { bytes: start..start + size, result }
             }
             Op::GlobalAddress(global) => Step::GlobalAddress { index: global.index(), result },
+            Op::Print => Step::Print { record: self.register(func, (args[0], 0)), result },
             Op::System(which) => Step::System { which, result },
             _ => return None,
         })

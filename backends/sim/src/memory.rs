@@ -51,6 +51,18 @@ macro_rules! with_word {
 }
 
 impl SubGroup<'_> {
+    pub fn print(&self, record: Register, result: Register, active: Mask) {
+        for lane in lanes_of(active) {
+            let frame = self.memory.private.wrapping_add(lane * self.memory.frame);
+            // SAFETY: the engine's caller vouches for the launch, and a lane's variables lie in
+            // its frame.
+            let status = unsafe {
+                self.launch.print(self.lanes(record)[lane].get(), |at| *frame.add(at as usize))
+            };
+            self.lanes(result)[lane].set(status.into());
+        }
+    }
+
     /// Calls `visit` with each active lane and its place, or no place if its check fails.
     #[inline(always)]
     fn for_each_place(

@@ -37,6 +37,7 @@ pub enum Step {
     GlobalAddress { index: usize, result: Register },
     Argument { bytes: Range<usize>, result: Register },
     System { which: SystemValue, result: Register },
+    Print { record: Register, result: Register },
     Copy(Move),
     Call { blocks: Range<usize> },
     Barrier(Site),

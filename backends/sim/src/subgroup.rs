@@ -158,6 +158,7 @@ impl<'a> SubGroup<'a> {
                 );
             }
             Step::System { which, result } => self.system_value(which, result),
+            Step::Print { record, result } => self.print(record, result, active),
             Step::Copy(copy) => self.copy(copy, active),
             Step::Call { ref blocks } => _ = self.run(blocks.clone(), 0, active),
             Step::Barrier(_) | Step::Fence => fence(Ordering::SeqCst),

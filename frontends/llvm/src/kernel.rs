@@ -43,6 +43,8 @@ pub(crate) fn describe<'m>(
 
 fn direct_kind<'m>(types: &Types<'m>, ty: llvm::Type<'m>) -> Result<ArgKind> {
     let kind = match types.parts(ty)?[..] {
+        _ if let Kind::Image(image) = ty.kind() => image.map(ArgKind::Image),
+        _ if let Kind::Sampler = ty.kind() => Some(ArgKind::Sampler),
         [part] => match part.form {
             Form::Pointer(spaces) => {
                 spaces.single().filter(|&space| space != Space::Private).map(ArgKind::Pointer)

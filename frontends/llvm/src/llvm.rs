@@ -25,6 +25,7 @@ use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMTypeKind};
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::targets::TargetData;
 use inkwell::values::AsValueRef;
+use trefoil_nir::ImageType;
 
 /// Calls the C interface with handles of a live module whose classes the caller has tested.
 macro_rules! ffi {
@@ -142,8 +143,9 @@ pub(crate) enum Kind<'m> {
     Struct(u32),
     /// OpenCL's `event_t`.
     Event,
-    /// An image or a sampler.
-    Image,
+    /// An image, with its type if the IR has that.
+    Image(Option<ImageType>),
+    Sampler,
     Other,
 }
 
@@ -169,7 +171,13 @@ impl<'m> Type<'m> {
             K::LLVMTargetExtTypeKind => {
                 match ffi!(CStr::from_ptr(c::LLVMGetTargetExtTypeName(raw))).to_bytes() {
                     b"spirv.Event" => Kind::Event,
-                    b"spirv.Image" | b"spirv.Sampler" => Kind::Image,
+                    b"spirv.Image" => {
+                        let operands: Vec<_> = (0..ffi!(c::LLVMGetTargetExtTypeNumIntParams(raw)))
+                            .map(|index| ffi!(c::LLVMGetTargetExtTypeIntParam(raw, index)))
+                            .collect();
+                        Kind::Image(ImageType::from_spirv_operands(&operands))
+                    }
+                    b"spirv.Sampler" => Kind::Sampler,
                     _ => Kind::Other,
                 }
             }

@@ -71,7 +71,7 @@ impl<'m> Types<'m> {
             return Ok(());
         }
         match ty.kind() {
-            Kind::Int(_) | Kind::Float(_) | Kind::Event => {}
+            Kind::Int(_) | Kind::Float(_) | Kind::Event | Kind::Image(Some(_)) | Kind::Sampler => {}
             Kind::Pointer(_) if self.layout.size(ty) == 8 => {}
             Kind::Pointer(_) => {
                 return Err(Cause::unsupported("a pointer that is not 64 bits wide"));
@@ -155,7 +155,14 @@ impl<'m> Types<'m> {
         };
         match ty.kind() {
             Kind::Void => {}
-            Kind::Event => parts.push(integer(64, 64, offset)),
+            Kind::Event | Kind::Sampler => parts.push(integer(64, 64, offset)),
+            Kind::Image(Some(_)) => {
+                parts.push(Part {
+                    ty: Type::POINTER,
+                    offset,
+                    form: Form::Pointer(Spaces::CONSTANT),
+                });
+            }
             Kind::Int(bits @ ..=64) | Kind::Float(bits) => {
                 parts.push(integer(bits, container_bits(bits), offset));
             }
@@ -230,7 +237,7 @@ pub(crate) fn check_object_size(element_size: u64, count: u64) -> Result<()> {
 
 pub(crate) fn unsupported_type(ty: llvm::Type) -> Cause {
     match ty.kind() {
-        Kind::Image => Cause("images and samplers are not supported".into()),
+        Kind::Image(None) => Cause("depth and multi-sampled images are not supported".into()),
         _ => Cause::unsupported(format!("the type `{ty}`")),
     }
 }

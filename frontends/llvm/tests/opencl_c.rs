@@ -118,11 +118,13 @@ fn warnings_are_returned_or_made_errors() {
 fn errors_name_cause_and_place() {
     assert!(message("\nkernel void k() { oops; }").starts_with("test.cl:2:19: error: use of"));
     assert_eq!(
-        message("kernel void k() { printf(\"hello\"); }"),
-        "test.cl:1:19: `printf` cannot be used: calls of printf are not supported"
+        message(
+            "int __attribute__((overloadable)) sub_group_all(int);\nkernel void k() { sub_group_all(1); }"
+        ),
+        "test.cl:2:19: `sub_group_all` cannot be used: sub-groups are not supported"
     );
     assert_eq!(
-        message("kernel void k(read_only image2d_t image) {}"),
-        "test.cl:1:0: images and samplers are not supported"
+        message("kernel void k(read_only image2d_depth_t image) {}"),
+        "test.cl:1:0: depth and multi-sampled images are not supported"
     );
 }

@@ -5,6 +5,7 @@ use trefoil_nir::{Builder, GlobalId, Relocation, Type, Value, Values};
 
 use crate::binary::{Id, Instruction, number};
 use crate::error::{Result, invalid, unsupported};
+use crate::kernel::constant_sampler;
 use crate::module::Unit;
 use crate::types::{Kind, Part, stored_type};
 
@@ -50,6 +51,7 @@ impl<'a> Unit<'a> {
             }
             Op::ConstantComposite | Op::SpecConstantComposite => self.composite_contents(inst)?,
             Op::SpecConstantOp => Contents::Lanes(self.fold(inst)?),
+            Op::ConstantSampler => Contents::Lanes(vec![constant_sampler(inst)?.into()]),
             _ => Contents::Zero,
         };
         self.constants.insert(inst.result, Constant { ty: inst.result_type, contents });

@@ -3,13 +3,14 @@
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op, StorageClass};
 use trefoil_nir::{
-    FuncId, Function, Global, Inlining, Linkage, Module, NumberKind, OpenClFunction, Space,
+    FuncId, Function, Global, ImageType, Inlining, Linkage, Module, NumberKind, OpenClFunction,
+    Space,
 };
 
 use crate::annotations::Annotations;
 use crate::binary::{Binary, Id, Instruction};
 use crate::constants::{Constant, Contents, Lane};
-use crate::error::{Error, Fault, Result, invalid, unsupported};
+use crate::error::{Error, Result, invalid, unsupported};
 use crate::types::{Kind, Types};
 use crate::{Options, function, kernel};
 
@@ -141,9 +142,16 @@ impl<'a> Unit<'a> {
             (Op::TypeFunction | Op::TypeOpaque, _) => {
                 Kind::Unusable(invalid!("%{id} has no values"))
             }
-            (Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage, _) => {
-                Kind::Unusable(Fault::Unsupported("images and samplers are not supported".into()))
-            }
+            (Op::TypeImage, [_, operands @ ..]) => match ImageType::from_spirv_operands(operands) {
+                Some(image) => Kind::Image(image),
+                None => Kind::Unusable(unsupported!("a depth, multi-sampled or graphics image")),
+            },
+            (Op::TypeSampler, _) => Kind::Sampler,
+            (Op::TypeSampledImage, &[image]) => match self.types.get(image).map(|ty| &ty.kind) {
+                Ok(&Kind::Image(image)) => Kind::SampledImage(image),
+                Ok(_) => return Err(invalid!("%{image} is not an image type")),
+                Err(fault) => Kind::Unusable(fault),
+            },
             (op, _) => Kind::Unusable(unsupported!("this Op{op:?}")),
         };
         self.types.add(id, kind);

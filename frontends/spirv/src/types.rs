@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use spirv::StorageClass;
-use trefoil_nir::{NumberKind, NumberType, Spaces, Type};
+use trefoil_nir::{ImageType, NumberKind, NumberType, Spaces, Type};
 
 use crate::binary::Id;
 use crate::error::{Fault, Result, invalid, unsupported};
@@ -31,6 +31,10 @@ pub(crate) enum Kind {
         length: u32,
     },
     Struct(Vec<Member>),
+    Image(ImageType),
+    Sampler,
+    /// Two parts: an image and a sampler.
+    SampledImage(ImageType),
     /// A type that has no values here, with the reason to give if it is used.
     Unusable(Fault),
 }
@@ -72,10 +76,11 @@ impl Types {
     pub fn add(&mut self, id: Id, kind: Kind) {
         let size = match kind {
             Kind::Number(NumberType { ty, .. }) => stored_type(ty).bytes().next_power_of_two(),
-            Kind::Pointer { .. } => 8,
+            Kind::Pointer { .. } | Kind::Image(_) | Kind::Sampler => 8,
+            Kind::SampledImage(_) => 16,
             _ => 0,
         };
-        let part_count = (size != 0).into();
+        let part_count = if let Kind::SampledImage(_) = kind { 2 } else { (size != 0).into() };
         self.0.insert(id, TypeInfo { kind, size, align: size.max(1), part_count, depth: 0 });
     }
 
@@ -186,7 +191,12 @@ impl Types {
 
     fn collect_parts(&self, id: Id, offset: u32, parts: &mut Vec<Part>) -> Result<()> {
         let info = self.get(id)?;
+        let image = Part { ty: Type::POINTER, offset, spaces: Some(Spaces::CONSTANT) };
+        let sampler = |offset| Part { ty: Type::B64, offset, spaces: None };
         match info.kind {
+            Kind::Image(_) => parts.push(image),
+            Kind::Sampler => parts.push(sampler(offset)),
+            Kind::SampledImage(_) => parts.extend([image, sampler(offset + 8)]),
             Kind::Number(NumberType { ty, .. }) => parts.push(Part { ty, offset, spaces: None }),
             Kind::Pointer { class, .. } => {
                 parts.push(Part {

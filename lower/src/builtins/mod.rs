@@ -6,12 +6,15 @@ mod geometric;
 mod integer;
 mod math;
 mod memory;
+mod printf;
 #[cfg(test)]
 mod tests;
 mod vector;
 mod work_item;
 
 use trefoil_nir::{Builder, Builtin, Function, Op, Rewrite, Type, Value, rewrite};
+
+pub use work_item::{group_size, linear, local_linear_id};
 
 /// Replaces every call of a built-in function with its definition. Says whether there was any.
 pub fn expand_builtins(func: &mut Function) -> bool {
@@ -28,6 +31,9 @@ pub fn expand_builtins(func: &mut Function) -> bool {
 
 /// Asks each family in turn. One that does not know the built-in builds nothing.
 fn expand(b: &Builder, builtin: Builtin, result: Type, args: &[Value]) -> Value {
+    if builtin == Builtin::Printf {
+        return printf::expand(b, args[0], &args[1..]);
+    }
     work_item::expand(b, builtin, args)
         .or_else(|| memory::expand(b, builtin, result, args))
         .or_else(|| integer::expand(b, builtin, args))

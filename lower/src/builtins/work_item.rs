@@ -48,7 +48,8 @@ fn global_id(b: &Builder, axis: Axis) -> Value {
     b.iadd(first, system(b, SystemValue::LocalId(axis)))
 }
 
-fn linear(b: &Builder, id: impl Fn(Axis) -> Value, size: fn(Axis) -> SystemValue) -> Value {
+/// The number of an id in a box, counting with x fastest.
+pub fn linear(b: &Builder, id: impl Fn(Axis) -> Value, size: fn(Axis) -> SystemValue) -> Value {
     let nest = |outer, axis| b.iadd(b.imul(outer, b.system(size(axis))), id(axis));
     nest(nest(id(Axis::Z), Axis::Y), Axis::X)
 }

@@ -10,6 +10,8 @@ use crate::{NumberType, Type};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Symbol<'a> {
     pub name: &'a str,
+    /// The parameters' types, still mangled.
+    pub parameters: &'a str,
     /// The type of the first parameter, or of what it points to, if that is numeric.
     pub overload: Option<NumberType>,
     /// Whether the first parameter is a pointer to local memory.
@@ -20,7 +22,7 @@ pub(super) struct Symbol<'a> {
 pub(super) fn demangle(symbol: &str) -> Option<Symbol<'_>> {
     let (name, parameters) = identifier(symbol.strip_prefix("_Z")?)?;
     let points_to_local = parameters.starts_with("PU3AS3") || parameters.starts_with("PU7CLlocal");
-    Some(Symbol { name, overload: innermost_numeric(parameters), points_to_local })
+    Some(Symbol { name, parameters, overload: innermost_numeric(parameters), points_to_local })
 }
 
 fn innermost_numeric(mut text: &str) -> Option<NumberType> {
@@ -46,7 +48,7 @@ fn innermost_numeric(mut text: &str) -> Option<NumberType> {
 }
 
 /// Splits off a name that is prefixed by its length.
-fn identifier(text: &str) -> Option<(&str, &str)> {
+pub(super) fn identifier(text: &str) -> Option<(&str, &str)> {
     let (length, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
     rest.split_at_checked(length.parse().ok()?)
 }
@@ -68,7 +70,11 @@ mod tests {
         ] {
             let overload = NumberType::from_opencl_name(overload);
             let points_to_local = name == "atomic_max";
-            assert_eq!(demangle(symbol), Some(Symbol { name, overload, points_to_local }));
+            let (_, parameters) = symbol.split_once(name).unwrap();
+            assert_eq!(
+                demangle(symbol),
+                Some(Symbol { name, parameters, overload, points_to_local })
+            );
         }
     }
 

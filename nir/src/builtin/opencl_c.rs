@@ -4,16 +4,15 @@
 //! no instruction for, so both frontends come here.
 
 use super::atomics::{self, AtomicFunction};
+use super::images::ImageFunction;
 use super::mangling::{Symbol, demangle};
 use crate::{
-    AluOp, Builder, Builtin, BuiltinError, Conversion, Fence, MemoryOrder, NumberKind, NumberType,
-    Rounding, Scope, Spaces, SystemValue, Type, Value,
+    AluOp, Builder, Builtin, BuiltinError, Collective, Conversion, Fence, MemoryOrder, NumberKind,
+    NumberType, Rounding, Scope, Spaces, SystemValue, Type, Value,
 };
 
 /// Parts of OpenCL C that are not implemented: how their functions' names start, and their name.
 const UNSUPPORTED: &[(&[&str], &str)] = &[
-    (&["read_image", "write_image", "get_image_", "__translate_sampler"], "images and samplers"),
-    (&["printf"], "calls of printf"),
     (
         &[
             "sub_group_",
@@ -23,16 +22,6 @@ const UNSUPPORTED: &[(&[&str], &str)] = &[
             "get_enqueued_num_sub_groups",
         ],
         "sub-groups",
-    ),
-    (
-        &[
-            "work_group_all",
-            "work_group_any",
-            "work_group_broadcast",
-            "work_group_reduce_",
-            "work_group_scan_",
-        ],
-        "work-group collectives",
     ),
     (&["__read_pipe", "__write_pipe", "__reserve_", "__commit_", "__get_pipe_"], "pipes"),
     (
@@ -52,6 +41,12 @@ pub struct OpenClFunction<'a> {
 enum Meaning {
     Builtin(Builtin),
     Atomic(AtomicFunction),
+    Image(ImageFunction),
+    /// Makes a sampler of a constant's bits.
+    Sampler,
+    Collective(Collective),
+    /// `work_group_all` or `work_group_any`, with what combines their truth values.
+    GroupVote(AluOp),
     Convert(Conversion),
     /// A comparison, and whether its operands are swapped.
     Compare(AluOp, bool),
@@ -78,8 +73,9 @@ impl<'a> OpenClFunction<'a> {
             (None, Some(name @ ("to_global" | "to_local" | "to_private"))) => {
                 (name, name.parse().ok().map(Meaning::Builtin))
             }
+            (None, Some("translate_sampler_initializer")) => (symbol, Some(Meaning::Sampler)),
             (None, Some(_)) => (symbol, None),
-            (None, None) if symbol == "printf" => (symbol, None),
+            (None, None) if symbol == "printf" => (symbol, Some(Meaning::Builtin(Builtin::Printf))),
             (None, None) => return Ok(None),
         };
         let mut families = UNSUPPORTED.iter();
@@ -87,6 +83,11 @@ impl<'a> OpenClFunction<'a> {
             Some(&(_, family)) => Err(BuiltinError::Unsupported { name: name.into(), family }),
             None => Ok(meaning.map(|meaning| Self { name, meaning })),
         }
+    }
+
+    /// Whether arguments after the first are of any type. The caller packs the pointers among them.
+    pub fn is_variadic(self) -> bool {
+        matches!(self.meaning, Meaning::Builtin(Builtin::Printf))
     }
 
     /// Builds a call. `result` is [`Type::VOID`] for a function that gives nothing.
@@ -130,6 +131,13 @@ fn meaning(symbol: Symbol) -> Option<Meaning> {
         "isfinite" | "isinf" | "isnan" | "isnormal" | "signbit" | "islessgreater"
         | "isunordered" => Meaning::Test(name.parse().ok()?, false),
         "any" | "all" => Meaning::Vote(name.parse().ok()?),
+        "work_group_all" => Meaning::GroupVote(AluOp::IAnd),
+        "work_group_any" => Meaning::GroupVote(AluOp::IOr),
+        "work_group_broadcast" => Meaning::Collective(Collective::Broadcast),
+        _ if let Some(which) = name.strip_prefix("work_group_") => {
+            Meaning::Collective(combining_collective(which, overload?.kind)?)
+        }
+        _ if name.contains("_image") => Meaning::Image(ImageFunction::parse(symbol)?),
         _ if name.starts_with("atom") => Meaning::Atomic(AtomicFunction::parse(name, overload?)?),
         _ if name.starts_with("vload") || name.starts_with("vstore") => vector_access(name)?,
         _ if let Some(target) = name.strip_prefix("convert_") => conversion(overload?, target)?,
@@ -148,6 +156,22 @@ fn plain_builtin(name: &str, kind: Option<NumberKind>) -> Option<Builtin> {
         _ => None,
     };
     specific.or_else(|| Builtin::from_std_name(name))
+}
+
+fn combining_collective(name: &str, kind: NumberKind) -> Option<Collective> {
+    let (which, operation) = name.rsplit_once('_')?;
+    let op = match (kind, operation) {
+        (NumberKind::Float, "add") => AluOp::FAdd,
+        (_, "add") => AluOp::IAdd,
+        (_, "min" | "max") => format!("{kind}{operation}").parse().ok()?,
+        _ => return None,
+    };
+    match which {
+        "reduce" => Some(Collective::Reduce(op)),
+        "scan_inclusive" => Some(Collective::InclusiveScan(op)),
+        "scan_exclusive" => Some(Collective::ExclusiveScan(op)),
+        _ => None,
+    }
 }
 
 /// Splits a suffix such as `_rtz` off a name.
@@ -197,6 +221,12 @@ impl Meaning {
         Some(Some(match (self, args) {
             (Self::Builtin(which), _) => builtin(which, result, args)?,
             (Self::Atomic(function), _) => function.build(b, result, args)?,
+            (Self::Image(function), _) => function.build(b, result, args)?,
+            (Self::Sampler, &[bits]) => b.u2u(64, bits),
+            (Self::Collective(which), &[x, ref id @ ..]) => b.collective(which, x, id)?,
+            (Self::GroupVote(op), &[x]) => {
+                truth(b.collective(Collective::Reduce(op), b.ine(x, 0), &[])?)
+            }
             (Self::Convert(conversion), &[x]) => b.convert(conversion, result.bits(), x),
             (Self::Compare(op, false), &[x, y]) | (Self::Compare(op, true), &[y, x]) => {
                 truth(b.alu(op, &[x.into(), y.into()]))

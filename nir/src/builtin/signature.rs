@@ -25,6 +25,8 @@ pub(super) enum Signature {
     VectorLoad,
     /// The data, an offset and a pointer.
     VectorStore,
+    /// A format and any numbers give a status.
+    Formatted,
     Fixed(&'static [Type], Type),
 }
 
@@ -63,6 +65,11 @@ impl Signature {
             Self::Vote => first.is_data() && first.bits() == 1 && is(1, &[], Type::BOOL),
             Self::VectorLoad => is_number(result) && operands == [Type::B64, Type::POINTER],
             Self::VectorStore => integer && is(1, &[Type::B64, Type::POINTER], Type::VOID),
+            Self::Formatted => {
+                first == Type::POINTER
+                    && operands.iter().all(|ty| ty.is_data())
+                    && result == Type::B32
+            }
             Self::Fixed(takes, gives) => is(0, takes, gives),
         }
     }

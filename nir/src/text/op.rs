@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::attributes::{AttributeWriter, Attributes};
 use super::lexer::Parsed;
-use crate::{Access, Atomic, Axis, Conversion, Fence, Op, Reg, Slot, SystemValue, Var};
+use crate::{Access, Atomic, Axis, Collective, Conversion, Fence, Op, Reg, Slot, SystemValue, Var};
 
 type AxisValue = fn(Axis) -> SystemValue;
 
@@ -35,6 +35,7 @@ impl Op {
             Self::Alu(op) => return op.to_string(),
             Self::Convert(conversion) => return format!("{}2{}", conversion.from, conversion.to),
             Self::Builtin(builtin) => return format!("builtin.{builtin}"),
+            Self::Image(op, _) => return format!("image.{op}"),
             Self::Load(space, _) => return format!("load_{space}"),
             Self::Store(space, _) => return format!("store_{space}"),
             Self::Atomic(space, ..) => return format!("atomic_{space}"),
@@ -68,6 +69,11 @@ impl Op {
             Self::Barrier(..) => "barrier",
             Self::Fence(_) => "fence",
             Self::ReportUnreachable => "report_unreachable",
+            Self::Print => "print",
+            Self::Collective(Collective::Broadcast) => "broadcast",
+            Self::Collective(Collective::Reduce(_)) => "reduce",
+            Self::Collective(Collective::InclusiveScan(_)) => "inclusive_scan",
+            Self::Collective(Collective::ExclusiveScan(_)) => "exclusive_scan",
             Self::Call(_) => "call",
             Self::CallResult(_) => "call_result",
             Self::LoadReg(_) => "load_reg",
@@ -91,6 +97,8 @@ pub(super) fn write_attributes(op: Op) -> AttributeWriter {
             let rounding = Some(conversion.rounding).filter(|&rounding| rounding != usual);
             list.put_some("round", rounding).flag("saturate", conversion.saturate)
         }
+        Op::Collective(which) => list.put_some("op", which.combiner()),
+        Op::Image(_, shape) => list.put("shape", shape),
         Op::Extract(index) => list.put("index", index),
         Op::CallResult(index) => list.put("index", index),
         Op::DerefVar(var) => list.put("var", var.index()),
@@ -143,6 +151,11 @@ pub(super) fn read_op(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Op
         "barrier" => Op::Barrier(list.get("wait")?, read_fence(list)?),
         "fence" => Op::Fence(read_fence(list)?),
         "report_unreachable" => Op::ReportUnreachable,
+        "print" => Op::Print,
+        "broadcast" => Op::Collective(Collective::Broadcast),
+        "reduce" => Op::Collective(Collective::Reduce(list.get("op")?)),
+        "inclusive_scan" => Op::Collective(Collective::InclusiveScan(list.get("op")?)),
+        "exclusive_scan" => Op::Collective(Collective::ExclusiveScan(list.get("op")?)),
         "call_result" => Op::CallResult(list.get("index")?),
         "load_reg" => Op::LoadReg(reg(list)?),
         "store_reg" => Op::StoreReg(reg(list)?),
@@ -164,6 +177,8 @@ fn read_family(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Op>> {
         Some(Op::Convert(Conversion { rounding, saturate: list.flag("saturate"), ..usual }))
     } else if let Some(builtin) = name.strip_prefix("builtin.") {
         builtin.parse().ok().map(Op::Builtin)
+    } else if let Some(op) = name.strip_prefix("image.").and_then(|op| op.parse().ok()) {
+        Some(Op::Image(op, list.get("shape")?))
     } else if let Some(space) = space("load_") {
         Some(Op::Load(space, read_access(list)?))
     } else if let Some(space) = space("store_") {

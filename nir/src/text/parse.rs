@@ -10,7 +10,8 @@ use super::lexer::{Lexer, Parsed};
 use super::parse_function::parse_function;
 use super::{ParseError, VERSION};
 use crate::{
-    ArgKind, FuncId, Global, GlobalId, Kernel, KernelArg, Loc, Module, Object, Region, Relocation,
+    ArgKind, FuncId, Global, GlobalId, ImageType, Kernel, KernelArg, Loc, Module, Object, Region,
+    Relocation,
 };
 
 impl FromStr for Module {
@@ -154,8 +155,11 @@ fn parse_kernel(lexer: &mut Lexer<'_>, symbols: &Symbols) -> Parsed<Kernel> {
         let sizes: Option<Vec<u32>> = text.split('x').map(|size| size.parse().ok()).collect();
         sizes?.try_into().ok()
     };
-    (kernel.required_group_size, kernel.attributes) = with_attributes(lexer, |list| {
-        Ok((list.read("group_size", sizes)?, list.or_default("attributes")?))
+    with_attributes(lexer, |list| {
+        kernel.required_group_size = list.read("group_size", sizes)?;
+        kernel.allows_short_groups = list.flag("short_groups");
+        kernel.attributes = list.or_default("attributes")?;
+        Ok(())
     })?;
     while lexer.eat_word("arg") {
         let name = lexer.text()?;
@@ -180,6 +184,10 @@ fn read_arg(name: String, list: &mut Attributes<'_>) -> Parsed<KernelArg> {
         ArgKind::Pointer(space)
     } else if let Some(size) = list.optional("struct")? {
         ArgKind::Struct { size, align: list.get("align")? }
+    } else if let Some(shape) = list.optional("image")? {
+        ArgKind::Image(ImageType { shape, access: list.get("access")? })
+    } else if list.flag("sampler") {
+        ArgKind::Sampler
     } else {
         ArgKind::Value(list.get("value")?)
     };

@@ -96,6 +96,7 @@ impl Symbols {
         let group_size = kernel.required_group_size.map(|[x, y, z]| format!("{x}x{y}x{z}"));
         let list = AttributeWriter::default()
             .put_some("group_size", group_size)
+            .flag("short_groups", kernel.allows_short_groups)
             .put_unusual("attributes", &kernel.attributes);
         writeln!(
             f,
@@ -109,6 +110,8 @@ impl Symbols {
                 ArgKind::Value(ty) => list.put("value", ty),
                 ArgKind::Pointer(space) => list.put("pointer", space),
                 ArgKind::Struct { size, align } => list.put("struct", size).put("align", align),
+                ArgKind::Image(image) => list.put("image", image.shape).put("access", image.access),
+                ArgKind::Sampler => list.flag("sampler", true),
             };
             let list = list.put_some("element", arg.element).put_unusual("type", &arg.type_name);
             writeln!(f, "    arg {}{}", Quoted(&arg.name), list.flags(arg.qualifiers))?;

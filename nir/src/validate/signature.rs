@@ -50,6 +50,8 @@ impl Checker<'_> {
             Op::Builtin(builtin) => {
                 builtin.accepts(operands, result).then(|| (operands.to_vec(), result))?
             }
+            Op::Collective(which) => (which.operands(data(result)?)?, result),
+            Op::Image(op, shape) => op.signature(shape),
 
             Op::DerefVar(var) => self.func.variables.get(var).map(|_| (vec![], T::DEREF))?,
             Op::DerefGlobal(id) => self.module.globals.get(id).map(|_| (vec![], T::DEREF))?,
@@ -81,6 +83,7 @@ impl Checker<'_> {
             Op::ArgPointer(..) => (vec![], T::POINTER),
             Op::System(which) => (vec![], which.ty()),
             Op::Barrier(..) | Op::Fence(_) | Op::ReportUnreachable => (vec![], T::VOID),
+            Op::Print => (vec![T::B64], T::B32),
             Op::Call(id) => {
                 let callee = self.module.functions.get(id)?;
                 (callee.types_of(callee.params()), T::VOID)

@@ -16,6 +16,10 @@ pub enum ArgValue<'a> {
     Bytes(&'a [u8]),
     /// A global or constant pointer, and the bytes from there to the end of its object.
     Pointer(Extent),
+    /// The bytes of an image's [descriptor](trefoil_nir::ImageDescriptor).
+    Image(Extent),
+    /// The [bits](trefoil_nir::Sampler::bits) of a sampler.
+    Sampler(u64),
     /// This many bytes of local memory.
     Local(u64),
 }
@@ -74,6 +78,12 @@ impl Arguments {
                 }
                 (ArgKind::Pointer(space), ArgValue::Pointer(to)) if space.has_host_addresses() => {
                     this.push_host_object(position, to);
+                }
+                (ArgKind::Image(_), ArgValue::Image(descriptor)) => {
+                    this.push_host_object(position, descriptor);
+                }
+                (ArgKind::Sampler, ArgValue::Sampler(bits)) => {
+                    this.block.extend(bits.to_ne_bytes())
                 }
                 _ => return Err(mismatch),
             }

@@ -1,11 +1,12 @@
 //! What Trefoil's two engines share: the layout of a launch, the objects that a kernel may touch,
-//! and the reports of its faults.
+//! the reports of its faults, and `printf`.
 
 mod arguments;
 mod atomic;
 mod geometry;
 mod launch;
 mod objects;
+mod printf;
 mod report;
 mod scratch;
 
@@ -16,6 +17,7 @@ pub use atomic::apply_atomic;
 pub use geometry::{Geometry, WorkGroup, WorkItem};
 pub use launch::{AccessSite, Launch};
 pub use objects::Extent;
+pub use printf::PRINTF_LIMIT;
 pub use report::{Report, ReportClass, Reports, Site};
 pub use scratch::{OutOfMemory, Scratch};
 

@@ -109,6 +109,12 @@ impl<'a> Translator<'a> {
                 let operands = [args[0], args[1]].map(|arg| self.get(arg));
                 self.exchange_lanes(runtime::FIND_OBJECTS, &[], &operands, 2)
             }
+            Op::Print => {
+                let records = [ir.splat(self.get(args[0]), self.width())];
+                let results =
+                    self.exchange_lanes(runtime::PRINT, &[self.step.private], &records, 1);
+                smallvec![ir.resize(results[0], 32, false)]
+            }
             Op::Call(callee) => smallvec![self.call(callee, args)],
             Op::CallResult(index) => smallvec![ir.member(self.values[args[0]][0], index)],
             Op::Restore(slot) => {

@@ -4,7 +4,7 @@ use trefoil_nir::{Access, OpenClFunction, Type, Values};
 
 use super::{Body, one};
 use crate::error::{Cause, Result};
-use crate::llvm;
+use crate::llvm::{self, Kind};
 use crate::types::unsupported_type;
 
 /// clang moves the body of kernel `k` to a function of this prefix and `k`, for others to call.
@@ -49,7 +49,15 @@ impl<'m> Body<'_, '_, 'm> {
             [ty] => ty,
             _ => return Err(unsupported_type(inst.ty())),
         };
-        let args = self.flatten(inst.arguments())?;
+        let mut args = Values::new();
+        for argument in inst.arguments() {
+            let is_pointer = matches!(argument.ty().kind(), Kind::Pointer(_));
+            if is_pointer && function.is_variadic() && !args.is_empty() {
+                args.push(self.b.pack_pointer(self.single(argument)?));
+            } else {
+                args.extend(self.parts(argument)?);
+            }
+        }
         Ok(function.call(self.b, result, &args)?.map(one).unwrap_or_default())
     }
 }

@@ -13,6 +13,7 @@ use trefoil_nir::{Access, Builder, Builtin, OpenClFunction, Type, Value, Values}
 
 use crate::binary::{Id, Instruction};
 use crate::error::{Result, invalid, unsupported};
+use crate::kernel;
 use crate::module::{Callee, Unit};
 pub(crate) use control::translate_body;
 pub(crate) use conversions::rounding_mode;
@@ -43,6 +44,7 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
             Op::ControlBarrier => self.control_barrier(inst),
             Op::MemoryBarrier => self.memory_barrier(inst),
             Op::GroupWaitEvents => self.wait_for_group_copies(inst),
+            Op::ImageWrite => self.write_image(inst),
             Op::Nop | Op::LifetimeStart | Op::LifetimeStop | Op::AssumeTrueKHR => Ok(()),
             Op::LoopMerge | Op::SelectionMerge => Ok(()),
             _ if self.unit.is_debug_information(inst) => Ok(()),
@@ -67,6 +69,8 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
                 self.extended_arithmetic(inst)?.into_iter().collect()
             }
+            Op::SampledImage => self.singles(inst.operands)?,
+            Op::Image => Values::from_slice(&self.image(inst.words::<1>()?[0])?.1[..1]),
             Op::FunctionCall => self.call(inst)?,
             Op::ExtInst => self.extended_instruction(inst)?.into_iter().collect(),
             _ => Values::from_slice(&[self.single_result_of(inst)?]),
@@ -92,6 +96,13 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
             }
             Op::Bitcast => self.bitcast(inst),
             Op::GroupAsyncCopy => self.group_copy(inst),
+            Op::GroupBroadcast => self.broadcast(inst),
+            op if let Some(combiner) = kernel::combiner(op) => self.combine(inst, combiner),
+            Op::ImageRead | Op::ImageSampleExplicitLod => self.read_image(inst),
+            Op::ImageQuerySize
+            | Op::ImageQuerySizeLod
+            | Op::ImageQueryOrder
+            | Op::ImageQueryFormat => self.query_image(inst),
             op if atomics::atomic_op(op).is_some() => self.atomic(inst),
             op if let Some(how) = conversions::conversion(op) => self.numeric_conversion(inst, how),
             op => match self.pointer_operation(inst)? {
@@ -118,6 +129,9 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
             Some(Callee::Builtin(symbol))
                 if let Some(function) = OpenClFunction::from_symbol(symbol)? =>
             {
+                if function.is_variadic() {
+                    return Ok(Values::from_slice(&[self.printf(arguments)?]));
+                }
                 let results = self.unit.types.part_types(inst.result_type)?;
                 let result = results.first().copied().unwrap_or(Type::VOID);
                 return Ok(function
@@ -165,7 +179,7 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
     }
 
     /// The parts of an operand. A constant is built anew at each use, so that it dominates it.
-    fn parts(&self, id: Id) -> Result<Values> {
+    pub fn parts(&self, id: Id) -> Result<Values> {
         match (self.values.get(&id), self.unit.inputs.get(&id)) {
             (Some((_, parts)), _) => Ok(parts.clone()),
             (_, Some(&ty)) => Ok(Values::from_slice(&[self.input_variable(id, ty)?])),
@@ -181,7 +195,7 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
         }
     }
 
-    fn singles(&self, ids: &[Id]) -> Result<Values> {
+    pub fn singles(&self, ids: &[Id]) -> Result<Values> {
         ids.iter().map(|&id| self.single(id)).collect()
     }
 

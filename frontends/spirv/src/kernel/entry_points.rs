@@ -80,6 +80,8 @@ fn argument(unit: &Unit, parameter: &Instruction) -> Result<KernelArg> {
                 |number: &NumberType| number.ty != Type::B8 || !unit.is_from_llvm_back_end();
             (ArgKind::Pointer(space.ok_or_else(cannot_pass)?), element.filter(known))
         }
+        (_, &Kind::Image(image)) => (ArgKind::Image(image), None),
+        (_, Kind::Sampler) => (ArgKind::Sampler, None),
         _ => return Err(cannot_pass()),
     };
 
@@ -91,9 +93,13 @@ fn argument(unit: &Unit, parameter: &Instruction) -> Result<KernelArg> {
         arg.qualifiers.set(Qualifiers::RESTRICT, has(FunctionParameterAttribute::NoAlias));
         arg.qualifiers.set(Qualifiers::VOLATILE, unit.annotations.has(id, Decoration::Volatile));
     }
-    let suffix = if matches!(kind, ArgKind::Pointer(_)) { "*" } else { "" };
-    arg.type_name =
-        element.and_then(NumberType::opencl_name).map(|name| name + suffix).unwrap_or_default();
+    let element = element.and_then(NumberType::opencl_name);
+    arg.type_name = match kind {
+        ArgKind::Image(image) => format!("{}_t", image.shape),
+        ArgKind::Sampler => "sampler_t".into(),
+        ArgKind::Pointer(_) => element.map(|name| name + "*").unwrap_or_default(),
+        _ => element.unwrap_or_default(),
+    };
     Ok(arg)
 }
 

@@ -1,7 +1,9 @@
-//! What is particular to the kernel dialect: its memory model, entry points, built-in variables
-//! and extended instructions.
+//! What is particular to the kernel dialect: its memory model, entry points, built-in variables,
+//! images, collectives and extended instructions.
 
+mod collectives;
 mod entry_points;
+mod images;
 mod inputs;
 mod opencl_std;
 
@@ -10,7 +12,9 @@ use trefoil_nir::{Space, Spaces};
 
 use crate::binary::Instruction;
 use crate::error::{Error, Fault, Result, invalid, unsupported};
+pub(crate) use collectives::combiner;
 pub(crate) use entry_points::add_entry_points;
+pub(crate) use images::constant_sampler;
 
 pub(crate) fn check_memory_model(declarations: &[Instruction]) -> Result<(), Error> {
     let model = declarations.iter().find(|inst| inst.op == Op::MemoryModel);

@@ -30,6 +30,7 @@ impl Body<'_, '_, '_> {
             }
             Std::vstorea_halfn => self.vector_store(inst, Builtin::Vstorean, Some(nearest)),
             Std::vstorea_halfn_r => self.vector_store(inst, Builtin::Vstorean, Some(stated()?)),
+            Std::printf => self.printf(inst.words_from(2)).map(Some),
             Std::prefetch => Ok(None),
             _ => {
                 let builtin = Builtin::from_std_name(&format!("{op:?}"));
@@ -37,6 +38,17 @@ impl Body<'_, '_, '_> {
                 self.builtin(inst, builtin, inst.words_from(2)).map(Some)
             }
         }
+    }
+
+    /// `operands` are the format and the arguments.
+    pub fn printf(&self, operands: &[Id]) -> Result<Value> {
+        let mut args = self.singles(operands)?;
+        for (arg, &id) in args.iter_mut().zip(operands).skip(1) {
+            if self.unit.types.pointer(self.type_of(id)?).is_ok() {
+                *arg = self.b.pack_pointer(*arg);
+            }
+        }
+        Ok(self.b.checked_builtin(Builtin::Printf, Type::B32, &args)?)
     }
 
     /// `float_bits` is the size of the floats in memory, if the result has another.
@@ -98,9 +110,9 @@ impl Body<'_, '_, '_> {
         Ok(())
     }
 
-    fn require_work_group(&self, scope: Id) -> Result<()> {
+    pub fn require_work_group(&self, scope: Id) -> Result<()> {
         if self.unit.required_bits(scope)? != Scope::Workgroup as u64 {
-            return Err(unsupported!("a copy by anything but a work-group"));
+            return Err(unsupported!("an operation of any group but a work-group"));
         }
         Ok(())
     }
