@@ -35,26 +35,31 @@ impl Variant {
 pub(crate) struct Variants(Mutex<Vec<Arc<Variant>>>);
 
 impl Variants {
-    /// A variant that runs kernel number `kernel` of `module` with this local size.
+    /// A variant that runs kernel number `kernel` of `module` with this local size, or with any.
     pub(crate) fn get(
         &self,
         settings: &Settings,
         module: &Arc<Module>,
         kernel: usize,
-        local_size: [u32; 3],
+        local_size: Option<[u32; 3]>,
     ) -> Result<Arc<Variant>, Error> {
         // Held while compiling, so that threads which need the same variant compile it once.
         let mut variants = self.0.lock();
-        let fits =
-            |variant: &&Arc<Variant>| variant.local_size.is_none_or(|size| size == local_size);
-        if let Some(variant) = variants.iter().find(fits) {
+        let is_simulated = match settings.engine {
+            Engine::Auto => !cfg!(feature = "llvm"),
+            engine => engine == Engine::Sim,
+        };
+        let find = |size| variants.iter().find(|variant| variant.local_size == size);
+        let wanted = local_size.filter(|_| !is_simulated && variants.len() < MAX_SPECIALIZED);
+        if let Some(variant) = find(local_size).or_else(|| find(wanted)) {
             return Ok(Arc::clone(variant));
         }
-        let local_size = (variants.len() < MAX_SPECIALIZED).then_some(local_size);
-        let variant = guest::isolated(COMPILER_STACK, || match settings.engine {
-            Engine::Sim => simulated(settings, module, kernel),
-            Engine::Auto if !cfg!(feature = "llvm") => simulated(settings, module, kernel),
-            Engine::Auto | Engine::Jit => compiled(settings, module, kernel, local_size),
+        let variant = guest::isolated(COMPILER_STACK, || {
+            if is_simulated {
+                simulated(settings, module, kernel)
+            } else {
+                compiled(settings, module, kernel, wanted)
+            }
         })?;
         Ok(Arc::clone(variants.push_mut(Arc::new(variant))))
     }

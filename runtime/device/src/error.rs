@@ -39,6 +39,17 @@ pub enum Error {
     /// A region does not lie inside its buffer.
     #[error("the region does not lie inside its buffer")]
     OutOfBounds,
+    /// An image is empty or too large.
+    #[error("an image of this shape has from 1 to {limits:?} texels a side, not {extent:?}")]
+    ImageSize {
+        /// The texels asked for along each axis.
+        extent: [usize; 3],
+        /// The most that there may be.
+        limits: [usize; 3],
+    },
+    /// An image's rows or slices overlap, split a texel, or cannot be counted.
+    #[error("a pitch of {0} bytes does not fit the image")]
+    ImagePitch(usize),
     /// The source and destination of a copy share bytes.
     #[error("the source and destination overlap")]
     Overlap,

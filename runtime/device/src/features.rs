@@ -3,6 +3,7 @@
 /// Every extension and OpenCL C feature that is switched on. The driver advertises this list and
 /// clang compiles against it.
 pub const ENABLED: &[&str] = &[
+    "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_expect_assume",
     "cl_khr_fp16",
@@ -17,14 +18,18 @@ pub const ENABLED: &[&str] = &[
     "cl_khr_local_int32_extended_atomics",
     "cl_khr_spirv_linkonce_odr",
     "cl_khr_spirv_no_integer_wrap_decoration",
+    "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_atomic_scope_device",
     "__opencl_c_fp64",
     "__opencl_c_generic_address_space",
+    "__opencl_c_images",
     "__opencl_c_int64",
     "__opencl_c_program_scope_global_variables",
+    "__opencl_c_read_write_images",
+    "__opencl_c_work_group_collective_functions",
 ];
 
 /// The extensions among [`ENABLED`].

@@ -69,6 +69,21 @@ impl<'a> Source<'a> {
         Ok(constants.iter().map(|constant| (constant.id, constant.size)).collect())
     }
 
+    /// Whether its kernels may have a local size that does not divide the global size.
+    pub(crate) fn allows_short_groups(&self) -> bool {
+        let mut options = self.options.split_whitespace();
+        let language = options.clone().rev().find_map(|word| word.strip_prefix("-cl-std=CL"));
+        let is_allowed = match self.format {
+            Format::OpenClC | Format::OpenClCViaSpirV => {
+                language.is_some_and(|version| version >= "2")
+            }
+            Format::SpirV | Format::LlvmIr => true,
+            // The text says so itself.
+            Format::Nir => false,
+        };
+        is_allowed && !options.any(|word| word == "-cl-uniform-work-group-size")
+    }
+
     fn refused(&self, cause: impl std::fmt::Display) -> Error {
         Error::Build(format!("{}: {cause}", self.name))
     }

@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use trefoil_abi::{ArgValue, ArgumentError, Arguments, Extent, Geometry, Launch, Scratch};
-use trefoil_nir::Space;
+use trefoil_nir::{ArgKind, Sampler, Space};
 
 use crate::command::Work;
 use crate::engine::Variant;
 use crate::svm::Snapshot;
-use crate::{Buffer, Command, Error, NdRange, Program};
+use crate::{Buffer, Command, Error, Image, NdRange, Program};
 
 /// The value of one of a kernel's arguments.
 #[derive(Clone, Debug)]
@@ -24,6 +24,10 @@ pub enum Argument {
     Null,
     /// A pointer to this many bytes of local memory.
     Local(usize),
+    /// An image, which must have the shape that the kernel declares.
+    Image(Image),
+    /// A sampler.
+    Sampler(Sampler),
 }
 
 impl Argument {
@@ -33,6 +37,8 @@ impl Argument {
             Self::Buffer(buffer) => ArgValue::Pointer(buffer.extent()),
             Self::Null => ArgValue::Pointer(Extent::default()),
             Self::Local(size) => ArgValue::Local(*size as u64),
+            Self::Image(image) => ArgValue::Image(image.descriptor()),
+            Self::Sampler(sampler) => ArgValue::Sampler(sampler.bits()),
         }
     }
 }
@@ -58,7 +64,8 @@ impl Kernel {
     #[cfg(feature = "llvm")]
     pub fn listing(&self, local: Option<&[usize]>, form: crate::Listing) -> Result<String, Error> {
         let required = self.signature().required_group_size;
-        let one_group = |local| NdRange::new(local)?.with_local(local)?.geometry(required, 1);
+        let one_group =
+            |local| NdRange::new(local)?.with_local(local)?.geometry(self.signature(), 1);
         let local_size = local.map(one_group).transpose()?.map(|geometry| geometry.local_size);
         let built = &self.program.0;
         crate::engine::listing(
@@ -73,12 +80,13 @@ impl Kernel {
     /// A command that runs the kernel over `range`. Code for this launch is compiled now, if the
     /// program has none yet.
     pub fn launch(&self, arguments: &[Argument], range: &NdRange) -> Result<Command, Error> {
+        self.check_image_shapes(arguments)?;
         let built = &self.program.0;
         let settings = built.device.settings();
-        let geometry =
-            range.geometry(self.signature().required_group_size, settings.threads.get())?;
+        let geometry = range.geometry(self.signature(), settings.threads.get())?;
         let variants = &built.variants[self.index];
-        let variant = variants.get(settings, &built.module, self.index, geometry.local_size)?;
+        let local_size = geometry.is_uniform().then_some(geometry.local_size);
+        let variant = variants.get(settings, &built.module, self.index, local_size)?;
 
         let values: Vec<_> = arguments.iter().map(Argument::as_value).collect();
         let block = Arguments::new(variant.kernel(), &values).map_err(|error| match error {
@@ -93,18 +101,32 @@ impl Kernel {
             )));
         }
 
-        let buffers = arguments.iter().filter_map(|argument| match argument {
-            Argument::Buffer(buffer) => Some(buffer.clone()),
-            _ => None,
-        });
+        let is_object =
+            |argument: &&Argument| matches!(argument, Argument::Buffer(_) | Argument::Image(_));
         Ok(Command::new(KernelRun {
             program: self.program.clone(),
             variant,
             geometry,
             arguments: block,
-            _buffers: buffers.collect(),
+            _objects: arguments.iter().filter(is_object).cloned().collect(),
             shared_memory: built.device.shared_memory().snapshot(),
         }))
+    }
+
+    fn check_image_shapes(&self, arguments: &[Argument]) -> Result<(), Error> {
+        for (position, (argument, parameter)) in
+            arguments.iter().zip(&self.signature().args).enumerate()
+        {
+            if let (Argument::Image(image), ArgKind::Image(wanted)) = (argument, parameter.kind)
+                && image.layout().shape() != wanted.shape
+            {
+                return Err(Error::Argument(format!(
+                    "argument {position} must be an {}",
+                    wanted.shape
+                )));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -114,7 +136,7 @@ struct KernelRun {
     variant: Arc<Variant>,
     geometry: Geometry,
     arguments: Arguments,
-    _buffers: Vec<Buffer>,
+    _objects: Vec<Argument>,
     shared_memory: Arc<Snapshot>,
 }
 

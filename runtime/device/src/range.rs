@@ -1,6 +1,7 @@
 //! The shape of a launch, and the work-group size to use when none is given.
 
 use trefoil_abi::Geometry;
+use trefoil_nir::Kernel;
 
 use crate::limits::MAX_WORK_GROUP_SIZE;
 
@@ -35,7 +36,7 @@ pub enum RangeError {
     /// The work-group is empty or has too many work-items.
     #[error("a work-group has 1 to {MAX_WORK_GROUP_SIZE} work-items, not {0}")]
     GroupSize(usize),
-    /// A local size does not divide the global size.
+    /// A local size does not divide the global size, and the kernel needs it to.
     #[error("the local size {0} does not divide the global size {1} in dimension {2}")]
     Uneven(usize, usize, usize),
     /// The kernel was compiled for another work-group size.
@@ -82,14 +83,13 @@ impl NdRange {
         Err(RangeError::MixedDimensions(self.dimensions, what, sides.len()))
     }
 
-    /// The launch's sizes, for a kernel that may require a work-group size.
-    pub(crate) fn geometry(
-        &self,
-        required: Option<[u32; 3]>,
-        threads: usize,
-    ) -> Result<Geometry, RangeError> {
-        let local =
-            self.local_size(required.map(|size| size.map(|side| side as usize)), threads)?;
+    /// The sizes of a launch of `kernel`.
+    pub(crate) fn geometry(&self, kernel: &Kernel, threads: usize) -> Result<Geometry, RangeError> {
+        let required = kernel.required_group_size.map(|size| size.map(|side| side as usize));
+        let local = self.local_size(required, threads)?;
+        if !kernel.allows_short_groups {
+            self.check_divides(local)?;
+        }
         let [offset, global] =
             [self.offset, self.global].map(|sides| sides.map(|side| side as u64));
         Ok(Geometry::new(self.dimensions as u32, offset, global, local.map(|side| side as u32)))
@@ -112,9 +112,13 @@ impl NdRange {
         if !(1..=MAX_WORK_GROUP_SIZE).contains(&items) {
             return Err(RangeError::GroupSize(items));
         }
+        Ok(local)
+    }
+
+    fn check_divides(&self, local: [usize; 3]) -> Result<(), RangeError> {
         match (0..3).find(|&axis| !self.global[axis].is_multiple_of(local[axis])) {
             Some(axis) => Err(RangeError::Uneven(local[axis], self.global[axis], axis)),
-            None => Ok(local),
+            None => Ok(()),
         }
     }
 
@@ -174,7 +178,10 @@ mod tests {
         assert_eq!(check(&[2048, 1], None), Err(RangeError::LocalSide(2048)));
         assert_eq!(check(&[64, 64], None), Err(RangeError::GroupSize(4096)));
         assert_eq!(check(&[0, 1], None), Err(RangeError::GroupSize(0)));
-        assert_eq!(check(&[8, 5], None), Err(RangeError::Uneven(5, 64, 1)));
+        assert_eq!(
+            NdRange::new(&[4096, 64]).unwrap().check_divides([8, 5, 1]),
+            Err(RangeError::Uneven(5, 64, 1))
+        );
         assert_eq!(check(&[8, 8], Some([4, 4, 1])), Err(RangeError::Required([4, 4, 1])));
         assert_eq!(NdRange::new(&[1 << 40, 1 << 40]), Err(RangeError::GlobalSize));
     }

@@ -70,9 +70,37 @@ impl Command {
         if pattern.is_empty() || !destination.len().is_multiple_of(pattern.len()) {
             return Err(Error::OutOfBounds);
         }
-        // A few kilobytes at a time run at the speed of `memcpy`.
-        let block = pattern.repeat(destination.len().min(4096).div_ceil(pattern.len()).max(1));
+        let block = block_of(pattern, destination.len());
         Ok(Self::new(Fill { destination, block }))
+    }
+
+    /// Repeats `pattern` along each row of a box of `size` bytes, rows and slices.
+    pub fn fill_rect(
+        destination: (&Buffer, Rect),
+        size: [usize; 3],
+        pattern: &[u8],
+    ) -> Result<Self, Error> {
+        let destination = Rows::new(destination, size)?;
+        if !size[0].is_multiple_of(pattern.len()) {
+            return Err(Error::OutOfBounds);
+        }
+        Ok(Self::new(RectFill { destination, block: block_of(pattern, size[0]) }))
+    }
+}
+
+/// Whole patterns to fill `len` bytes with: a few kilobytes at a time run at the speed of `memcpy`.
+fn block_of(pattern: &[u8], len: usize) -> Vec<u8> {
+    pattern.repeat(len.min(4096).div_ceil(pattern.len()).max(1))
+}
+
+/// # Safety
+/// The `len` bytes at `start` must be writable.
+unsafe fn repeat(block: &[u8], start: *mut u8, len: usize) {
+    for done in (0..len).step_by(block.len()) {
+        // SAFETY: this stays within the `len` bytes, and the block is borrowed from elsewhere.
+        unsafe {
+            start.add(done).copy_from_nonoverlapping(block.as_ptr(), block.len().min(len - done))
+        };
     }
 }
 
@@ -180,13 +208,27 @@ impl Work for Fill {
 
     fn run(&self, pieces: Range<u64>) -> Result<(), Error> {
         let bytes = covered(pieces, self.piece_len(), self.destination.len());
-        for start in bytes.clone().step_by(self.block.len()) {
-            let len = self.block.len().min(bytes.end - start);
-            // SAFETY: `start..start + len` lies inside the buffer, and the block is our own.
-            unsafe {
-                let destination = self.destination.as_ptr().add(start);
-                destination.copy_from_nonoverlapping(self.block.as_ptr(), len);
-            }
+        // SAFETY: `bytes` lies inside the buffer.
+        unsafe { repeat(&self.block, self.destination.as_ptr().add(bytes.start), bytes.len()) };
+        Ok(())
+    }
+}
+
+struct RectFill {
+    destination: Rows,
+    /// A whole number of patterns.
+    block: Vec<u8>,
+}
+
+impl Work for RectFill {
+    fn pieces(&self) -> u64 {
+        1
+    }
+
+    fn run(&self, _: Range<u64>) -> Result<(), Error> {
+        for row in self.destination.starts() {
+            // SAFETY: each row lies inside the buffer.
+            unsafe { repeat(&self.block, row, self.destination.size[0]) };
         }
         Ok(())
     }

@@ -29,7 +29,11 @@ pub struct Unit {
 impl Unit {
     /// Translates `source` to the IR.
     pub fn compile(source: &Source) -> Result<Self, Error> {
-        let (module, warnings) = guest::isolated(COMPILER_STACK, || frontend::translate(source))?;
+        let (mut module, warnings) =
+            guest::isolated(COMPILER_STACK, || frontend::translate(source))?;
+        if source.allows_short_groups() {
+            module.kernels.iter_mut().for_each(|kernel| kernel.allows_short_groups = true);
+        }
         let optimize = !source.options.split_whitespace().any(|word| word == "-cl-opt-disable");
         Ok(Self { module, kind: UnitKind::Object, optimize, warnings })
     }

@@ -1,12 +1,5 @@
-//! Entry points of features that the device lacks: images, samplers, pipes, sub-groups,
-//! sub-devices, queues on the device, native kernels and sharing with graphics interfaces.
-
-use opencl_sys::{cl_context, cl_image_format, cl_int, cl_mem_flags, cl_mem_object_type, cl_uint};
-
-use crate::context::Context;
-use crate::error::{ClError, require};
-use crate::ffi::{put, status};
-use crate::object::Kind;
+//! Entry points of features that the device lacks: pipes, sub-groups, sub-devices, queues on the
+//! device, native kernels and sharing with graphics interfaces.
 
 /// An entry point that fails with this error. The slot that it fills decides the argument types,
 /// so only their number is given, as type names.
@@ -34,19 +27,3 @@ macro_rules! creates_nothing {
 }
 
 pub(crate) use {creates_nothing, fails};
-
-pub unsafe extern "C" fn get_supported_image_formats(
-    context: cl_context,
-    _: cl_mem_flags,
-    _: cl_mem_object_type,
-    capacity: cl_uint,
-    formats: *mut cl_image_format,
-    count: *mut cl_uint,
-) -> cl_int {
-    status(|| {
-        Context::get(context)?;
-        require(formats.is_null() || capacity > 0, ClError::InvalidValue)?;
-        put(count, 0);
-        Ok(())
-    })
-}

@@ -2,14 +2,15 @@
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 
-use crate::absent::{self, creates_nothing, fails};
+use crate::absent::{creates_nothing, fails};
 use crate::context::{self, Context};
 use crate::event::{self, Event};
 use crate::kernel::{self, Kernel, arguments, launch};
-use crate::memory::{self, Memory, map, svm, transfer};
+use crate::memory::{self, Memory, image, map, svm, transfer};
 use crate::object::{release, retain, set_destructor_callback};
 use crate::program::{self, Program, build};
 use crate::queue::{self, Queue};
+use crate::sampler::{self, Sampler};
 use crate::{device, platform};
 
 pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
@@ -113,27 +114,27 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueNDRangeKernel: Some(launch::enqueue_nd_range_kernel),
     clEnqueueTask: Some(launch::enqueue_task),
 
-    // Images and samplers.
-    clCreateImage2D: creates_nothing!(InvalidOperation; A B C D E F G),
-    clCreateImage3D: creates_nothing!(InvalidOperation; A B C D E F G H I),
-    clGetImageInfo: fails!(InvalidMemObject; A B C D E),
-    clCreateSampler: creates_nothing!(InvalidOperation; A B C D),
-    clRetainSampler: fails!(InvalidSampler; A),
-    clReleaseSampler: fails!(InvalidSampler; A),
-    clGetSamplerInfo: fails!(InvalidSampler; A B C D E),
-    clEnqueueReadImage: fails!(InvalidOperation; A B C D E F G H I J K),
-    clEnqueueWriteImage: fails!(InvalidOperation; A B C D E F G H I J K),
-    clEnqueueCopyImage: fails!(InvalidOperation; A B C D E F G H I),
-    clEnqueueCopyImageToBuffer: fails!(InvalidOperation; A B C D E F G H I),
-    clEnqueueCopyBufferToImage: fails!(InvalidOperation; A B C D E F G H I),
-    clEnqueueMapImage: creates_nothing!(InvalidOperation; A B C D E F G H I J K),
-    clCreateImage: creates_nothing!(InvalidOperation; A B C D E),
-    clEnqueueFillImage: fails!(InvalidOperation; A B C D E F G H),
-    clCreateSamplerWithProperties: creates_nothing!(InvalidOperation; A B),
-    clCreateImageWithProperties: creates_nothing!(InvalidOperation; A B C D E F),
-    clGetSupportedImageFormats: Some(absent::get_supported_image_formats),
+    clCreateImage: Some(image::create::create_image),
+    clCreateImageWithProperties: Some(image::create::create_image_with_properties),
+    clCreateImage2D: Some(image::create::create_image_2d),
+    clCreateImage3D: Some(image::create::create_image_3d),
+    clGetSupportedImageFormats: Some(image::get_supported_image_formats),
+    clGetImageInfo: Some(image::get_image_info),
+    clEnqueueReadImage: Some(image::transfer::enqueue_read_image),
+    clEnqueueWriteImage: Some(image::transfer::enqueue_write_image),
+    clEnqueueCopyImage: Some(image::transfer::enqueue_copy_image),
+    clEnqueueCopyImageToBuffer: Some(image::transfer::enqueue_copy_image_to_buffer),
+    clEnqueueCopyBufferToImage: Some(image::transfer::enqueue_copy_buffer_to_image),
+    clEnqueueFillImage: Some(image::transfer::enqueue_fill_image),
+    clEnqueueMapImage: Some(image::transfer::enqueue_map_image),
 
-    // Other optional features.
+    clCreateSampler: Some(sampler::create_sampler),
+    clCreateSamplerWithProperties: Some(sampler::create_sampler_with_properties),
+    clRetainSampler: Some(retain::<Sampler>),
+    clReleaseSampler: Some(release::<Sampler>),
+    clGetSamplerInfo: Some(sampler::get_sampler_info),
+
+    // Optional features that are absent.
     clSetCommandQueueProperty: fails!(InvalidOperation; A B C D),
     clEnqueueNativeKernel: fails!(InvalidOperation; A B C D E F G H I J),
     clCreateSubDevicesEXT: fails!(InvalidValue; A B C D E),

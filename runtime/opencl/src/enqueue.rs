@@ -6,7 +6,7 @@ use opencl_sys::{
 use trefoil::Command;
 
 use crate::context::check_same;
-use crate::error::{ClError, ClResult};
+use crate::error::{ClError, ClResult, require};
 use crate::event::Event;
 use crate::ffi::optional_array;
 use crate::memory::Memory;
@@ -50,6 +50,13 @@ impl Enqueue<'_> {
     pub fn memory(&mut self, handle: cl_mem) -> ClResult<Ref<Memory>> {
         let memory = Memory::get(handle)?;
         self.uses(&memory)?;
+        Ok(memory)
+    }
+
+    /// Like [`Self::memory`], for a command that takes no image.
+    pub fn buffer(&mut self, handle: cl_mem) -> ClResult<Ref<Memory>> {
+        let memory = self.memory(handle)?;
+        require(memory.texels.is_none(), ClError::InvalidMemObject)?;
         Ok(memory)
     }
 

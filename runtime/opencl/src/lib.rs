@@ -27,3 +27,4 @@ mod object;
 mod platform;
 mod program;
 mod queue;
+mod sampler;

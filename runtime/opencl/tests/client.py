@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,8 @@ COMMAND = BUILD / "trefoil"
 
 ADD = "kernel void add(global int *x, int by) { x[get_global_id(0)] += by; }"
 
+Compile = Callable[[str], cl.Kernel]
+
 
 def build(context: cl.Context, source: str, options: str = "") -> cl.Program:
     return cl.Program(context, source).build(options, cache_dir=False)
@@ -27,6 +29,30 @@ def build(context: cl.Context, source: str, options: str = "") -> cl.Program:
 def only_kernel(context: cl.Context, source: str, options: str = "") -> cl.Kernel:
     [kernel] = build(context, source, options).all_kernels()
     return kernel
+
+
+def to_spirv(source: str, options: str) -> bytes:
+    clang = os.environ.get("CLANG_PATH", "clang-22")
+    command = [clang, "-cc1", "-triple=spirv64", "-emit-obj", "-O1", "-disable-llvm-passes", "-w"]
+    command += ["-finclude-default-header", "-fdeclare-opencl-builtins", *options.split()]
+    return subprocess.check_output([*command, "-x", "cl", "-o", "-", "-"], input=source.encode())
+
+
+def image_of(
+    context: cl.Context,
+    shape: str,
+    image_format: cl.ImageFormat,
+    sides: tuple[int, ...],
+    texels: np.ndarray,
+) -> cl.Image:
+    """A copy of `texels`. `shape` is like `image2d_array`."""
+    description = cl.ImageDescriptor()
+    description.image_type = getattr(cl.mem_object_type, shape.upper())
+    description.shape, description.array_size, description.pitches = sides, sides[-1], (0, 0)
+    description.num_mip_levels, description.num_samples, description.buffer = 0, 0, None
+    return cl.Image(
+        context, cl.mem_flags.COPY_HOST_PTR, image_format, desc=description, hostbuf=texels
+    )
 
 
 def upload(context: cl.Context, values: Any, flags: int = 0) -> cl.Buffer:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pyopencl as cl
 import pytest
-from client import DRIVER
+from client import DRIVER, Compile, only_kernel, to_spirv
 
 VENDORS = tempfile.TemporaryDirectory()
 Path(VENDORS.name, "trefoil.icd").write_text(f"{DRIVER}\n")
@@ -29,3 +29,12 @@ def queue(context: cl.Context) -> Iterator[cl.CommandQueue]:
     queue = cl.CommandQueue(context)
     yield queue
     queue.finish()
+
+
+@pytest.fixture(params=["llvm", "spirv"])
+def kernel_of(request: pytest.FixtureRequest, context: cl.Context) -> Compile:
+    """Builds the only kernel of some OpenCL C 3.0, through each frontend in turn."""
+    options = "-cl-std=CL3.0"
+    if request.param == "llvm":
+        return lambda source: only_kernel(context, source, f"{options} -w")
+    return lambda source: cl.Program(context, to_spirv(source, options)).build().all_kernels()[0]

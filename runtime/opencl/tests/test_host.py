@@ -2,6 +2,7 @@
 
 import platform
 import sys
+from pathlib import Path
 
 import pytest
 from client import COMMAND, run, script
@@ -78,3 +79,10 @@ def test_doctor_finds_everything() -> None:
     broken = run(COMMAND, "doctor", TREFOIL_DRIVER="/nowhere.so")
     assert broken.returncode == 1
     assert "PROBLEM  driver      TREFOIL_DRIVER names /nowhere.so" in broken.stdout
+
+
+def test_the_simulator_prints_and_samples_too() -> None:
+    """A process has one engine, so those tests run again in another."""
+    files = [Path(__file__).with_name(name) for name in ["test_printf.py", "test_sampling.py"]]
+    result = run(sys.executable, "-m", "pytest", "-q", *files, TREFOIL_ENGINE="sim")
+    assert result.returncode == 0, result.stdout

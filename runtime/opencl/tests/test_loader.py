@@ -105,7 +105,6 @@ def test_destructors_run_in_reverse_once_no_command_needs_the_buffer(c: Session)
 def test_absent_features_refuse(c: Session) -> None:
     handle, code = c.try_create("Pipe", c.context, c_uint64(0), 4, 4, None)
     assert (handle.value, code) == (None, INVALID_OPERATION)
-    assert c.try_create("SamplerWithProperties", c.context, None)[1] == INVALID_OPERATION
 
 
 def test_every_dispatch_slot_is_filled(c: Session) -> None:

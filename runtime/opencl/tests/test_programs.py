@@ -50,10 +50,12 @@ def test_the_compiler_sees_the_features_that_are_advertised(queue: cl.CommandQue
     device = queue.device
     names = device.extensions.split() + [feature.name for feature in device.opencl_c_features]
     present = " && ".join(f"defined({name})" for name in names)
-    absent = "defined(__opencl_c_images) || defined(__IMAGE_SUPPORT__) || defined(cl_khr_subgroups)"
+    absent = (
+        "defined(__opencl_c_pipes) || defined(cl_khr_depth_images) || defined(cl_khr_subgroups)"
+    )
     source = f"#if {present} && !({absent})\n{ADD}\n#endif"
     assert build(queue.context, source, "-cl-std=CL3.0").kernel_names == "add"
-    assert not device.image_support
+    assert device.image_support and not device.pipe_support
 
 
 def test_spirv_with_a_specialisation_constant(queue: cl.CommandQueue) -> None:

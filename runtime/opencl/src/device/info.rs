@@ -1,7 +1,8 @@
 //! What the device says about itself.
 
 use opencl_sys::{self as cl, cl_device_fp_config, cl_device_info, cl_uint, cl_ulong};
-use trefoil::limits::{BUFFER_ALIGNMENT, MAX_WORK_GROUP_SIZE};
+use trefoil::limits::{BUFFER_ALIGNMENT, MAX_PRINTED, MAX_WORK_GROUP_SIZE, max_image_extent};
+use trefoil::nir::ImageShape;
 use trefoil::{Device, features};
 
 use crate::info::{Info, version};
@@ -28,6 +29,7 @@ pub fn query(device: &Device, name: cl_device_info) -> Option<Info> {
     identity(device, name)
         .or_else(|| execution(device, name))
         .or_else(|| memory(device, name))
+        .or_else(|| images(name))
         .or_else(|| language(name))
         .or_else(|| absent_features(name))
 }
@@ -64,6 +66,8 @@ fn execution(device: &Device, name: cl_device_info) -> Option<Info> {
         cl::CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
             Info::of(settings.target.subgroup_size as usize)
         }
+        cl::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Info::flag(true),
+        cl::CL_DEVICE_PRINTF_BUFFER_SIZE => Info::of(MAX_PRINTED),
         cl::CL_DEVICE_MAX_PARAMETER_SIZE => Info::of::<usize>(4096),
         cl::CL_DEVICE_EXECUTION_CAPABILITIES => Info::of(cl::CL_EXEC_KERNEL),
         cl::CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => Info::of(queue::SUPPORTED),
@@ -104,6 +108,25 @@ fn memory(device: &Device, name: cl_device_info) -> Option<Info> {
         cl::CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | cl::CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
         | cl::CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => Info::of::<cl_uint>(0),
+        _ => return None,
+    })
+}
+
+fn images(name: cl_device_info) -> Option<Info> {
+    let limit = |shape, axis: usize| Info::of(max_image_extent(shape)[axis]);
+    Some(match name {
+        cl::CL_DEVICE_MAX_READ_IMAGE_ARGS => Info::of::<cl_uint>(128),
+        cl::CL_DEVICE_MAX_WRITE_IMAGE_ARGS | cl::CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
+            Info::of::<cl_uint>(64)
+        }
+        cl::CL_DEVICE_MAX_SAMPLERS => Info::of::<cl_uint>(16),
+        cl::CL_DEVICE_IMAGE2D_MAX_WIDTH => limit(ImageShape::Plane, 0),
+        cl::CL_DEVICE_IMAGE2D_MAX_HEIGHT => limit(ImageShape::Plane, 1),
+        cl::CL_DEVICE_IMAGE3D_MAX_WIDTH => limit(ImageShape::Volume, 0),
+        cl::CL_DEVICE_IMAGE3D_MAX_HEIGHT => limit(ImageShape::Volume, 1),
+        cl::CL_DEVICE_IMAGE3D_MAX_DEPTH => limit(ImageShape::Volume, 2),
+        cl::CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => limit(ImageShape::Buffer, 0),
+        cl::CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => limit(ImageShape::PlaneArray, 2),
         _ => return None,
     })
 }
@@ -152,13 +175,8 @@ fn has(feature: &str) -> Info {
 fn absent_features(name: cl_device_info) -> Option<Info> {
     Some(match name {
         cl::CL_DEVICE_ERROR_CORRECTION_SUPPORT
-        | cl::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
         | cl::CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Info::flag(false),
-        cl::CL_DEVICE_MAX_READ_IMAGE_ARGS
-        | cl::CL_DEVICE_MAX_WRITE_IMAGE_ARGS
-        | cl::CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | cl::CL_DEVICE_MAX_SAMPLERS
-        | cl::CL_DEVICE_IMAGE_PITCH_ALIGNMENT
+        cl::CL_DEVICE_IMAGE_PITCH_ALIGNMENT
         | cl::CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
         | cl::CL_DEVICE_MAX_PIPE_ARGS
         | cl::CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
@@ -169,12 +187,7 @@ fn absent_features(name: cl_device_info) -> Option<Info> {
         | cl::CL_DEVICE_MAX_ON_DEVICE_EVENTS
         | cl::CL_DEVICE_MAX_NUM_SUB_GROUPS
         | cl::CL_DEVICE_PARTITION_MAX_SUB_DEVICES => Info::of::<cl_uint>(0),
-        cl::CL_DEVICE_IMAGE2D_MAX_WIDTH..=cl::CL_DEVICE_IMAGE3D_MAX_DEPTH
-        | cl::CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
-        | cl::CL_DEVICE_IMAGE_MAX_ARRAY_SIZE
-        | cl::CL_DEVICE_PRINTF_BUFFER_SIZE
-        | cl::CL_DEVICE_PARENT_DEVICE
-        | cl::CL_DEVICE_PARTITION_PROPERTIES => Info::of::<usize>(0),
+        cl::CL_DEVICE_PARENT_DEVICE | cl::CL_DEVICE_PARTITION_PROPERTIES => Info::of::<usize>(0),
         cl::CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | cl::CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | cl::CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Info::of::<cl::cl_bitfield>(0),

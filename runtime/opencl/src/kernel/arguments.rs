@@ -5,13 +5,14 @@ use std::sync::{Arc, Weak};
 
 use opencl_sys::{self as cl, cl_bool, cl_int, cl_kernel, cl_kernel_exec_info, cl_mem, cl_uint};
 use trefoil::Argument;
-use trefoil::nir::{ArgKind, KernelArg, Space};
+use trefoil::nir::{ArgKind, ImageType, KernelArg, Space};
 
 use super::Kernel;
 use crate::error::{ClError, ClResult, require};
 use crate::ffi::{array, status};
 use crate::memory::Memory;
-use crate::object::{Kind, Object};
+use crate::object::{Kind, Object, Ref};
+use crate::sampler::Sampler;
 
 /// An argument as it was set. A kernel object keeps no memory alive; a launch does.
 #[derive(Clone)]
@@ -36,10 +37,40 @@ impl Kernel {
         if value.is_null() || value.read_unaligned().is_null() {
             return Ok(Binding::Plain(Argument::Null));
         }
-        let memory = Memory::get(value.read_unaligned())?;
-        require(Arc::ptr_eq(&memory.context, &self.program.context), ClError::InvalidMemObject)?;
+        let memory = self.memory(size, value.cast())?;
+        require(memory.texels.is_none(), ClError::InvalidMemObject)?;
         Ok(Binding::Memory(Arc::downgrade(&memory)))
     }
+
+    unsafe fn image_binding(
+        &self,
+        ty: ImageType,
+        size: usize,
+        value: *const c_void,
+    ) -> ClResult<Binding> {
+        let memory = self.memory(size, value)?;
+        memory.check_image_type(ty)?;
+        Ok(Binding::Memory(Arc::downgrade(&memory)))
+    }
+
+    unsafe fn sampler_binding(&self, size: usize, value: *const c_void) -> ClResult<Binding> {
+        let sampler: Ref<Sampler> = object(size, value)?;
+        require(Arc::ptr_eq(&sampler.context, &self.program.context), ClError::InvalidSampler)?;
+        Ok(Binding::Plain(Argument::Sampler(sampler.state)))
+    }
+
+    unsafe fn memory(&self, size: usize, value: *const c_void) -> ClResult<Ref<Memory>> {
+        let memory: Ref<Memory> = object(size, value)?;
+        require(Arc::ptr_eq(&memory.context, &self.program.context), ClError::InvalidMemObject)?;
+        Ok(memory)
+    }
+}
+
+/// The object whose handle `value` points to.
+unsafe fn object<T: Kind>(size: usize, value: *const c_void) -> ClResult<Ref<T>> {
+    require(size == size_of::<cl_mem>(), ClError::InvalidArgSize)?;
+    require(!value.is_null(), ClError::InvalidArgValue)?;
+    T::get(value.cast::<cl_mem>().read_unaligned())
 }
 
 unsafe fn value_binding(expected: u32, size: usize, value: *const c_void) -> ClResult<Binding> {
@@ -67,6 +98,8 @@ pub unsafe extern "C" fn set_kernel_arg(
                 Binding::Plain(Argument::Local(size))
             }
             ArgKind::Pointer(_) => kernel.buffer_binding(size, value.cast())?,
+            ArgKind::Image(ty) => kernel.image_binding(ty, size, value)?,
+            ArgKind::Sampler => kernel.sampler_binding(size, value)?,
             _ => return Err(ClError::InvalidArgValue),
         };
         kernel.bind(index, binding);

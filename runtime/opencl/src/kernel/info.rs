@@ -8,7 +8,7 @@ use opencl_sys::{
 };
 use trefoil::Argument;
 use trefoil::limits::MAX_WORK_GROUP_SIZE;
-use trefoil::nir::{ArgKind, Qualifiers, Space};
+use trefoil::nir::{ArgKind, ImageAccess, Qualifiers, Space};
 
 use super::Kernel;
 use super::arguments::Binding;
@@ -54,9 +54,18 @@ pub unsafe extern "C" fn get_kernel_arg_info(
             cl::CL_KERNEL_ARG_NAME => if_known(&parameter.name)?,
             cl::CL_KERNEL_ARG_TYPE_NAME => if_known(&parameter.type_name)?,
             cl::CL_KERNEL_ARG_TYPE_QUALIFIER => Info::of(qualifier_bits(parameter.qualifiers)),
-            cl::CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::of(cl::CL_KERNEL_ARG_ACCESS_NONE),
+            cl::CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::of(match parameter.kind {
+                ArgKind::Image(image) => match image.access {
+                    ImageAccess::ReadOnly => cl::CL_KERNEL_ARG_ACCESS_READ_ONLY,
+                    ImageAccess::WriteOnly => cl::CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+                    ImageAccess::ReadWrite => cl::CL_KERNEL_ARG_ACCESS_READ_WRITE,
+                },
+                _ => cl::CL_KERNEL_ARG_ACCESS_NONE,
+            }),
             cl::CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::of(match parameter.kind {
-                ArgKind::Pointer(Space::Global) => cl::CL_KERNEL_ARG_ADDRESS_GLOBAL,
+                ArgKind::Pointer(Space::Global) | ArgKind::Image(_) => {
+                    cl::CL_KERNEL_ARG_ADDRESS_GLOBAL
+                }
                 ArgKind::Pointer(Space::Constant) => cl::CL_KERNEL_ARG_ADDRESS_CONSTANT,
                 ArgKind::Pointer(Space::Local) => cl::CL_KERNEL_ARG_ADDRESS_LOCAL,
                 _ => cl::CL_KERNEL_ARG_ADDRESS_PRIVATE,

@@ -83,7 +83,10 @@ fn resolve(binding: Option<Binding>, enqueue: &mut Enqueue) -> ClResult<Argument
         Binding::Memory(memory) => {
             let memory = memory.upgrade().ok_or(ClError::InvalidKernelArgs)?;
             enqueue.uses(&memory)?;
-            Ok(Argument::Buffer(memory.buffer.clone()))
+            Ok(match &memory.texels {
+                Some(texels) => Argument::Image(texels.image.clone()),
+                None => Argument::Buffer(memory.buffer.clone()),
+            })
         }
         Binding::Shared(address) => {
             let block = enqueue.queue.context.device.shared_memory().find(address);

@@ -3,11 +3,12 @@
 use std::ffi::c_void;
 
 use opencl_sys::{
-    self as cl, cl_bool, cl_command_queue, cl_event, cl_int, cl_map_flags, cl_mem,
+    self as cl, cl_bool, cl_command_queue, cl_command_type, cl_event, cl_int, cl_map_flags, cl_mem,
     cl_mem_migration_flags, cl_uint,
 };
 use trefoil::Command;
 
+use super::Memory;
 use crate::enqueue::Enqueue;
 use crate::error::{ClError, ClResult, require};
 use crate::ffi::{array, created, status};
@@ -37,19 +38,30 @@ pub unsafe extern "C" fn enqueue_map_buffer(
 ) -> *mut c_void {
     created(errcode, || {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-        let memory = enqueue.memory(memory)?;
-        check_map_flags(flags)?;
-        let start = memory.region(offset, size)?.as_ptr();
-        if flags & cl::CL_MAP_READ != 0 {
-            memory.flags.check_host_may_read()?;
-        }
-        if flags & !cl::CL_MAP_READ != 0 {
-            memory.flags.check_host_may_write()?;
-        }
-        enqueue.submit(cl::CL_COMMAND_MAP_BUFFER, Command::nothing())?;
-        memory.maps.lock().push(start.addr());
-        Ok(start.cast())
+        let memory = enqueue.buffer(memory)?;
+        map(enqueue, cl::CL_COMMAND_MAP_BUFFER, &memory, flags, offset, size)
     })
+}
+
+pub(super) fn map(
+    enqueue: Enqueue,
+    kind: cl_command_type,
+    memory: &Memory,
+    flags: cl_map_flags,
+    offset: usize,
+    size: usize,
+) -> ClResult<*mut c_void> {
+    check_map_flags(flags)?;
+    let start = memory.region(offset, size)?.as_ptr();
+    if flags & cl::CL_MAP_READ != 0 {
+        memory.flags.check_host_may_read()?;
+    }
+    if flags & !cl::CL_MAP_READ != 0 {
+        memory.flags.check_host_may_write()?;
+    }
+    enqueue.submit(kind, Command::nothing())?;
+    memory.maps.lock().push(start.addr());
+    Ok(start.cast())
 }
 
 pub unsafe extern "C" fn enqueue_unmap_mem_object(

@@ -1,6 +1,7 @@
-//! Buffers and sub-buffers.
+//! Memory objects, and the creation of buffers and sub-buffers.
 
 mod flags;
+pub mod image;
 pub mod map;
 pub mod svm;
 pub mod transfer;
@@ -26,6 +27,8 @@ use crate::object::{Kind, Ref};
 pub struct Memory {
     pub context: Ref<Context>,
     pub buffer: Buffer,
+    /// What the bytes are, if this is an image.
+    pub texels: Option<image::Texels>,
     flags: Flags,
     properties: Vec<cl_mem_properties>,
     parent: Option<Ref<Memory>>,
@@ -57,6 +60,24 @@ impl Memory {
     }
 }
 
+/// The bytes of a new object: the host's own, a copy of them, or zeros.
+unsafe fn allocate(
+    context: &Context,
+    flags: Flags,
+    size: usize,
+    host: *mut c_void,
+) -> ClResult<Buffer> {
+    let needs_host = flags.has(cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR);
+    require(needs_host != host.is_null(), ClError::InvalidHostPtr)?;
+    if flags.has(cl::CL_MEM_USE_HOST_PTR) {
+        svm::view(context, host, size).map_err(|_| ClError::InvalidBufferSize)
+    } else if flags.has(cl::CL_MEM_COPY_HOST_PTR) {
+        Ok(Buffer::from_bytes(array(host.cast(), size)?)?)
+    } else {
+        Ok(Buffer::zeroed(size)?)
+    }
+}
+
 pub unsafe extern "C" fn create_buffer(
     context: cl_context,
     flags: cl_mem_flags,
@@ -82,18 +103,9 @@ pub unsafe extern "C" fn create_buffer_with_properties(
         require(properties.len() <= 1, ClError::InvalidProperty)?;
         let flags = Flags::for_buffer(flags)?;
         require((1..=max_allocation()).contains(&size), ClError::InvalidBufferSize)?;
-        let needs_host = flags.has(cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR);
-        require(needs_host != host.is_null(), ClError::InvalidHostPtr)?;
-
-        let buffer = if flags.has(cl::CL_MEM_USE_HOST_PTR) {
-            svm::view(&context, host, size).map_err(|_| ClError::InvalidBufferSize)?
-        } else if flags.has(cl::CL_MEM_COPY_HOST_PTR) {
-            Buffer::from_bytes(array(host.cast(), size)?)?
-        } else {
-            Buffer::zeroed(size)?
-        };
+        let buffer = allocate(&context, flags, size, host)?;
         let maps = Mutex::default();
-        Ok(Memory { context, buffer, flags, properties, parent: None, maps }.create())
+        Ok(Memory { context, buffer, texels: None, flags, properties, parent: None, maps }.create())
     })
 }
 
@@ -106,7 +118,7 @@ pub unsafe extern "C" fn create_sub_buffer(
 ) -> cl_mem {
     created(errcode, || {
         let parent = Memory::get(parent)?;
-        require(parent.parent.is_none(), ClError::InvalidMemObject)?;
+        require(parent.parent.is_none() && parent.texels.is_none(), ClError::InvalidMemObject)?;
         let flags = parent.flags.for_sub_buffer(flags)?;
         require(kind == cl::CL_BUFFER_CREATE_TYPE_REGION, ClError::InvalidValue)?;
         let region = region.cast::<cl_buffer_region>().as_ref().ok_or(ClError::InvalidValue)?;
@@ -117,7 +129,8 @@ pub unsafe extern "C" fn create_sub_buffer(
 
         let context = parent.context.clone();
         let (properties, maps) = Default::default();
-        Ok(Memory { context, buffer, flags, properties, parent: Some(parent), maps }.create())
+        Ok(Memory { context, buffer, texels: None, flags, properties, parent: Some(parent), maps }
+            .create())
     })
 }
 
@@ -132,7 +145,7 @@ pub unsafe extern "C" fn get_mem_object_info(
         let memory = Memory::get(memory)?;
         let parent = memory.parent.as_ref();
         Ok(match name {
-            cl::CL_MEM_TYPE => Info::of(cl::CL_MEM_OBJECT_BUFFER),
+            cl::CL_MEM_TYPE => Info::of(memory.object_type()),
             cl::CL_MEM_FLAGS => Info::of(memory.flags.bits()),
             cl::CL_MEM_SIZE => Info::of(memory.buffer.len()),
             cl::CL_MEM_HOST_PTR => Info::pointer(memory.host_pointer().unwrap_or_default()),

@@ -28,7 +28,7 @@ fn host_copy(source: Buffer, destination: Buffer) -> ClResult<Command> {
     unless_in_place(Command::copy(source, destination), in_place)
 }
 
-fn host_copy_rect(
+pub(super) fn host_copy_rect(
     source: (&Buffer, Rect),
     destination: (&Buffer, Rect),
     size: [usize; 3],
@@ -37,12 +37,12 @@ fn host_copy_rect(
     unless_in_place(Command::copy_rect(source, destination, size), in_place)
 }
 
-unsafe fn triple(values: *const usize) -> ClResult<[usize; 3]> {
+pub(super) unsafe fn triple(values: *const usize) -> ClResult<[usize; 3]> {
     values.cast::<[usize; 3]>().as_ref().copied().ok_or(ClError::InvalidValue)
 }
 
 /// A pitch of zero means that rows, or slices, follow each other directly.
-unsafe fn rect(
+pub(super) unsafe fn rect(
     origin: *const usize,
     row_pitch: usize,
     slice_pitch: usize,
@@ -53,7 +53,11 @@ unsafe fn rect(
     Ok(Rect { origin: triple(origin)?, row_pitch, slice_pitch })
 }
 
-unsafe fn host_box(start: *const c_void, rect: Rect, size: [usize; 3]) -> ClResult<Buffer> {
+pub(super) unsafe fn host_box(
+    start: *const c_void,
+    rect: Rect,
+    size: [usize; 3],
+) -> ClResult<Buffer> {
     host_memory(start, rect.span(size).ok_or(ClError::InvalidValue)?.end)
 }
 
@@ -82,7 +86,7 @@ pub unsafe extern "C" fn enqueue_read_buffer(
 ) -> cl_int {
     status(|| {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-        let memory = enqueue.memory(memory)?;
+        let memory = enqueue.buffer(memory)?;
         let copy = host_copy(memory.buffer.slice(offset, size)?, host_memory(host, size)?)?;
         memory.flags.check_host_may_read()?;
         enqueue.submit(cl::CL_COMMAND_READ_BUFFER, copy)
@@ -102,7 +106,7 @@ pub unsafe extern "C" fn enqueue_write_buffer(
 ) -> cl_int {
     status(|| {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-        let memory = enqueue.memory(memory)?;
+        let memory = enqueue.buffer(memory)?;
         let copy = host_copy(host_memory(host, size)?, memory.buffer.slice(offset, size)?)?;
         memory.flags.check_host_may_write()?;
         enqueue.submit(cl::CL_COMMAND_WRITE_BUFFER, copy)
@@ -122,8 +126,8 @@ pub unsafe extern "C" fn enqueue_copy_buffer(
 ) -> cl_int {
     status(|| {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-        let source = enqueue.memory(source)?.buffer.slice(source_offset, size)?;
-        let destination = enqueue.memory(destination)?.buffer.slice(destination_offset, size)?;
+        let source = enqueue.buffer(source)?.buffer.slice(source_offset, size)?;
+        let destination = enqueue.buffer(destination)?.buffer.slice(destination_offset, size)?;
         enqueue.submit(cl::CL_COMMAND_COPY_BUFFER, Command::copy(source, destination)?)
     })
 }
@@ -141,7 +145,7 @@ pub unsafe extern "C" fn enqueue_fill_buffer(
 ) -> cl_int {
     status(|| {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-        let region = enqueue.memory(memory)?.buffer.slice(offset, size)?;
+        let region = enqueue.buffer(memory)?.buffer.slice(offset, size)?;
         enqueue.submit(cl::CL_COMMAND_FILL_BUFFER, fill(region, offset, pattern, pattern_size)?)
     })
 }
@@ -164,7 +168,7 @@ pub unsafe extern "C" fn enqueue_read_buffer_rect(
 ) -> cl_int {
     status(|| {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-        let memory = enqueue.memory(memory)?;
+        let memory = enqueue.buffer(memory)?;
         let size = triple(size)?;
         let from = rect(buffer_origin, buffer_row_pitch, buffer_slice_pitch, size)?;
         let to = rect(host_origin, host_row_pitch, host_slice_pitch, size)?;
@@ -192,7 +196,7 @@ pub unsafe extern "C" fn enqueue_write_buffer_rect(
 ) -> cl_int {
     status(|| {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-        let memory = enqueue.memory(memory)?;
+        let memory = enqueue.buffer(memory)?;
         let size = triple(size)?;
         let from = rect(host_origin, host_row_pitch, host_slice_pitch, size)?;
         let to = rect(buffer_origin, buffer_row_pitch, buffer_slice_pitch, size)?;
@@ -221,7 +225,7 @@ pub unsafe extern "C" fn enqueue_copy_buffer_rect(
     status(|| {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
         let within_one_buffer = source == destination;
-        let (source, destination) = (enqueue.memory(source)?, enqueue.memory(destination)?);
+        let (source, destination) = (enqueue.buffer(source)?, enqueue.buffer(destination)?);
         let size = triple(size)?;
         let from = rect(source_origin, source_row_pitch, source_slice_pitch, size)?;
         let to = rect(destination_origin, destination_row_pitch, destination_slice_pitch, size)?;

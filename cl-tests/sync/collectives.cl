@@ -1,0 +1,102 @@
+/* trefoil-test 1
+# Work-group collectives, in groups of 36 and in a short one of 4. Floats are added in id order.
+options = "-cl-std=CL3.0"
+reference = '''
+def each(function):
+    return np.concatenate([function(group) for group in np.split(inp, [36])])
+def everywhere(function):
+    return each(lambda group: np.full(len(group), function(group)))
+def before(ufunc, identity):
+    return each(lambda group: np.insert(ufunc.accumulate(group)[:-1], 0, identity))
+if kernel == "floats":
+    sums = each(np.cumsum)
+    totals = everywhere(lambda group: np.cumsum(group)[-1])
+    least = before(np.minimum, np.inf)
+elif kernel == "integers":
+    most = before(np.maximum, -2**31)
+    least = everywhere(lambda group: group.view(np.uint32).min()).view(np.int32)
+    votes = everywhere(lambda group: (group > -2e9).all() + 2 * (group > 2e9).any())
+else:
+    out = np.repeat(inp[[9, 15]], [12, 6])
+'''
+
+[[launch]]
+kernel = "floats"
+global = [40]
+local = [36]
+args.in = "random:40"
+args.sums = "zeros:40"
+args.totals = "zeros:40"
+args.least = "zeros:40"
+expect.sums = """
+0.8833108 1.3148388 1.3412726 2.3121545 2.4185011 2.745827 2.919695 3.6912415 3.9369304 4.888961
+5.285429 6.0464635 6.570414 7.1255817 7.833804 8.352286 8.841201 9.606079 9.810775 10.65493 11.51042
+12.17063 13.100164 13.42941 14.294583 14.870244 15.283211 15.536425 16.172909 17.10385 18.046864
+18.263618 18.312414 18.33329 19.154892 19.566559 0.2558437 0.4911381 0.92121565 1.232403"""
+expect.totals = """
+19.566559 19.566559 19.566559 19.566559 19.566559 19.566559 19.566559 19.566559 19.566559 19.566559
+19.566559 19.566559 19.566559 19.566559 19.566559 19.566559 19.566559 19.566559 19.566559 19.566559
+19.566559 19.566559 19.566559 19.566559 19.566559 19.566559 19.566559 19.566559 19.566559 19.566559
+19.566559 19.566559 19.566559 19.566559 19.566559 19.566559 1.232403 1.232403 1.232403 1.232403"""
+expect.least = """
+inf 0.8833108 0.43152797 0.026433766 0.026433766 0.026433766 0.026433766 0.026433766 0.026433766
+0.026433766 0.026433766 0.026433766 0.026433766 0.026433766 0.026433766 0.026433766 0.026433766
+0.026433766 0.026433766 0.026433766 0.026433766 0.026433766 0.026433766 0.026433766 0.026433766
+0.026433766 0.026433766 0.026433766 0.026433766 0.026433766 0.026433766 0.026433766 0.026433766
+0.026433766 0.020876706 0.020876706 inf 0.2558437 0.2352944 0.2352944"""
+
+[[launch]]
+kernel = "integers"
+global = [40]
+local = [36]
+args.in = "random:40"
+args.most = "zeros:40"
+args.least = "zeros:40"
+args.votes = "zeros:40"
+expect.most = """
+-2147483648 -501176263 1853398634 1853398634 1853398634 1853398634 1853398634 1853398634 1853398634
+1853398634 1853398634 1853398634 1853398634 1853398634 1853398634 1853398634 1853398634 2099872348
+2099872348 2099872348 2099872348 2099872348 2099872348 2099872348 2099872348 2099872348 2099872348
+2099872348 2099872348 2099872348 2099872348 2099872348 2099872348 2099872348 2099872348 2099872348
+-2147483648 1098840417 1098840417 1847169117"""
+expect.least = """
+89664823 89664823 89664823 89664823 89664823 89664823 89664823 89664823 89664823 89664823 89664823
+89664823 89664823 89664823 89664823 89664823 89664823 89664823 89664823 89664823 89664823 89664823
+89664823 89664823 89664823 89664823 89664823 89664823 89664823 89664823 89664823 89664823 89664823
+89664823 89664823 89664823 1010581923 1010581923 1010581923 1010581923"""
+expect.votes = "2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 1 1 1"
+
+[[launch]]
+kernel = "broadcast"
+global = [3, 2, 3]
+local = [3, 2, 2]
+args.in = "random:18"
+args.out = "zeros:18"
+expect.out = """
+-884877559730491226 -884877559730491226 -884877559730491226 -884877559730491226 -884877559730491226
+-884877559730491226 -884877559730491226 -884877559730491226 -884877559730491226 -884877559730491226
+-884877559730491226 -884877559730491226 -8882435919750266709 -8882435919750266709
+-8882435919750266709 -8882435919750266709 -8882435919750266709 -8882435919750266709"""
+*/
+
+float total(float x) { return work_group_reduce_add(x); }
+
+kernel void floats(global const float *in, global float *sums, global float *totals,
+                   global float *least) {
+    size_t i = get_global_id(0);
+    sums[i] = work_group_scan_inclusive_add(in[i]);
+    totals[i] = total(in[i]);
+    least[i] = work_group_scan_exclusive_min(in[i]);
+}
+
+kernel void integers(global const int *in, global int *most, global int *least, global int *votes) {
+    size_t i = get_global_id(0);
+    most[i] = work_group_scan_exclusive_max(in[i]);
+    least[i] = work_group_reduce_min((uint)in[i]);
+    votes[i] = !!work_group_all(in[i] > -2000000000) + 2 * !!work_group_any(in[i] > 2000000000);
+}
+
+kernel void broadcast(global const long *in, global long *out) {
+    size_t i = get_global_linear_id();
+    out[i] = work_group_broadcast(in[i], 0, 1, get_local_size(2) - 1);
+}

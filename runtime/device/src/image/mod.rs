@@ -1,0 +1,134 @@
+//! Images: buffers whose bytes are a grid of texels.
+
+mod format;
+
+use trefoil_abi::Extent;
+use trefoil_nir::{ImageDescriptor, ImageShape};
+
+use crate::limits::max_image_extent;
+use crate::{Buffer, Error, Rect};
+pub use format::{ChannelOrder, ChannelType, ImageFormat};
+
+/// Where the texels of an image lie in its bytes. An array's layers are its last axis in use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageLayout {
+    shape: ImageShape,
+    format: ImageFormat,
+    extent: [usize; 3],
+    pitches: [usize; 3],
+    size: usize,
+}
+
+impl ImageLayout {
+    /// `extent` counts the texels along each axis, and is one along an unused axis. `pitches` are
+    /// the bytes from texel to texel along the second and third, where zero leaves no gap.
+    pub fn new(
+        shape: ImageShape,
+        format: ImageFormat,
+        extent: [usize; 3],
+        pitches: [usize; 2],
+    ) -> Result<Self, Error> {
+        let limits = max_image_extent(shape);
+        if !extent.iter().zip(limits).all(|(side, limit)| (1..=limit).contains(side)) {
+            return Err(Error::ImageSize { extent, limits });
+        }
+        let mut all = [format.texel_size(), pitches[0], pitches[1]];
+        let mut size = format.texel_size();
+        for (pitch, side) in all.iter_mut().zip(extent) {
+            *pitch = if *pitch == 0 { size } else { *pitch };
+            let is_valid = *pitch >= size && pitch.is_multiple_of(format.texel_size());
+            size = pitch.checked_mul(side).filter(|_| is_valid).ok_or(Error::ImagePitch(*pitch))?;
+        }
+        Ok(Self { shape, format, extent, pitches: all, size })
+    }
+
+    /// Its axes.
+    pub fn shape(&self) -> ImageShape {
+        self.shape
+    }
+
+    /// The format of its texels.
+    pub fn format(&self) -> ImageFormat {
+        self.format
+    }
+
+    /// The texels along each axis.
+    pub fn extent(&self) -> [usize; 3] {
+        self.extent
+    }
+
+    /// The bytes from one texel to the next along each axis.
+    pub fn pitches(&self) -> [usize; 3] {
+        self.pitches
+    }
+
+    /// The bytes that it takes.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// A box of `region` texels as a box of bytes: its place, and its bytes, rows and slices.
+    pub fn rect(
+        &self,
+        origin: [usize; 3],
+        region: [usize; 3],
+    ) -> Result<(Rect, [usize; 3]), Error> {
+        let fits = |axis: usize| {
+            (1..=self.extent[axis].saturating_sub(origin[axis])).contains(&region[axis])
+        };
+        if !(0..3).all(fits) {
+            return Err(Error::OutOfBounds);
+        }
+        let [texel_size, row_pitch, slice_pitch] = self.pitches;
+        let in_bytes = |[x, y, z]: [usize; 3]| [x * texel_size, y, z];
+        Ok((Rect { origin: in_bytes(origin), row_pitch, slice_pitch }, in_bytes(region)))
+    }
+}
+
+/// An image that kernels can use. Clones share the texels.
+#[derive(Clone, Debug)]
+pub struct Image {
+    layout: ImageLayout,
+    texels: Buffer,
+    /// Holds an [`ImageDescriptor`].
+    descriptor: Buffer,
+}
+
+impl Image {
+    /// Sees the first bytes of `buffer` as texels.
+    pub fn new(layout: ImageLayout, buffer: &Buffer) -> Result<Self, Error> {
+        let (texels, format) = (buffer.slice(0, layout.size)?, layout.format);
+        let Extent { address, size } = texels.extent();
+        let contents = ImageDescriptor {
+            address,
+            size,
+            pitches: layout.pitches.map(|pitch| pitch as u64),
+            extent: layout.extent.map(|side| side as u32),
+            channel_order: format.order() as u32,
+            channel_type: format.channel_type() as u32,
+            encoding: format.encoding(),
+            first_bits: format.first_bits(),
+            read_masks: format.read_masks(),
+            write_masks: format.write_masks(),
+            defaults: format.defaults(),
+        };
+        let descriptor = Buffer::zeroed(size_of::<ImageDescriptor>())?;
+        // SAFETY: the new buffer has the size, is aligned for any type, and is not shared yet.
+        unsafe { descriptor.as_ptr().cast::<ImageDescriptor>().write(contents) };
+        Ok(Self { layout, texels, descriptor })
+    }
+
+    /// Its shape, format and sizes.
+    pub fn layout(&self) -> &ImageLayout {
+        &self.layout
+    }
+
+    /// Its bytes.
+    pub fn texels(&self) -> &Buffer {
+        &self.texels
+    }
+
+    pub(crate) fn descriptor(&self) -> Extent {
+        self.descriptor.extent()
+    }
+}

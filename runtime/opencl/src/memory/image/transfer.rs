@@ -1,0 +1,232 @@
+//! Reading, writing, copying, filling and mapping images.
+
+use std::ffi::c_void;
+
+use opencl_sys::{
+    self as cl, cl_bool, cl_command_queue, cl_event, cl_int, cl_map_flags, cl_mem, cl_uint,
+};
+use trefoil::{Buffer, Command, Rect};
+
+use super::{has_slices, pitches_by_axis};
+use crate::enqueue::Enqueue;
+use crate::error::{ClError, ClResult, require};
+use crate::ffi::{created, put, status};
+use crate::memory::Memory;
+use crate::memory::map::map;
+use crate::memory::transfer::{host_box, host_copy_rect, rect, triple};
+
+/// A box of texels that lies inside its image.
+struct Part<'m> {
+    memory: &'m Memory,
+    rect: Rect,
+    /// Its bytes, rows and slices.
+    size: [usize; 3],
+}
+
+impl<'m> Part<'m> {
+    unsafe fn new(
+        memory: &'m Memory,
+        origin: *const usize,
+        region: *const usize,
+    ) -> ClResult<Self> {
+        let (rect, size) =
+            memory.texels()?.image.layout().rect(triple(origin)?, triple(region)?)?;
+        Ok(Self { memory, rect, size })
+    }
+
+    fn place(&self) -> (&Buffer, Rect) {
+        (&self.memory.buffer, self.rect)
+    }
+
+    /// The host's memory for the same box.
+    unsafe fn in_host(
+        &self,
+        start: *const c_void,
+        row_pitch: usize,
+        slice_pitch: usize,
+    ) -> ClResult<(Buffer, Rect)> {
+        require(row_pitch == 0 || row_pitch >= self.size[0], ClError::InvalidValue)?;
+        let [rows, slices] = pitches_by_axis(self.memory.texels()?.shape(), row_pitch, slice_pitch);
+        let rect = rect([0; 3].as_ptr(), rows, slices, self.size)?;
+        Ok((host_box(start, rect, self.size)?, rect))
+    }
+
+    /// The same box with no gaps, `offset` bytes into a buffer.
+    fn packed_at(&self, offset: usize) -> Rect {
+        let [width, rows, _] = self.size;
+        Rect { origin: [offset, 0, 0], row_pitch: width, slice_pitch: width * rows }
+    }
+}
+
+pub unsafe extern "C" fn enqueue_read_image(
+    queue: cl_command_queue,
+    image: cl_mem,
+    blocking: cl_bool,
+    origin: *const usize,
+    region: *const usize,
+    row_pitch: usize,
+    slice_pitch: usize,
+    host: *mut c_void,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    status(|| {
+        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
+        let image = enqueue.memory(image)?;
+        let part = Part::new(&image, origin, region)?;
+        let (host, to) = part.in_host(host, row_pitch, slice_pitch)?;
+        let copy = host_copy_rect(part.place(), (&host, to), part.size)?;
+        image.flags.check_host_may_read()?;
+        enqueue.submit(cl::CL_COMMAND_READ_IMAGE, copy)
+    })
+}
+
+pub unsafe extern "C" fn enqueue_write_image(
+    queue: cl_command_queue,
+    image: cl_mem,
+    blocking: cl_bool,
+    origin: *const usize,
+    region: *const usize,
+    row_pitch: usize,
+    slice_pitch: usize,
+    host: *const c_void,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    status(|| {
+        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
+        let image = enqueue.memory(image)?;
+        let part = Part::new(&image, origin, region)?;
+        let (host, from) = part.in_host(host, row_pitch, slice_pitch)?;
+        let copy = host_copy_rect((&host, from), part.place(), part.size)?;
+        image.flags.check_host_may_write()?;
+        enqueue.submit(cl::CL_COMMAND_WRITE_IMAGE, copy)
+    })
+}
+
+pub unsafe extern "C" fn enqueue_copy_image(
+    queue: cl_command_queue,
+    source: cl_mem,
+    destination: cl_mem,
+    source_origin: *const usize,
+    destination_origin: *const usize,
+    region: *const usize,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    status(|| {
+        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
+        let (source, destination) = (enqueue.memory(source)?, enqueue.memory(destination)?);
+        let format = |image: &Memory| image.texels().map(|texels| texels.image.layout().format());
+        require(format(&source)? == format(&destination)?, ClError::ImageFormatMismatch)?;
+        let from = Part::new(&source, source_origin, region)?;
+        let to = Part::new(&destination, destination_origin, region)?;
+        let copy = Command::copy_rect(from.place(), to.place(), from.size)?;
+        enqueue.submit(cl::CL_COMMAND_COPY_IMAGE, copy)
+    })
+}
+
+pub unsafe extern "C" fn enqueue_copy_image_to_buffer(
+    queue: cl_command_queue,
+    image: cl_mem,
+    buffer: cl_mem,
+    origin: *const usize,
+    region: *const usize,
+    offset: usize,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    status(|| {
+        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
+        let (image, buffer) = (enqueue.memory(image)?, enqueue.buffer(buffer)?);
+        check_apart(&image, &buffer)?;
+        let part = Part::new(&image, origin, region)?;
+        let copy =
+            Command::copy_rect(part.place(), (&buffer.buffer, part.packed_at(offset)), part.size)?;
+        enqueue.submit(cl::CL_COMMAND_COPY_IMAGE_TO_BUFFER, copy)
+    })
+}
+
+pub unsafe extern "C" fn enqueue_copy_buffer_to_image(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    image: cl_mem,
+    offset: usize,
+    origin: *const usize,
+    region: *const usize,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    status(|| {
+        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
+        let (image, buffer) = (enqueue.memory(image)?, enqueue.buffer(buffer)?);
+        check_apart(&image, &buffer)?;
+        let part = Part::new(&image, origin, region)?;
+        let copy =
+            Command::copy_rect((&buffer.buffer, part.packed_at(offset)), part.place(), part.size)?;
+        enqueue.submit(cl::CL_COMMAND_COPY_BUFFER_TO_IMAGE, copy)
+    })
+}
+
+/// Nothing may be copied between a 1D image buffer and the buffer that it was made from.
+fn check_apart(image: &Memory, buffer: &Memory) -> ClResult {
+    let is_over_it = image.parent.as_ref().is_some_and(|parent| std::ptr::eq(&***parent, buffer));
+    require(!is_over_it, ClError::InvalidMemObject)
+}
+
+pub unsafe extern "C" fn enqueue_fill_image(
+    queue: cl_command_queue,
+    image: cl_mem,
+    colour: *const c_void,
+    origin: *const usize,
+    region: *const usize,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    status(|| {
+        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
+        let image = enqueue.memory(image)?;
+        let part = Part::new(&image, origin, region)?;
+        require(!colour.is_null(), ClError::InvalidValue)?;
+        let format = image.texels()?.image.layout().format();
+        let texel = format.encode(colour.cast::<[u32; 4]>().read_unaligned());
+        enqueue
+            .submit(cl::CL_COMMAND_FILL_IMAGE, Command::fill_rect(part.place(), part.size, &texel)?)
+    })
+}
+
+pub unsafe extern "C" fn enqueue_map_image(
+    queue: cl_command_queue,
+    image: cl_mem,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    origin: *const usize,
+    region: *const usize,
+    row_pitch: *mut usize,
+    slice_pitch: *mut usize,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+    errcode: *mut cl_int,
+) -> *mut c_void {
+    created(errcode, || {
+        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
+        let image = enqueue.memory(image)?;
+        let (texels, part) = (image.texels()?, Part::new(&image, origin, region)?);
+        let lacks_output =
+            row_pitch.is_null() || (slice_pitch.is_null() && has_slices(texels.shape()));
+        require(!lacks_output, ClError::InvalidValue)?;
+        let bytes = part.rect.span(part.size).ok_or(ClError::InvalidValue)?;
+        let start =
+            map(enqueue, cl::CL_COMMAND_MAP_IMAGE, &image, flags, bytes.start, bytes.len())?;
+        put(row_pitch, texels.row_pitch);
+        put(slice_pitch, texels.slice_pitch());
+        Ok(start)
+    })
+}
