@@ -18,6 +18,8 @@ pub struct Target {
     pub memory_width: usize,
     /// Whether conversions can round in any mode and saturate. If not, they are lowered to C's.
     pub native_rounding: bool,
+    /// Whether its drivers have generic pointers. If not, the SPIR-V written for it has none.
+    pub generic_pointers: bool,
     /// The bytes of local memory that a work-group may use.
     pub local_memory: u32,
     /// The bytes of private memory that a work-item may use.
@@ -37,6 +39,7 @@ impl Default for Target {
             alu_width: 1,
             memory_width: 4,
             native_rounding: true,
+            generic_pointers: true,
             local_memory: 256 << 10,
             private_memory: 1 << 20,
         }
@@ -57,7 +60,13 @@ impl Target {
             "scalar32" => base,
             "vec4" => Self { alu_width: 4, ..base },
             "wave64" => Self { subgroup_size: 64, ..base },
-            "tiny" => Self { subgroup_size: 8, alu_width: 4, native_rounding: false, ..base },
+            "tiny" => Self {
+                subgroup_size: 8,
+                alu_width: 4,
+                native_rounding: false,
+                generic_pointers: false,
+                ..base
+            },
             _ => return None,
         })
     }
