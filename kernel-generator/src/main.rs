@@ -1,0 +1,63 @@
+//! Runs random well-defined kernels in several ways, and compares the results.
+
+mod compare;
+mod kernel;
+mod ways;
+
+use std::ops::Range;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+use kernel::Kernel;
+use ways::Way;
+
+/// The kernels that share a program, and so one run of clang and one choice of ways.
+const BATCH: u64 = 20;
+
+/// Runs random well-defined kernels in several ways, and compares the results
+#[derive(Parser)]
+struct Command {
+    /// One seed, or FIRST..END without END. Each seed gives one kernel
+    #[arg(value_parser = seeds)]
+    seeds: Range<u64>,
+    /// Run each kernel in all ways, not only in those whose turn it is
+    #[arg(long)]
+    all_ways: bool,
+    /// Print the kernels instead of running them
+    #[arg(long)]
+    print: bool,
+}
+
+fn seeds(text: &str) -> Result<Range<u64>> {
+    let number = |text: &str| text.parse::<u32>().map(u64::from).context("a seed is a number");
+    let range = match text.split_once("..") {
+        Some((first, end)) => number(first)?..number(end)?,
+        None => number(text)?..number(text)? + 1,
+    };
+    ensure!(!range.is_empty(), "the range holds no seed");
+    Ok(range)
+}
+
+fn main() -> Result<ExitCode> {
+    let Command { seeds, all_ways, print } = Command::parse();
+    if print {
+        print!("{}", kernel::program(&seeds.map(Kernel::new).collect::<Vec<_>>()));
+        return Ok(ExitCode::SUCCESS);
+    }
+    let mut failures = 0;
+    for batch in seeds.start / BATCH..seeds.end.div_ceil(BATCH) {
+        let part = seeds.start.max(batch * BATCH)..seeds.end.min((batch + 1) * BATCH);
+        // Names the suspects, should an engine crash or hang.
+        eprintln!("seeds {part:?}");
+        let kernels: Vec<_> = part.map(Kernel::new).collect();
+        let ways = if all_ways { Way::all() } else { Way::in_turn(batch) };
+        for failure in compare::failures(&kernels, &ways)? {
+            println!("{failure}");
+            failures += 1;
+        }
+    }
+    println!("{} kernels, {failures} failures", seeds.end - seeds.start);
+    Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

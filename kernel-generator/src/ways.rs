@@ -1,0 +1,114 @@
+//! The ways in which a kernel can be compiled and run.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+use trefoil::nir::Target;
+use trefoil::{Checks, Cpu, Engine, Format, Setting, Settings, Source, Unit};
+
+/// How OpenCL C reaches the IR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Route {
+    Llvm,
+    Spirv,
+}
+
+/// All that decides what a source compiles to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Compilation {
+    route: Route,
+    optimize: bool,
+}
+
+impl Compilation {
+    pub fn compile(self, text: &str) -> Result<Unit> {
+        let format = match self.route {
+            Route::Llvm => Format::OpenClC,
+            Route::Spirv => Format::OpenClCViaSpirV,
+        };
+        let level = if self.optimize { "" } else { "-cl-opt-disable" };
+        let options = format!("-cl-std=CL3.0 -ffp-contract=off -w {level}");
+        let mut source = Source::new("random.cl", format, text.as_bytes());
+        source.options = &options;
+        Ok(Unit::compile(&source)?)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Way {
+    pub compilation: Compilation,
+    engine: Engine,
+    target: &'static str,
+    cpu: Cpu,
+    checks: Checks,
+}
+
+impl Way {
+    /// The way that does the least to a kernel.
+    pub const REFERENCE: Self = Self {
+        compilation: Compilation { route: Route::Llvm, optimize: false },
+        engine: Engine::Sim,
+        target: "scalar32",
+        cpu: Cpu::Host,
+        checks: Checks::Bounds,
+    };
+
+    /// The simulator and the JIT, both optimised, and one further way. The lengths of the cycles
+    /// have no common factor, so that every combination comes up.
+    pub fn in_turn(turn: u64) -> Vec<Self> {
+        fn cycle<T: Copy>(choices: &[T], turn: u64) -> T {
+            choices[turn as usize % choices.len()]
+        }
+        let target = |ahead| cycle(Target::BUILTIN_NAMES, turn + ahead);
+        let checks = cycle(&[Checks::Bounds, Checks::Off, Checks::Off], turn);
+        let cpu = cycle(&[Cpu::Host, Cpu::Avx2, Cpu::Host, Cpu::Sse2, Cpu::Avx2], turn);
+        let way = |route, optimize, engine, target| Self {
+            compilation: Compilation { route, optimize },
+            engine,
+            target,
+            cpu,
+            checks,
+        };
+        let further = [
+            way(Route::Spirv, true, Engine::Sim, target(2)),
+            way(Route::Llvm, false, Engine::Jit, target(2)),
+            way(Route::Spirv, false, Engine::Sim, target(2)),
+            way(Route::Llvm, true, Engine::Sim, target(2)),
+            way(Route::Spirv, true, Engine::Jit, target(2)),
+            way(Route::Llvm, false, Engine::Sim, target(2)),
+            way(Route::Spirv, true, Engine::Sim, target(3)),
+        ];
+        vec![
+            Self { checks: Checks::Bounds, ..way(Route::Llvm, true, Engine::Sim, target(0)) },
+            way(Route::Llvm, true, Engine::Jit, target(1)),
+            cycle(&further, turn),
+        ]
+    }
+
+    /// Enough turns for each route, target and processor to come up.
+    pub fn all() -> Vec<Self> {
+        (0..7).flat_map(Self::in_turn).collect()
+    }
+
+    pub fn settings(self) -> Result<Settings> {
+        let mut settings = Settings::default();
+        settings.set(Setting::Target, self.target)?;
+        (settings.engine, settings.cpu, settings.checks) = (self.engine, self.cpu, self.checks);
+        settings.threads = NonZeroUsize::MIN;
+        Ok(settings)
+    }
+}
+
+impl fmt::Display for Way {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { compilation: Compilation { route, optimize }, engine, target, cpu, checks } =
+            self;
+        let level = if *optimize { "optimised" } else { "unoptimised" };
+        write!(f, "{route:?} {level} --engine {engine} --target {target} --check {checks}")?;
+        if *engine == Engine::Jit {
+            write!(f, " --cpu {cpu}")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,21 @@
+//! A few seeds of the generator, through its command.
+
+use std::process::Command;
+
+fn generator(arguments: &[&str]) -> String {
+    let command = Command::new(env!("CARGO_BIN_EXE_kernel-generator")).args(arguments).output();
+    String::from_utf8(command.unwrap().stdout).unwrap()
+}
+
+#[test]
+fn every_way_agrees_with_the_reference() {
+    assert_eq!(generator(&["0..60"]), "60 kernels, 0 failures\n");
+}
+
+#[test]
+fn a_kernel_depends_on_its_seed_alone() {
+    let alone = generator(&["--print", "7"]);
+    let (_, kernel) = alone.split_once("// global").unwrap();
+    assert!(kernel.contains("kernel void k7("));
+    assert!(generator(&["--print", "5..9"]).contains(kernel));
+}
