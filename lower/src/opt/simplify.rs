@@ -18,7 +18,7 @@ pub fn simplify(func: &mut Function, facts: &Facts<'_>) -> bool {
     let mut walk = Walk {
         facts,
         dominators: &dominators,
-        incoming: incoming_values(func, &cfg),
+        incoming: incoming_values(func, &cfg, &dominators),
         replaced: SecondaryMap::new(),
         numbered: FxHashMap::default(),
         changed: false,
@@ -26,7 +26,7 @@ pub fn simplify(func: &mut Function, facts: &Facts<'_>) -> bool {
     let b = &Builder::new(func);
     for block in dominators.preorder(&cfg) {
         let incoming = mem::take(&mut walk.incoming[block]);
-        if incoming.is_reached || block == Block::ENTRY {
+        if incoming.is_reached || incoming.is_side_entry || block == Block::ENTRY {
             b.switch_to(block);
             walk.visit_phis(b, &incoming);
             walk.visit_insts(b);
@@ -40,16 +40,24 @@ pub fn simplify(func: &mut Function, facts: &Facts<'_>) -> bool {
 #[derive(Clone, Default)]
 struct Incoming {
     is_reached: bool,
+    /// Whether an edge that the walk comes to later may be the only way in, as in a cycle with
+    /// several entries.
+    is_side_entry: bool,
     args: Vec<Values>,
 }
 
 /// Edges that go back are taken on trust, since the walk comes to them too late.
-fn incoming_values(func: &Function, cfg: &Cfg) -> SecondaryMap<Block, Incoming> {
+fn incoming_values(
+    func: &Function,
+    cfg: &Cfg,
+    dominators: &Dominators,
+) -> SecondaryMap<Block, Incoming> {
     let mut incoming: SecondaryMap<Block, Incoming> = SecondaryMap::new();
     for &block in cfg.order() {
         for edge in func.blocks[block].terminator.edges() {
             if cfg.position(edge.target) <= cfg.position(block) {
                 incoming[edge.target].args.push(edge.args.clone());
+                incoming[edge.target].is_side_entry |= !dominators.dominates(edge.target, block);
             }
         }
     }
@@ -80,7 +88,8 @@ impl Walk<'_> {
 
     /// Replaces a phi that only ever has one value, or always has another phi's.
     fn visit_phis(&mut self, b: &Builder<'_>, incoming: &Incoming) {
-        if b.block() == Block::ENTRY {
+        // Otherwise they are parameters, or all their sources have yet to be simplified.
+        if !incoming.is_reached {
             return;
         }
         let phis = b.func().blocks[b.block()].phis.clone();
