@@ -9,7 +9,12 @@ use anyhow::{Context, Result};
 
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
 pub fn print(text: impl Display) -> Result<()> {
-    match io::stdout().write_all(text.to_string().as_bytes()) {
+    print_bytes(text.to_string().as_bytes())
+}
+
+fn print_bytes(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
     }
@@ -21,10 +26,10 @@ pub fn note(text: impl Display) {
 }
 
 /// Writes to the file, if one is named, or else to standard output.
-pub fn emit(file: Option<&Path>, text: &str) -> Result<()> {
+pub fn emit(file: Option<&Path>, contents: impl AsRef<[u8]>) -> Result<()> {
     match file.filter(|&file| file != "-") {
-        Some(file) => save(file, text.as_bytes()),
-        None => print(text),
+        Some(file) => save(file, contents.as_ref()),
+        None => print_bytes(contents.as_ref()),
     }
 }
 

@@ -68,7 +68,7 @@ fn in_repository(line: &str) -> String {
 
 #[test]
 fn every_kernel_test_passes_on_each_engine_route_and_target() {
-    assert!(in_repository("test cl-tests").contains("tests passed, each in up to 8 way(s)"));
+    assert!(in_repository("test cl-tests").contains("tests passed, each in up to 12 way(s)"));
 }
 
 #[test]

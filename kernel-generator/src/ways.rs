@@ -3,7 +3,7 @@
 use std::fmt;
 use std::num::NonZeroUsize;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use trefoil::nir::Target;
 use trefoil::{Checks, Cpu, Engine, Format, Setting, Settings, Source, Unit};
 
@@ -12,6 +12,8 @@ use trefoil::{Checks, Cpu, Engine, Format, Setting, Settings, Source, Unit};
 pub enum Route {
     Llvm,
     Spirv,
+    /// Through LLVM IR, out to SPIR-V for the target of this name, and back.
+    Written(&'static str),
 }
 
 /// All that decides what a source compiles to.
@@ -24,14 +26,17 @@ pub struct Compilation {
 impl Compilation {
     pub fn compile(self, text: &str) -> Result<Unit> {
         let format = match self.route {
-            Route::Llvm => Format::OpenClC,
+            Route::Llvm | Route::Written(_) => Format::OpenClC,
             Route::Spirv => Format::OpenClCViaSpirV,
         };
         let level = if self.optimize { "" } else { "-cl-opt-disable" };
         let options = format!("-cl-std=CL3.0 -ffp-contract=off -w {level}");
         let mut source = Source::new("random.cl", format, text.as_bytes());
         source.options = &options;
-        Ok(Unit::compile(&source)?)
+        let unit = Unit::compile(&source)?;
+        let Route::Written(target) = self.route else { return Ok(unit) };
+        let module = unit.to_spirv(&Target::builtin(target).context("no such target")?)?;
+        Ok(Unit::compile(&Source::new("written", Format::SpirV, &module))?)
     }
 }
 
@@ -74,10 +79,10 @@ impl Way {
             way(Route::Spirv, true, Engine::Sim, target(2)),
             way(Route::Llvm, false, Engine::Jit, target(2)),
             way(Route::Spirv, false, Engine::Sim, target(2)),
-            way(Route::Llvm, true, Engine::Sim, target(2)),
+            way(Route::Written("tiny"), turn.is_multiple_of(2), Engine::Sim, target(2)),
             way(Route::Spirv, true, Engine::Jit, target(2)),
             way(Route::Llvm, false, Engine::Sim, target(2)),
-            way(Route::Spirv, true, Engine::Sim, target(3)),
+            way(Route::Written("scalar32"), true, Engine::Sim, target(2)),
         ];
         vec![
             Self { checks: Checks::Bounds, ..way(Route::Llvm, true, Engine::Sim, target(0)) },

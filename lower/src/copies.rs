@@ -7,10 +7,25 @@ const MOST_UNROLLED: u64 = 64;
 
 /// Replaces every [`Op::CopyDeref`] and [`Op::FillDeref`].
 pub fn lower_copies(func: &mut Function) -> bool {
+    lower(func, |b, target, source| {
+        let same_space = b.ieq(b.space_of(target), b.space_of(source));
+        b.iand(same_space, b.ult(b.address_of(source), b.address_of(target)))
+    })
+}
+
+/// Like [`lower_copies`], but never takes a fat pointer apart.
+pub fn lower_copies_opaquely(func: &mut Function) -> bool {
+    lower(func, |b, target, source| b.ult(b.pack_pointer(source), b.pack_pointer(target)))
+}
+
+/// Given pointers to a copy's target and source, tests whether to start from the end.
+type Backwards = fn(&Builder<'_>, Value, Value) -> Value;
+
+fn lower(func: &mut Function, backwards: Backwards) -> bool {
     rewrite(func, |b, inst| {
         match (b.op(inst), &b.args(inst)[..]) {
             (Op::CopyDeref(access), &[to, from, bytes]) => {
-                Run::new(b, access, bytes).copy(to, from)
+                Run::new(b, access, bytes).copy(to, from, backwards)
             }
             (Op::FillDeref(access), &[byte, to, bytes]) => {
                 Run::new(b, access, bytes).fill(to, byte)
@@ -48,7 +63,7 @@ impl<'b, 'f> Run<'b, 'f> {
         Some((0..count).step_by(4).map(piece).collect())
     }
 
-    fn copy(&self, to: Value, from: Value) {
+    fn copy(&self, to: Value, from: Value, backwards: Backwards) {
         let Self { b, access, unit, count } = *self;
         if let Some(pieces) = self.pieces() {
             // Everything is read before anything is written, since the places may overlap.
@@ -62,8 +77,7 @@ impl<'b, 'f> Run<'b, 'f> {
             return;
         }
         let [target, source] = [to, from].map(|place| b.address_from_deref(place));
-        let same_space = b.ieq(b.space_of(target), b.space_of(source));
-        let backwards = b.iand(same_space, b.ult(b.address_of(source), b.address_of(target)));
+        let backwards = backwards(b, target, source);
         self.for_each_unit(|step| {
             let index = b.select(backwards, b.iadd(count, b.inot(step)), step);
             let access = access.at_offset(unit.bytes());

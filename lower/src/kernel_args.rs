@@ -1,8 +1,22 @@
-//! Gives each kernel an entry function that reads the argument block and calls the kernel's body.
+//! Gives each kernel an entry function of its own.
 
-use trefoil_nir::{Access, ArgKind, Builder, Function, Module, Op, Space, Type, Values};
+use rustc_hash::FxHashSet;
+use trefoil_nir::{Access, ArgKind, Builder, Function, Linkage, Module, Op, Space, Type, Values};
 
-/// Leaves the body a function of its own, which other kernels may call.
+/// Gives a kernel a copy of its function if that is also called, or is another kernel's.
+pub fn separate_kernels(module: &mut Module) -> bool {
+    let mut taken: FxHashSet<_> = module.functions.values().flat_map(Function::callees).collect();
+    let mut changed = false;
+    for kernel in module.kernels.iter_mut().filter(|kernel| !taken.insert(kernel.function)) {
+        let mut copy = module.functions[kernel.function].clone();
+        (copy.name, copy.linkage) = (format!("{}.entry", kernel.name), Linkage::Internal);
+        kernel.function = module.functions.push(copy);
+        changed = true;
+    }
+    changed
+}
+
+/// The entry function reads the argument block. Leaves the body a function of its own, which other kernels may call.
 pub fn lower_kernel_args(module: &mut Module) -> bool {
     let mut changed = false;
     for kernel in &mut module.kernels {

@@ -2,6 +2,7 @@
 //!
 //! [`link`] joins the modules that frontends made, and [`lower`] turns the result into what the
 //! simulator runs. [`specialize`] goes on from there to what the JIT compiles.
+//! [`lower_for_export`] prepares a module for another driver instead.
 
 #![forbid(unsafe_code)]
 
@@ -23,5 +24,5 @@ mod split_vectors;
 
 pub use error::Error;
 pub use link::link;
-pub use pipeline::{Checks, Options, Pass, lower, lower_observed};
+pub use pipeline::{Checks, Options, Pass, lower, lower_for_export, lower_observed};
 pub use simd::{Specialization, specialize};

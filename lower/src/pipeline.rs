@@ -71,31 +71,57 @@ fn optimize_if_asked(func: &mut Function, cx: &Context<'_>) -> bool {
     cx.options.optimize && opt::optimize(func, &cx.facts)
 }
 
+const LINK: Pass = on_module("link", |module, _| link::keep_what_kernels_need(module));
+const COLLECTIVES: Pass =
+    on_module("collectives", |module, _| Ok(collectives::lower_collectives(module)));
+const INLINE: Pass = on_module("inline", |module, options| opt::inline(module, options.optimize));
+const OPTIMIZE: Pass = on_functions("optimize", optimize_if_asked);
+const REOPTIMIZE: Pass = on_functions("reoptimize", optimize_if_asked);
+const CONVERSIONS: Pass = on_functions("conversions", |func, cx| {
+    !cx.options.target.native_rounding && conversions::lower_conversions(func)
+});
+const GENERIC_POINTERS: Pass = on_module("generic_pointers", |module, options| {
+    Ok(!options.target.generic_pointers && pointers::resolve_generic_pointers(module))
+});
+
 const PIPELINE: &[Pass] = &[
-    on_module("link", |module, _| link::keep_what_kernels_need(module)),
+    LINK,
     on_module("kernel_args", |module, _| Ok(kernel_args::lower_kernel_args(module))),
     // Built-ins come early because some hide ids, barriers and memory accesses from later passes.
     on_functions("builtins", |func, _| builtins::expand_builtins(func)),
-    on_module("collectives", |module, _| Ok(collectives::lower_collectives(module))),
+    COLLECTIVES,
     on_module("images", |module, _| Ok(images::lower_images(module))),
     // From here on, no pass may drop or invent an access that could be a fault.
     on_functions("mark_checks", |func, cx| {
         cx.options.checks.contains(Checks::BOUNDS) && pointers::mark_accesses(func)
     }),
     on_functions("copies", |func, _| copies::lower_copies(func)),
-    on_module("inline", |module, options| opt::inline(module, options.optimize)),
-    on_functions("optimize", optimize_if_asked),
+    INLINE,
+    OPTIMIZE,
     // Bounds take the addresses of variables, so those that can become values must have done so.
     on_module("bounds", |module, _| Ok(pointers::attach_bounds(module))),
-    on_functions("conversions", |func, cx| {
-        !cx.options.target.native_rounding && conversions::lower_conversions(func)
-    }),
+    CONVERSIONS,
     on_module("io", |module, options| pointers::lower_io(module, &options.target)),
     on_module("split_vectors", |module, Options { target, .. }| {
         Ok(split_vectors::split_vectors(module, target.alu_width, target.memory_width))
     }),
-    on_functions("reoptimize", optimize_if_asked),
+    REOPTIMIZE,
     on_functions("engine_form", |func, _| form::to_engine_form(func)),
+];
+
+/// Keeps what another driver does better itself: derefs, vectors, and built-ins that only compute.
+const EXPORT: &[Pass] = &[
+    LINK,
+    on_module("separate_kernels", |module, _| Ok(kernel_args::separate_kernels(module))),
+    COLLECTIVES,
+    on_functions("memory_builtins", |func, _| builtins::expand_memory_builtins(func)),
+    on_functions("opaque_copies", |func, _| copies::lower_copies_opaquely(func)),
+    INLINE,
+    // Most generic pointers turn out to have one space, once they are no longer kept in variables.
+    OPTIMIZE,
+    CONVERSIONS,
+    GENERIC_POINTERS,
+    REOPTIMIZE,
 ];
 
 /// The parts of `optimize`, which can also be run alone.
@@ -118,9 +144,9 @@ impl Pass {
         PIPELINE.iter().copied()
     }
 
-    /// Every pass.
+    /// Every pass that can be run by name.
     pub fn all() -> impl Iterator<Item = Self> {
-        Self::pipeline().chain(PARTS.iter().copied())
+        Self::pipeline().chain(PARTS.iter().copied()).chain([GENERIC_POINTERS])
     }
 
     /// The pass of this name.
@@ -155,6 +181,12 @@ impl Pass {
 /// Lowers a linked module to what the simulator runs.
 pub fn lower(module: &mut Module, options: &Options) -> Result<(), Error> {
     lower_observed(module, options, |_, _| ControlFlow::Continue(()))
+}
+
+/// Optimises a linked module for the SPIR-V writer. It gets no checks, whatever `options` says.
+pub fn lower_for_export(module: &mut Module, options: &Options) -> Result<(), Error> {
+    module.validate()?;
+    EXPORT.iter().try_for_each(|pass| pass.run(module, options).map(drop))
 }
 
 /// Like [`lower`], showing `observe` the module after each pass. It may stop the pipeline there.

@@ -10,7 +10,7 @@ mod type_names;
 use strum::{Display, EnumString, VariantArray};
 use thiserror::Error;
 
-use crate::{Builder, Type, Value, Values};
+use crate::{Builder, Class, Type, Value, Values};
 pub use opencl_c::OpenClFunction;
 use signature::Signature;
 
@@ -124,6 +124,23 @@ impl Builtin {
             Some(function) => format!("native_{function}").parse().ok(),
             None => name.parse().ok(),
         }
+    }
+
+    /// Whether it reads or writes through a pointer.
+    pub fn accesses_memory(self) -> bool {
+        use Signature::{FloatsAndPointer, VectorLoad, VectorStore};
+        matches!(self, Self::GroupCopy | Self::Printf)
+            || matches!(self.signature(), FloatsAndPointer(_) | VectorLoad | VectorStore)
+    }
+
+    /// How it reads an operand that is a number. Plain bits count as integers.
+    pub fn operand(self, index: usize) -> Class {
+        if index < self.signature().float_operands() { Class::Float } else { Class::Int }
+    }
+
+    /// Whether its result is a float.
+    pub fn gives_float(self) -> bool {
+        self.signature().gives_float()
     }
 
     /// Whether it has an overload with these types.

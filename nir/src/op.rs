@@ -224,6 +224,8 @@ impl Op {
             }
             Self::Fence(_) => updates,
             Self::Print | Self::Image(..) => updates | Effects::REPORTS | Effects::VARIES,
+            // Some are ids.
+            Self::Builtin(builtin) if !builtin.accesses_memory() => Effects::VARIES,
             Self::Barrier(..) | Self::Call(_) | Self::Builtin(_) | Self::Collective(_) => {
                 Effects::all()
             }

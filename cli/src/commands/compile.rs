@@ -1,5 +1,6 @@
 //! `trefoil compile`.
 
+use std::io::{self, IsTerminal};
 use std::iter;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -9,7 +10,8 @@ use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use clap::{ArgAction, Args, ValueEnum};
 use trefoil::nir::Module;
-use trefoil_lower::{Options, Pass};
+use trefoil::{Settings, Unit};
+use trefoil_lower::Pass;
 
 use crate::input::Input;
 use crate::output;
@@ -51,6 +53,8 @@ pub struct Compile {
 enum Emit {
     /// The lowered IR, which the simulator runs
     Nir,
+    /// An optimised SPIR-V module for other OpenCL drivers
+    Spirv,
     /// The JIT's LLVM IR
     #[cfg(feature = "llvm")]
     Llvm,
@@ -61,43 +65,53 @@ enum Emit {
 
 impl Compile {
     pub fn execute(self) -> Result<ExitCode> {
-        if self.stop_after.is_some() && self.emit != Emit::Nir {
-            return Err(WrongUsage("--stop-after can only emit nir".into()).into());
-        }
-        if self.local.is_some() && self.emit == Emit::Nir {
-            return Err(WrongUsage("--local only applies to --emit llvm and asm".into()).into());
+        if let Some(mistake) = self.wrong_usage() {
+            return Err(WrongUsage(mistake.into()).into());
         }
         let settings = self.device.settings()?;
         let unit = self.input.compile()?;
-        let options = unit.lowering(&settings);
-        let module = self.lower(unit.module().clone(), &options)?;
-        let text = match self.emit {
-            Emit::Nir => module.to_string(),
+        let contents: Vec<u8> = match self.emit {
+            Emit::Nir => self.lower(&unit, &settings)?.to_string().into(),
+            Emit::Spirv => unit.to_spirv(&settings.target)?,
             #[cfg(feature = "llvm")]
-            Emit::Llvm => self.listing(&unit, settings, trefoil::Listing::Llvm)?,
+            Emit::Llvm => self.listing(&unit, settings, trefoil::Listing::Llvm)?.into(),
             #[cfg(feature = "llvm")]
-            Emit::Asm => self.listing(&unit, settings, trefoil::Listing::Assembly)?,
+            Emit::Asm => self.listing(&unit, settings, trefoil::Listing::Assembly)?.into(),
         };
-        output::emit(self.output.as_deref(), &text)?;
+        output::emit(self.output.as_deref(), contents)?;
         Ok(ExitCode::SUCCESS)
     }
 
-    fn lower(&self, mut module: Module, options: &Options) -> Result<Module> {
+    fn wrong_usage(&self) -> Option<&'static str> {
+        Some(match self.emit {
+            Emit::Nir | Emit::Spirv if self.local.is_some() => {
+                "--local only applies to --emit llvm and asm"
+            }
+            Emit::Nir => return None,
+            _ if self.stop_after.is_some() => "--stop-after can only emit nir",
+            Emit::Spirv if !self.print_after.is_empty() => {
+                "--print-after does not apply to --emit spirv"
+            }
+            Emit::Spirv if self.output.is_none() && io::stdout().is_terminal() => {
+                "SPIR-V is not text: name a file with -o"
+            }
+            _ => return None,
+        })
+    }
+
+    fn lower(&self, unit: &Unit, settings: &Settings) -> Result<Module> {
+        let mut module = unit.module().clone();
         if self.observe(FRONTEND, &module).is_continue() {
             let observe = |pass: Pass, module: &Module| self.observe(pass.name(), module);
-            trefoil_lower::lower_observed(&mut module, options, observe)?;
+            trefoil_lower::lower_observed(&mut module, &unit.lowering(settings), observe)?;
         }
         Ok(module)
     }
 
     /// Each kernel's code in turn, under a comment that names it.
     #[cfg(feature = "llvm")]
-    fn listing(
-        &self,
-        unit: &trefoil::Unit,
-        settings: trefoil::Settings,
-        form: trefoil::Listing,
-    ) -> Result<String> {
+    fn listing(&self, unit: &Unit, settings: Settings, form: trefoil::Listing) -> Result<String> {
+        self.lower(unit, &settings)?;
         let comment = if self.emit == Emit::Llvm { ';' } else { '#' };
         let list = |kernel: trefoil::Kernel| {
             let code = kernel.listing(self.local.as_deref(), form)?;

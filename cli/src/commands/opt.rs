@@ -39,7 +39,7 @@ impl Opt {
         for pass in self.passes {
             pass.run(&mut module, &options).with_context(|| format!("pass {}", pass.name()))?;
         }
-        output::emit(self.output.as_deref(), &module.to_string())?;
+        output::emit(self.output.as_deref(), module.to_string())?;
         Ok(ExitCode::SUCCESS)
     }
 }

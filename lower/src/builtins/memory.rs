@@ -17,12 +17,15 @@ pub fn expand(b: &Builder, builtin: Builtin, result: Type, args: &[Value]) -> Op
         (Builtin::ToGlobal, _) => only_in(Space::Global),
         (Builtin::ToLocal, _) => only_in(Space::Local),
         (Builtin::ToPrivate, _) => only_in(Space::Private),
-        (Builtin::GetFence, &[pointer]) => {
-            let local = b.constant(Type::B32, CLK_LOCAL_MEM_FENCE);
-            b.select(b.is_in_space(pointer, Space::Local), local, CLK_GLOBAL_MEM_FENCE)
-        }
+        (Builtin::GetFence, &[pointer]) => fence_flags(b, pointer),
         _ => return None,
     })
+}
+
+/// What `get_fence` gives.
+pub fn fence_flags(b: &Builder, pointer: Value) -> Value {
+    let local = b.constant(Type::B32, CLK_LOCAL_MEM_FENCE);
+    b.select(b.is_in_space(pointer, Space::Local), local, CLK_GLOBAL_MEM_FENCE)
 }
 
 /// Expands a built-in that gives no value.

@@ -14,12 +14,25 @@ mod work_item;
 
 use trefoil_nir::{Builder, Builtin, Function, Op, Rewrite, Type, Value, rewrite};
 
+pub use memory::fence_flags;
 pub use work_item::{group_size, linear, local_linear_id};
 
 /// Replaces every call of a built-in function with its definition. Says whether there was any.
 pub fn expand_builtins(func: &mut Function) -> bool {
+    expand_chosen(func, |_| true)
+}
+
+/// Expands only the built-ins that hide a memory access.
+pub fn expand_memory_builtins(func: &mut Function) -> bool {
+    expand_chosen(func, Builtin::accesses_memory)
+}
+
+fn expand_chosen(func: &mut Function, is_chosen: fn(Builtin) -> bool) -> bool {
     rewrite(func, |b, inst| {
         let Op::Builtin(builtin) = b.op(inst) else { return Rewrite::Keep };
+        if !is_chosen(builtin) {
+            return Rewrite::Keep;
+        }
         let (result, args) = (b.ty(inst), b.args(inst));
         if result == Type::VOID {
             memory::expand_statement(b, builtin, &args);

@@ -6,12 +6,11 @@
 use std::mem;
 
 use rustc_hash::FxHashMap;
+use trefoil_nir::analysis::PointerSpaces;
 use trefoil_nir::{
     AccessFlags, AluOp, Block, Builder, EntityRef, FuncId, Function, Global, GlobalId, Module, Op,
     PrimaryMap, Rewrite, Terminator, Type, Value, Values, rewrite,
 };
-
-use super::spaces::PointerSpaces;
 
 /// Marks every access through a deref as checked, so that optimisation keeps its faults.
 pub fn mark_accesses(func: &mut Function) -> bool {

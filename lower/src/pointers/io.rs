@@ -4,13 +4,13 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use trefoil_nir::analysis::PointerSpaces;
 use trefoil_nir::{
     AccessFlags, Builder, FuncId, Global, GlobalId, Module, Op, PrimaryMap, Rewrite, Space, Spaces,
     Target, Type, Value, Values, rewrite,
 };
 
 use super::layout::{Placed, place_variables};
-use super::spaces::PointerSpaces;
 use crate::Error;
 use crate::copies::lower_copies;
 use crate::opt::remove_dead_code;
@@ -143,11 +143,11 @@ impl Lowering<'_> {
     }
 }
 
-fn number_of(b: &Builder<'_>, space: Space) -> Value {
+pub(super) fn number_of(b: &Builder<'_>, space: Space) -> Value {
     b.constant(Type::B64, space as u64)
 }
 
-fn ladder(
+pub(super) fn ladder(
     b: &Builder<'_>,
     actual: Value,
     possible: &[Space],
@@ -164,7 +164,7 @@ fn ladder(
 }
 
 /// The address bits, with their sign repeated over the tag.
-fn without_tag(b: &Builder<'_>, bits: Value) -> Value {
+pub(super) fn without_tag(b: &Builder<'_>, bits: Value) -> Value {
     let tag_bits = 64 - Space::TAG_SHIFT;
     b.ishr(b.ishl(bits, tag_bits), tag_bits)
 }
@@ -175,7 +175,7 @@ fn is_on_chip(b: &Builder<'_>, number: Value) -> Value {
 }
 
 /// A host address has a tag of zero, or of three if it is negative, like `(void *)-1`.
-fn pack(b: &Builder<'_>, pointer: Value) -> Value {
+pub(super) fn pack(b: &Builder<'_>, pointer: Value) -> Value {
     let (address, space) = (b.address_of(pointer), b.space_of(pointer));
     let offset = b.iand(address, (1_u64 << Space::TAG_SHIFT) - 1);
     let tagged =
@@ -183,7 +183,7 @@ fn pack(b: &Builder<'_>, pointer: Value) -> Value {
     b.select(is_on_chip(b, space), tagged, without_tag(b, address))
 }
 
-fn unpack(b: &Builder<'_>, spaces: Spaces, bits: Value) -> Value {
+pub(super) fn unpack(b: &Builder<'_>, spaces: Spaces, bits: Value) -> Value {
     let space = spaces.single().map_or_else(
         || {
             let tag = b.ushr(bits, Space::TAG_SHIFT);

@@ -1,13 +1,14 @@
 //! From derefs of fat pointers to checked accesses of one space each.
 
 mod bounds;
+mod generic;
 mod io;
 mod layout;
-mod spaces;
 
 use trefoil_nir::{Function, Op, Value};
 
 pub use bounds::{attach_bounds, mark_accesses};
+pub use generic::resolve_generic_pointers;
 pub use io::lower_io;
 
 /// The bytes by which a deref moves on from its parent, if that is constant.

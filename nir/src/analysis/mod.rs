@@ -6,6 +6,7 @@ mod dominators;
 mod loops;
 mod order;
 mod range;
+mod spaces;
 mod uses;
 
 pub use cfg::{Cfg, reverse_postorder, reverse_postorder_from};
@@ -14,6 +15,7 @@ pub use dominators::Dominators;
 pub use loops::{Loop, LoopData, Loops};
 pub use order::execution_order;
 pub use range::upper_bound;
+pub use spaces::PointerSpaces;
 pub use uses::{Uses, defining_blocks};
 
 /// The graph, its dominator tree and its loop forest, which are mostly needed together.

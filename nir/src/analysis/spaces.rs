@@ -1,7 +1,8 @@
 //! Which address spaces each pointer may be in, followed through phis, selects and calls.
 
-use trefoil_nir::{
-    AluOp, FuncId, Function, Module, Op, SecondaryMap, Spaces, Terminator, Type, Value,
+use crate::{
+    AluOp, ArgKind, Builtin, FuncId, Function, Module, Op, SecondaryMap, Spaces, Terminator, Type,
+    Value,
 };
 
 /// Where a pointer or deref may have come from. Null comes from nowhere.
@@ -20,6 +21,10 @@ impl Origins {
         Self { spaces: spaces.into(), is_forged: false }
     }
 
+    fn may_be_in(self) -> Spaces {
+        if self.is_forged { Spaces::all() } else { self.spaces }
+    }
+
     fn union(self, other: Self) -> Self {
         Self { spaces: self.spaces | other.spaces, is_forged: self.is_forged || other.is_forged }
     }
@@ -33,6 +38,7 @@ pub struct PointerSpaces {
 }
 
 impl PointerSpaces {
+    /// Analyses `module`, starting from its kernels' arguments.
     pub fn new(module: &Module) -> Self {
         let mut this =
             Self { values: SecondaryMap::new(), results: SecondaryMap::new(), changed: true };
@@ -40,8 +46,14 @@ impl PointerSpaces {
             this.results[id] = vec![Origins::default(); func.results.len()];
         }
         for kernel in &module.kernels {
-            for &param in module.functions[kernel.function].params() {
-                this.values[kernel.function][param] = Origins::FORGED;
+            for (&param, arg) in module.functions[kernel.function].params().iter().zip(&kernel.args)
+            {
+                this.values[kernel.function][param] = match arg.kind {
+                    ArgKind::Pointer(space) => Origins::of(space),
+                    ArgKind::Struct { .. } => Origins::of(Spaces::PRIVATE),
+                    ArgKind::Image(_) => Origins::of(Spaces::CONSTANT),
+                    ArgKind::Value(_) | ArgKind::Sampler => Origins::FORGED,
+                };
             }
         }
         while std::mem::take(&mut this.changed) {
@@ -52,8 +64,12 @@ impl PointerSpaces {
 
     /// The spaces that a deref or pointer may be in. Empty for one that is always null.
     pub fn may_be_in(&self, func: FuncId, value: Value) -> Spaces {
-        let origins = self.values[func][value];
-        if origins.is_forged { Spaces::all() } else { origins.spaces }
+        self.values[func][value].may_be_in()
+    }
+
+    /// The spaces that one of a function's results may be in.
+    pub fn result_may_be_in(&self, func: FuncId, index: usize) -> Spaces {
+        self.results[func][index].may_be_in()
     }
 
     /// Whether a value is a pointer to something, rather than a pair of numbers.
@@ -115,7 +131,9 @@ impl PointerSpaces {
         let func = &module.functions[id];
         let operand = |index: usize| self.origins(id, func, func.args(inst)[index]);
         match func.op(inst) {
-            Op::DerefVar(_) => Origins::of(Spaces::PRIVATE),
+            Op::DerefVar(_) | Op::Builtin(Builtin::ToPrivate) => Origins::of(Spaces::PRIVATE),
+            Op::Builtin(Builtin::ToLocal) => Origins::of(Spaces::LOCAL),
+            Op::Builtin(Builtin::ToGlobal) => Origins::of(Spaces::GLOBAL),
             Op::DerefGlobal(global) => Origins::of(module.globals[global].space),
             Op::ArgPointer(space, _) => Origins::of(space),
             Op::UnpackPointer(spaces) => Origins::of(spaces),

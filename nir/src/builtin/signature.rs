@@ -35,6 +35,27 @@ impl Signature {
         matches!(self, Self::Floats(_) | Self::Integers(_) | Self::FloatAndInt)
     }
 
+    /// How many of the leading operands are floats.
+    pub fn float_operands(self) -> usize {
+        match self {
+            Self::Floats(count)
+            | Self::FloatsAndPointer(count)
+            | Self::FloatsToScalar(count)
+            | Self::FloatTest(count) => count,
+            Self::FloatAndInt | Self::FloatToInt => 1,
+            Self::CrossProduct => 2,
+            _ => 0,
+        }
+    }
+
+    pub fn gives_float(self) -> bool {
+        match self {
+            Self::FloatToInt | Self::FloatTest(_) => false,
+            Self::CodeToFloat => true,
+            _ => self.float_operands() > 0,
+        }
+    }
+
     pub fn accepts(self, operands: &[Type], result: Type) -> bool {
         let first = operands.first().copied().unwrap_or(Type::VOID);
         let is_number = |ty: Type| ty.is_data() && ty.bits() >= 8;

@@ -1,6 +1,6 @@
 //! Code that has been compiled, but not yet lowered for a device.
 
-use trefoil_nir::Module;
+use trefoil_nir::{Module, Target};
 
 use crate::guest::{self, COMPILER_STACK};
 use crate::{Checks, Error, Settings, Source, frontend};
@@ -60,6 +60,19 @@ impl Unit {
     /// The IR.
     pub fn module(&self) -> &Module {
         &self.module
+    }
+
+    /// Its kernels as a SPIR-V module, for a driver of `target`.
+    pub fn to_spirv(&self, target: &Target) -> Result<Vec<u8>, Error> {
+        let mut options = trefoil_lower::Options::default();
+        (options.target, options.optimize) = (target.clone(), self.optimize);
+        guest::isolated(COMPILER_STACK, || {
+            let mut module = self.module.clone();
+            trefoil_lower::lower_for_export(&mut module, &options)
+                .map_err(|error| Error::Build(error.to_string()))?;
+            trefoil_spirv_out::write(module, target)
+                .map_err(|error| Error::Build(error.to_string()))
+        })
     }
 
     /// How a device with these settings lowers it.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::mpsc;
 
 use anyhow::{Context, Result};
-use trefoil::nir::Module;
+use trefoil::nir::{ArgKind, Builtin, Function, Module, Op, Target};
 use trefoil::{Device, Format, ReportClass, Settings, Source, Unit};
 
 use super::expect::{Expectation, check_reports};
@@ -37,17 +37,29 @@ pub fn run(file: &Path, matrix: &Matrix) -> Result<Vec<String>> {
     let case = Case { steps: steps.collect::<Result<_>>()?, reports: &header.reports };
 
     let mut failures = Vec::new();
-    for &route in
-        matrix.routes.iter().filter(|&&route| header.route.is_none_or(|only| only == route))
-    {
-        let unit = match route {
-            Route::Llvm => Ok(through_llvm.clone()),
-            Route::Spirv => compile(Format::OpenClCViaSpirV),
+    for &route in matrix.routes.iter().filter(|&&route| header.takes(route)) {
+        let on_each_target = |unit: &Unit| {
+            matrix.targets.iter().flat_map(|target| case.run(unit, target, matrix)).collect()
         };
-        let of_route = unit.map_or_else(|e| vec![e.to_string()], |unit| case.run(&unit, matrix));
+        let of_route: Vec<_> = match route {
+            Route::Llvm => on_each_target(&through_llvm),
+            Route::Spirv => compile(Format::OpenClCViaSpirV)
+                .map_or_else(|error| vec![error.to_string()], |unit| on_each_target(&unit)),
+            Route::Written if !can_be_written(through_llvm.module()) => continue,
+            Route::Written => case.run_written(&through_llvm, matrix),
+        };
         failures.extend(of_route.iter().map(|failure| format!("{}, {failure}", route.name())));
     }
     Ok(failures)
+}
+
+/// The SPIR-V writer refuses images, samplers and `printf`.
+fn can_be_written(module: &Module) -> bool {
+    let mut kinds = module.kernels.iter().flat_map(|kernel| &kernel.args).map(|arg| arg.kind);
+    let prints =
+        |func: &Function| func.insts().any(|it| func.op(it) == Op::Builtin(Builtin::Printf));
+    !kinds.any(|kind| matches!(kind, ArgKind::Image(_) | ArgKind::Sampler))
+        && !module.functions.values().any(prints)
 }
 
 fn prepare<'m>(module: &'m Module, entry: &LaunchEntry, folder: &Path) -> Result<Launch<'m>> {
@@ -75,20 +87,29 @@ struct Case<'a> {
 }
 
 impl Case<'_> {
-    fn run(&self, unit: &Unit, matrix: &Matrix) -> Vec<String> {
-        let mut failures = Vec::new();
-        for target in &matrix.targets {
-            let mut earlier = Vec::new();
-            for &engine in &matrix.engines {
-                let mut settings = matrix.base.clone();
-                (settings.target, settings.engine) = (target.clone(), engine);
-                match self.run_once(unit, settings, &earlier) {
-                    Ok(results) => earlier = results,
-                    Err(error) => failures.push(format!("{}, {engine}: {error:#}", target.name)),
-                }
+    fn run(&self, unit: &Unit, target: &Target, matrix: &Matrix) -> Vec<String> {
+        let (mut failures, mut earlier) = (Vec::new(), Vec::new());
+        for &engine in &matrix.engines {
+            let mut settings = matrix.base.clone();
+            (settings.target, settings.engine) = (target.clone(), engine);
+            match self.run_once(unit, settings, &earlier) {
+                Ok(results) => earlier = results,
+                Err(error) => failures.push(format!("{}, {engine}: {error:#}", target.name)),
             }
         }
         failures
+    }
+
+    fn run_written(&self, unit: &Unit, matrix: &Matrix) -> Vec<String> {
+        let on_target = |target: &Target| {
+            let read =
+                |module: Vec<u8>| Unit::compile(&Source::new("written", Format::SpirV, &module));
+            match unit.to_spirv(target).and_then(read) {
+                Ok(unit) => self.run(&unit, target, matrix),
+                Err(error) => vec![format!("{}: {error}", target.name)],
+            }
+        };
+        matrix.written_for.iter().flat_map(on_target).collect()
     }
 
     /// Returns the buffers that it checked. `earlier` has another engine's, if one has passed.

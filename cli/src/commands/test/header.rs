@@ -20,7 +20,7 @@ pub struct Header {
     #[serde(default)]
     pub options: String,
     /// The only route to take, for a kernel that clang miscompiles on the other.
-    pub(super) route: Option<Route>,
+    route: Option<Route>,
     /// The calculation that the expected values came from, which only their generator reads.
     #[serde(default, rename = "reference")]
     _reference: IgnoredAny,
@@ -49,6 +49,13 @@ pub struct LaunchEntry {
 }
 
 impl Header {
+    pub(super) fn takes(&self, route: Route) -> bool {
+        let through = if route == Route::Written { Route::Llvm } else { route };
+        // Written code has no checks, so its optimiser is free to drop a faulty access.
+        self.route.is_none_or(|only| only == through)
+            && (route != Route::Written || self.reports.is_empty())
+    }
+
     pub fn parse(file: &str) -> Result<Self> {
         let (before, rest) = file
             .split_once(OPENING)

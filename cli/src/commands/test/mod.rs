@@ -38,6 +38,8 @@ enum Route {
     Llvm,
     /// Through SPIR-V
     Spirv,
+    /// Through LLVM IR, and then out to SPIR-V and back
+    Written,
 }
 
 impl Route {
@@ -45,6 +47,7 @@ impl Route {
         match self {
             Self::Llvm => "llvm",
             Self::Spirv => "spirv",
+            Self::Written => "written",
         }
     }
 }
@@ -53,6 +56,8 @@ impl Route {
 struct Matrix {
     routes: Vec<Route>,
     targets: Vec<Target>,
+    /// As many targets for [`Route::Written`], to which other things matter than vector widths.
+    written_for: Vec<Target>,
     engines: Vec<Engine>,
     /// The settings that do not vary.
     base: Settings,
@@ -91,13 +96,15 @@ impl Test {
     fn matrix(&self) -> Result<Matrix> {
         let base = self.device.settings()?;
         let mut matrix = Matrix {
-            routes: self.route.map_or(vec![Route::Llvm, Route::Spirv], |route| vec![route]),
+            routes: self.route.map_or(Route::value_variants().to_vec(), |route| vec![route]),
             targets: ["scalar32", "vec4"].into_iter().filter_map(Target::builtin).collect(),
+            written_for: ["scalar32", "tiny"].into_iter().filter_map(Target::builtin).collect(),
             engines: vec![Engine::Sim, Engine::Jit],
             base,
         };
         if self.device.sets(Setting::Target) {
             matrix.targets = vec![matrix.base.target.clone()];
+            matrix.written_for = matrix.targets.clone();
         }
         if self.device.sets(Setting::Engine) {
             matrix.engines = vec![matrix.base.engine];

@@ -103,11 +103,17 @@ fn argument(unit: &Unit, parameter: &Instruction) -> Result<KernelArg> {
     Ok(arg)
 }
 
-/// llvm-spirv can keep the source's types, and with them signedness, in a string.
+/// llvm-spirv can keep the source's qualifiers and types, and with them signedness, in strings.
 fn apply_source_types(unit: &Unit, kernel: &str, args: &mut [KernelArg]) {
-    let prefix = format!("kernel_arg_type.{kernel}.");
-    let lists = unit.annotations.strings.values().filter_map(|text| text.strip_prefix(&prefix));
-    for (arg, name) in args.iter_mut().zip(lists.min().unwrap_or("").split_terminator(',')) {
+    let list = |prefix: String| {
+        let lists = unit.annotations.strings.values().filter_map(|text| text.strip_prefix(&prefix));
+        lists.min().unwrap_or("").split_terminator(',')
+    };
+    for (arg, words) in args.iter_mut().zip(list(format!("kernel_arg_type_qual.{kernel}."))) {
+        let named = |word: &str| Qualifiers::from_name(&word.to_uppercase());
+        arg.qualifiers.extend(words.split(' ').filter_map(named));
+    }
+    for (arg, name) in args.iter_mut().zip(list(format!("kernel_arg_type.{kernel}."))) {
         let named = NumberType::from_opencl_name(name.strip_suffix('*').unwrap_or(name));
         let fits = |named: &NumberType| arg.element.is_none_or(|element| element.ty == named.ty);
         arg.element = named.filter(fits).or(arg.element);

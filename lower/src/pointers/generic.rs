@@ -1,0 +1,140 @@
+//! Rids a module of generic pointers, for a driver that has none.
+//!
+//! A pointer with one possible space stays a pointer. Any other becomes two plain numbers, and each
+//! access through it a ladder whose arms turn the address back into a pointer of one space.
+
+use rustc_hash::FxHashMap;
+use trefoil_nir::analysis::PointerSpaces;
+use trefoil_nir::{
+    AluOp, Builder, Builtin, FuncId, Function, Module, Op, Rewrite, SecondaryMap, Space, Spaces,
+    Terminator, Type, Value, Values, rewrite,
+};
+
+use super::io::{ladder, number_of, pack, unpack, without_tag};
+use crate::builtins::fence_flags;
+
+/// Leaves only pointers of one space, whose packed bits are the driver's own untagged addresses.
+pub fn resolve_generic_pointers(module: &mut Module) -> bool {
+    let spaces = PointerSpaces::new(module);
+    let mut params: SecondaryMap<FuncId, Vec<Value>> = SecondaryMap::new();
+    module.functions.iter().for_each(|(id, func)| params[id] = func.params().to_vec());
+    for (id, func) in &mut module.functions {
+        let mut resolver =
+            Resolver { id, spaces: &spaces, params: &params, made: FxHashMap::default() };
+        rewrite(func, |b, inst| resolver.visit(b, inst));
+        resolver.convert_at_exits(func);
+    }
+    true
+}
+
+struct Resolver<'m> {
+    id: FuncId,
+    spaces: &'m PointerSpaces,
+    params: &'m SecondaryMap<FuncId, Vec<Value>>,
+    /// The spaces of the pointers and derefs that were replaced, by their replacements.
+    made: FxHashMap<Value, Spaces>,
+}
+
+fn is_generic(spaces: Spaces) -> bool {
+    spaces.spaces().count() > 1
+}
+
+impl Resolver<'_> {
+    fn spaces_of(&self, value: Value) -> Spaces {
+        self.made.get(&value).copied().unwrap_or_else(|| self.spaces.may_be_in(self.id, value))
+    }
+
+    /// The address and the space of any pointer. Numbers are returned as they are.
+    fn as_numbers(&self, b: &Builder<'_>, pointer: Value) -> Value {
+        match self.spaces_of(pointer).single() {
+            Some(space) => b.vec(&[without_tag(b, b.pack_pointer(pointer)), number_of(b, space)]),
+            None => pointer,
+        }
+    }
+
+    /// `value` in the form of the phi, parameter or result that receives it.
+    fn passed(&self, b: &Builder<'_>, value: Value, receiver: Spaces) -> Value {
+        if is_generic(receiver) { self.as_numbers(b, value) } else { value }
+    }
+
+    fn visit(&mut self, b: &Builder<'_>, inst: Value) -> Rewrite {
+        let (spaces, args) = (self.spaces_of(inst), b.args(inst));
+        let generic = is_generic(spaces);
+        let step = |from, by| b.vec(&[b.iadd(b.address_of(from), by), b.space_of(from)]);
+        let replacement = match (b.op(inst), &args[..]) {
+            (Op::DerefPtrAsArray(stride) | Op::DerefArray(stride), &[from, index]) if generic => {
+                step(from, b.imul(index, stride))
+            }
+            (Op::DerefStruct(offset), &[from]) if generic => step(from, b.value(Type::B64, offset)),
+            (Op::AddressFromDeref, &[place]) if generic => return Rewrite::Replace(place),
+            (Op::Alu(AluOp::Select), &[condition, x, y]) if generic => {
+                let [x, y] = [x, y].map(|choice| self.as_numbers(b, choice));
+                b.emit(Op::Alu(AluOp::Select), Type::POINTER, &[condition, x, y])
+            }
+            (Op::UnpackPointer(_), &[bits]) if generic => unpack(b, spaces, bits),
+            (Op::UnpackPointer(_), &[bits]) => b.unpack_pointer(spaces, without_tag(b, bits)),
+            (Op::PackPointer, &[pointer]) => pack(b, self.as_numbers(b, pointer)),
+            (Op::Builtin(Builtin::GetFence), &[pointer]) => {
+                fence_flags(b, self.as_numbers(b, pointer))
+            }
+            (
+                Op::Builtin(Builtin::ToGlobal | Builtin::ToLocal | Builtin::ToPrivate),
+                &[pointer],
+            ) => {
+                let numbers = self.as_numbers(b, pointer);
+                let fits = b.is_in_space(numbers, spaces.single().unwrap_or(Space::Global));
+                b.unpack_pointer(spaces, b.select(fits, b.address_of(numbers), 0))
+            }
+            (Op::Call(callee), _) => {
+                let receivers =
+                    self.params[callee].iter().map(|&it| self.spaces.may_be_in(callee, it));
+                let passed: Values =
+                    args.iter().zip(receivers).map(|(&arg, to)| self.passed(b, arg, to)).collect();
+                b.edit(|func| func.args_mut(inst).copy_from_slice(&passed));
+                return Rewrite::Keep;
+            }
+            (op, &[ref data @ .., place])
+                if op.access().is_some() && b.ty(place) != Type::DEREF =>
+            {
+                return self.access(b, inst, data, place).map_or(Rewrite::Remove, Rewrite::Replace);
+            }
+            _ => return Rewrite::Keep,
+        };
+        self.made.insert(replacement, spaces);
+        Rewrite::Replace(replacement)
+    }
+
+    fn access(&self, b: &Builder<'_>, inst: Value, data: &[Value], place: Value) -> Option<Value> {
+        let arm = |space: Space| {
+            let deref = b.deref(b.unpack_pointer(space.into(), b.address_of(place)));
+            let result = b.emit(b.op(inst), b.ty(inst), &[data, &[deref]].concat());
+            (b.ty(inst) != Type::VOID).then_some(result)
+        };
+        let possible: Vec<_> = self.spaces_of(place).spaces().collect();
+        ladder(b, b.space_of(place), &possible, &arm)
+    }
+
+    /// Converts the pointers that blocks pass to generic phis and results.
+    fn convert_at_exits(&self, func: &mut Function) {
+        let blocks = func.blocks.keys();
+        let b = &Builder::new(func);
+        for block in blocks {
+            let (mut terminator, loc) =
+                b.edit(|func| (func.blocks[block].terminator.clone(), func.blocks[block].loc));
+            b.switch_to(block);
+            b.set_loc(loc);
+            if let Terminator::Return(results) = &mut terminator {
+                for (index, result) in results.iter_mut().enumerate() {
+                    *result = self.passed(b, *result, self.spaces.result_may_be_in(self.id, index));
+                }
+            }
+            for edge in terminator.edges_mut() {
+                let phis = b.func().blocks[edge.target].phis.clone();
+                for (arg, phi) in edge.args.iter_mut().zip(phis) {
+                    *arg = self.passed(b, *arg, self.spaces_of(phi));
+                }
+            }
+            b.terminate(terminator);
+        }
+    }
+}
