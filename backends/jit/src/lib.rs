@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use thiserror::Error;
 use trefoil_abi::{Engine, Launch, OutOfMemory, Scratch};
-use trefoil_nir::{Module, ValidationError};
+use trefoil_nir::{Function, Module, ValidationError};
 
 pub use host::Cpu;
 use host::Host;
@@ -82,6 +82,15 @@ impl JitKernel {
     }
 }
 
+/// LLVM's good register allocator is quadratic in branches, of which each access adds some. Past
+/// this many in a function, it would take the better part of a minute.
+const MOST_BRANCHES: usize = 1200;
+
+fn is_moderate(func: &Function) -> bool {
+    let accesses = func.insts().filter(|&inst| func.memory_access(inst).is_some());
+    accesses.count() + func.blocks.len() <= MOST_BRANCHES
+}
+
 struct Translation {
     ir: Ir,
     machine: Machine,
@@ -96,7 +105,8 @@ fn translate(module: &Module, options: &Options) -> Result<Translation, Error> {
     module.functions.values().try_for_each(|func| func.validate_engine_form())?;
     let host = Host::new(options.cpu);
     let plan = Plan::new(module, kernel, options.local_size, &host);
-    let (ir, machine) = (Ir::new(), Machine::new(&host)?);
+    let (ir, machine) =
+        (Ir::new(), Machine::new(&host, module.functions.values().all(is_moderate))?);
     let tables = vectorize::translate(&ir, module, kernel, &plan, &host)?;
     machine.optimize(&ir, &host)?;
     Ok(Translation { ir, machine, plan, tables })

@@ -48,7 +48,8 @@ impl Drop for Object {
 }
 
 impl Machine {
-    pub fn new(host: &Host) -> Result<Self, Error> {
+    /// Unless `thorough`, code is made about ten times as fast, and runs several times slower.
+    pub fn new(host: &Host, thorough: bool) -> Result<Self, Error> {
         static INITIALIZE: Once = Once::new();
         // If this fails, so does the look-up below, with a better message.
         INITIALIZE.call_once(|| _ = Target::initialize_native(&InitializationConfig::default()));
@@ -67,7 +68,11 @@ impl Machine {
                 triple.as_ptr(),
                 name.as_ptr(),
                 features.as_ptr(),
-                LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+                if thorough {
+                    LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault
+                } else {
+                    LLVMCodeGenOptLevel::LLVMCodeGenLevelNone
+                },
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
             )))
