@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing.
 #   setup.sh build    what Trefoil needs to build and run
-#   setup.sh python   what the driver's tests, the benchmark and the linters need
+#   setup.sh python   what the tests, the benchmark and the linters need
 set -euo pipefail
 
 case "${1:-build}" in
@@ -13,7 +13,7 @@ build)
     packages=(g++ llvm-22-dev clang-22 libpolly-22-dev libzstd-dev zlib1g-dev ocl-icd-libopencl1)
     ;;
 python)
-    packages=(clinfo)
+    packages=(clinfo spirv-tools)
     python3 -c 'import ensurepip, venv' 2>/dev/null || packages+=(python3-venv)
     ;;
 *)

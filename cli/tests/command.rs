@@ -223,3 +223,72 @@ fn a_test_fails_when_it_should() {
         folder.fails("test t.cl --engine sim --route llvm --target scalar32", 1, message);
     }
 }
+
+#[test]
+fn written_spirv_keeps_the_signature_and_runs() {
+    let source = "typedef struct { char tag; long by; } Step;
+        kernel __attribute__((reqd_work_group_size(2, 1, 1)))
+        void k(global uint2 *restrict out, global const float *in, Step step, ushort n) {
+            int g = get_global_id(0);
+            out[g] = (uint2)(in[g], step.by + n);
+        }";
+    let folder = Folder::with(&[("k.cl", source)]);
+    folder.succeeds("compile k.cl --emit spirv -o k.spv");
+    let signature = |file: &str| {
+        let module = folder.succeeds(&format!("compile {file} --stop-after frontend"));
+        module.lines().filter(|line| line.contains(" arg ")).collect::<Vec<_>>().join("\n")
+    };
+    assert_eq!(signature("k.spv"), signature("k.cl"));
+    assert_eq!(signature("k.spv").lines().count(), 4);
+    let printed = folder.succeeds(
+        "run k.spv --groups 1 --arg out=zeros:2 --arg in=1.5,7 --arg step=long:0,5 --arg n=65535 \
+         --print out",
+    );
+    assert_eq!(printed, "out = (1, 65540), (7, 65540)\n");
+}
+
+#[test]
+fn written_spirv_is_valid_and_generic_only_if_the_target_allows() {
+    let (repository, folder) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), Folder::with(&[]));
+    let tool = |name: &str| {
+        let output = Command::new(name).arg(folder.0.path().join("k.spv")).output();
+        let output = output.expect("spirv-tools is installed");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let mut generic_on = Vec::new();
+    for tests in ["bench/kernels", "cl-tests/control", "cl-tests/memory", "cl-tests/sync"] {
+        for entry in fs::read_dir(repository.join(tests)).unwrap() {
+            let file = entry.unwrap().path();
+            println!("{}", file.display());
+            folder.write("k.cl", fs::read(file).unwrap());
+            for target in ["scalar32", "tiny"] {
+                let flags = format!("--options -cl-std=CL3.0 --target {target}");
+                folder.succeeds(&format!("compile k.cl {flags} --emit spirv -o k.spv"));
+                tool("spirv-val");
+                generic_on.extend(tool("spirv-dis").contains(" Generic").then_some(target));
+            }
+        }
+    }
+    assert!(generic_on.contains(&"scalar32") && !generic_on.contains(&"tiny"));
+}
+
+#[test]
+fn what_spirv_cannot_hold_is_named() {
+    for (source, message) in [
+        (
+            "struct N { global struct N *next; }; global struct N ring = {&ring};\n\
+             kernel void k(global ulong *out) { *out = (ulong)ring.next; }",
+            "cannot be written as SPIR-V: the initializer of `ring` leads back to it",
+        ),
+        (
+            "kernel void k() { printf(\"hello\"); }",
+            "k.cl:1:19: cannot be written as SPIR-V: `printf`",
+        ),
+        ("int f() { return 1; }", "it has no kernel"),
+    ] {
+        let line = "compile k.cl --options -cl-std=CL3.0 --emit spirv -o k.spv";
+        Folder::with(&[("k.cl", source)]).fails(line, 1, message);
+    }
+}

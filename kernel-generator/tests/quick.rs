@@ -7,9 +7,10 @@ fn generator(arguments: &[&str]) -> String {
     String::from_utf8(command.unwrap().stdout).unwrap()
 }
 
+/// Seven turns, which is as many as there are further ways.
 #[test]
 fn every_way_agrees_with_the_reference() {
-    assert_eq!(generator(&["0..60"]), "60 kernels, 0 failures\n");
+    assert_eq!(generator(&["0..140"]), "140 kernels, 0 failures\n");
 }
 
 #[test]

@@ -77,7 +77,9 @@ impl Writer<'_> {
         self.builder.type_struct_id(Some(ty), pieces.iter().map(|piece| piece.ty));
         self.builder.decorate(ty, Decoration::CPacked, []);
         let members = ids(pieces.iter().map(|piece| piece.value));
-        Ok(Piece { ty, value: self.declare(Op::ConstantComposite, ty, members) })
+        let is_plain = global.relocations.is_empty();
+        let op = if is_plain { Op::ConstantComposite } else { Op::SpecConstantComposite };
+        Ok(Piece { ty, value: self.declare(op, ty, members) })
     }
 
     fn add_bytes(&mut self, pieces: &mut Vec<Piece>, global: &Global, start: u64, end: u64) {

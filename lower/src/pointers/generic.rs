@@ -69,7 +69,11 @@ impl Resolver<'_> {
             (Op::AddressFromDeref, &[place]) if generic => return Rewrite::Replace(place),
             (Op::Alu(AluOp::Select), &[condition, x, y]) if generic => {
                 let [x, y] = [x, y].map(|choice| self.as_numbers(b, choice));
-                b.emit(Op::Alu(AluOp::Select), Type::POINTER, &[condition, x, y])
+                // Apart, the space can fold and be seen as uniform where the address is not.
+                b.vec(&[0, 1].map(|half| {
+                    let [condition, x, y] = [condition, x, y].map(|pair| b.extract(pair, half));
+                    b.select(condition, x, y)
+                }))
             }
             (Op::UnpackPointer(_), &[bits]) if generic => unpack(b, spaces, bits),
             (Op::UnpackPointer(_), &[bits]) => b.unpack_pointer(spaces, without_tag(b, bits)),
