@@ -143,7 +143,7 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clCreateSubDevices: fails!(InvalidValue; A B C D E),
     clCreateProgramWithBuiltInKernels: creates_nothing!(InvalidValue; A B C D),
     clCreatePipe: creates_nothing!(InvalidOperation; A B C D E),
-    clGetPipeInfo: fails!(InvalidOperation; A B C D E),
+    clGetPipeInfo: fails!(InvalidMemObject; A B C D E),
     clGetKernelSubGroupInfoKHR: fails!(InvalidOperation; A B C D E F G H),
     clGetKernelSubGroupInfo: fails!(InvalidOperation; A B C D E F G H),
     clSetDefaultDeviceCommandQueue: fails!(InvalidOperation; A B C),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 import pytest
-from client import Compile, download, image_of, upload
+from client import Compile, download, image_of, to_spirv, upload
 from numpy.testing import assert_allclose, assert_array_equal
 
 modes, orders, types = cl.addressing_mode, cl.channel_order, cl.channel_type
@@ -222,3 +222,15 @@ def test_queries_and_writes_in_three_dimensions(queue: cl.CommandQueue, kernel_o
     assert download(queue, out) == [4, 3, 2, 0, 2, 3, 4, 5, 3, 2, orders.RGBA, types.FLOAT]
     cl.enqueue_copy(queue, texels, volume, origin=(0, 0, 0), region=(4, 3, 2))
     assert texels[1, 1, 3].tolist() == [4, 5, 6, 7] and texels.sum() == 22
+
+
+def test_spirv_has_its_own_numbers_for_channel_types(queue: cl.CommandQueue) -> None:
+    source = """kernel void k(read_only image2d_t image, global int *out) {
+        *out = get_image_channel_data_type(image);
+    }"""
+    module = bytearray(to_spirv(source, ""))
+    module[8:12] = bytes(4)  # No known producer, so none of clang's quirks.
+    [kernel] = cl.Program(queue.context, bytes(module)).build().all_kernels()
+    out = upload(queue.context, [0])
+    kernel(queue, (1,), None, cl.create_image(queue.context, 0, RGBA_FLOAT, (1, 1)), out)
+    assert download(queue, out) == [types.FLOAT - types.SNORM_INT8]

@@ -54,22 +54,22 @@ impl Kernel {
     }
 
     unsafe fn sampler_binding(&self, size: usize, value: *const c_void) -> ClResult<Binding> {
-        let sampler: Ref<Sampler> = object(size, value)?;
+        let sampler: Ref<Sampler> = object(size, value, ClError::InvalidSampler)?;
         require(Arc::ptr_eq(&sampler.context, &self.program.context), ClError::InvalidSampler)?;
         Ok(Binding::Plain(Argument::Sampler(sampler.state)))
     }
 
     unsafe fn memory(&self, size: usize, value: *const c_void) -> ClResult<Ref<Memory>> {
-        let memory: Ref<Memory> = object(size, value)?;
+        let memory: Ref<Memory> = object(size, value, ClError::InvalidArgValue)?;
         require(Arc::ptr_eq(&memory.context, &self.program.context), ClError::InvalidMemObject)?;
         Ok(memory)
     }
 }
 
 /// The object whose handle `value` points to.
-unsafe fn object<T: Kind>(size: usize, value: *const c_void) -> ClResult<Ref<T>> {
+unsafe fn object<T: Kind>(size: usize, value: *const c_void, if_null: ClError) -> ClResult<Ref<T>> {
     require(size == size_of::<cl_mem>(), ClError::InvalidArgSize)?;
-    require(!value.is_null(), ClError::InvalidArgValue)?;
+    require(!value.is_null(), if_null)?;
     T::get(value.cast::<cl_mem>().read_unaligned())
 }
 
