@@ -2,7 +2,9 @@
 
 use rspirv::dr::{Builder, InsertPoint, Instruction, Operand};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{AddressingModel, BuiltIn, Capability, MemoryModel, Op, StorageClass, Word};
+use spirv::{
+    AddressingModel, BuiltIn, Capability, MemoryModel, Op, SourceLanguage, StorageClass, Word,
+};
 use trefoil_nir::{FuncId, GlobalId, Module, PrimaryMap, Target, Type};
 
 use crate::forms::Form;
@@ -30,6 +32,8 @@ impl<'m> Writer<'m> {
         let mut builder = Builder::new();
         builder.set_version(1, 0);
         builder.memory_model(AddressingModel::Physical64, MemoryModel::OpenCL);
+        // Intel's runtime offers the linear ids only to a module that claims OpenCL C 2.0 or later.
+        builder.source(SourceLanguage::OpenCL_C, 300_000, None, None::<String>);
         let mut writer = Self {
             module,
             target,
