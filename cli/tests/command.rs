@@ -117,6 +117,16 @@ fn files_are_linked_and_options_reach_the_compiler() {
 }
 
 #[test]
+fn opencl_c_links_with_spirv() {
+    let main = "int f(int); kernel void k(global int *x) { *x = f(20); }";
+    let folder = Folder::with(&[("main.cl", main), ("f.cl", "int f(int x) { return 2 * x + 1; }")]);
+    let mut clang = std::process::Command::new(trefoil_llvm::Clang::find().unwrap().path());
+    clang.args(["--target=spirv64", "-c", "f.cl", "-o", "f.spv"]).current_dir(folder.0.path());
+    assert!(clang.status().unwrap().success());
+    assert_eq!(folder.succeeds("run main.cl f.spv --global 1 --arg x=0 --print x"), "x = 41\n");
+}
+
+#[test]
 fn a_report_names_its_line_and_sets_the_status() {
     let folder = Folder::with(&[("k.cl", SCALE)]);
     let outcome = trefoil(folder.0.path(), "run k.cl --global 3 --arg x=1,2 --arg by=2 --print x");

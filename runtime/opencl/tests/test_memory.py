@@ -114,6 +114,31 @@ def test_a_kernel_walks_a_list_that_the_host_built(queue: cl.CommandQueue) -> No
     assert nodes[0][0] == 1111
 
 
+def test_each_work_item_searches_a_tree_that_the_host_built(queue: cl.CommandQueue) -> None:
+    source = """
+        typedef struct node { long key; global struct node *child[2]; } node_t;
+        kernel void depth(global const node_t *node, global int *out) {
+            long key = get_global_id(0);
+            int steps = 0;
+            for (; node && node->key != key; steps++) node = node->child[key > node->key];
+            out[key] = node ? steps : -1;
+        }"""
+    nodes = []
+
+    def build(key: int, reach: int) -> int:
+        node = cl.fsvm_empty(queue.context, 3, np.int64)
+        children = [build(key + side * reach, reach // 2) if reach else 0 for side in (-1, 1)]
+        node[:] = key, *children
+        nodes.append(node)
+        return int(node.ctypes.data)
+
+    build(32, 16)
+    out = cl.fsvm_empty(queue.context, 64, np.int32)
+    only_kernel(queue.context, source)(queue, (64,), None, cl.SVM(nodes[-1]), cl.SVM(out)).wait()
+    # In a full tree of 1 to 63, a key's lowest set bit gives its level.
+    assert out.tolist() == [-1] + [6 - (key & -key).bit_length() for key in range(1, 64)]
+
+
 def test_a_shared_pointer_may_reach_its_whole_block(queue: cl.CommandQueue) -> None:
     source = "kernel void back(global int *x) { x[-1] = x[0] + 1; }"
     block = cl.csvm_empty(queue.context, 4, np.int32)
