@@ -72,7 +72,7 @@ impl Plan {
         // A second vector hides more latency than a few spills cost, but doubles the code.
         let registers = host.vector_registers;
         let pressure = register_pressure(&code).max(1);
-        let may_spill = pressure <= registers && func.inst_count() <= MEDIUM_FUNCTION;
+        let may_spill = 4 * pressure <= 3 * registers && func.inst_count() <= MEDIUM_FUNCTION;
         let fitting = (registers / pressure).max(if may_spill { 2 } else { 1 });
         // In a loop that lanes leave one by one, more of them idle in a wider step.
         let idles = |(block, data): (Block, &BlockData)| {

@@ -35,10 +35,12 @@ fn edge_values(bits: u32, is_float: bool) -> Vec<u64> {
     values
 }
 
+type Build = dyn Fn(&Builder<'_>, [Value; 3]) -> Value;
+
 /// One result that a kernel computes from three operands.
 struct Case {
     name: String,
-    build: Box<dyn Fn(&Builder<'_>, [Value; 3]) -> Value>,
+    build: Box<Build>,
     expected: Box<dyn Fn([u64; 3]) -> u64>,
     /// The size of the result, if it is a float.
     float_bits: Option<u32>,
