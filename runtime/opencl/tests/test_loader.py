@@ -14,7 +14,7 @@ DEVICE_TYPE_ALL, DEVICE_NAME = c_uint64(0xFFFFFFFF), 0x102B
 DISPATCH_SLOTS = 149
 
 
-class Session:
+class Scene:
     """A context and a queue, made through libOpenCL itself."""
 
     def __init__(self) -> None:
@@ -46,11 +46,11 @@ class Session:
 
 
 @pytest.fixture
-def c() -> Session:
-    return Session()
+def c() -> Scene:
+    return Scene()
 
 
-def test_a_kernel_runs(c: Session) -> None:
+def test_a_kernel_runs(c: Scene) -> None:
     text = ctypes.c_char_p(ADD.encode())
     program = c.create("ProgramWithSource", c.context, 1, byref(text), None)
     assert c.api.clBuildProgram(program, 0, None, None, None, None) == 0
@@ -65,7 +65,7 @@ def test_a_kernel_runs(c: Session) -> None:
     assert list(result) == [7, 7, 7, 0]
 
 
-def test_wrong_and_stale_handles_are_error_codes(c: Session) -> None:
+def test_wrong_and_stale_handles_are_error_codes(c: Scene) -> None:
     buffer, result = c.buffer(), (c_int * 4)()
     assert c.api.clFinish(c.context) == INVALID_COMMAND_QUEUE
     assert c.api.clRetainContext(buffer) == INVALID_CONTEXT
@@ -80,7 +80,7 @@ def test_wrong_and_stale_handles_are_error_codes(c: Session) -> None:
     assert c.read(buffer, result) == c.api.clReleaseMemObject(buffer) == INVALID_MEM_OBJECT
 
 
-def test_a_query_needs_room_for_its_answer(c: Session) -> None:
+def test_a_query_needs_room_for_its_answer(c: Scene) -> None:
     size, name = c_size_t(), ctypes.create_string_buffer(64)
     assert c.api.clGetDeviceInfo(c.device, DEVICE_NAME, c_size_t(0), None, byref(size)) == 0
     assert c.api.clGetDeviceInfo(c.device, DEVICE_NAME, c_size_t(3), name, None) == INVALID_VALUE
@@ -88,7 +88,7 @@ def test_a_query_needs_room_for_its_answer(c: Session) -> None:
     assert (name.value, size.value) == (b"Trefoil scalar32", 17)
 
 
-def test_destructors_run_in_reverse_once_no_command_needs_the_buffer(c: Session) -> None:
+def test_destructors_run_in_reverse_once_no_command_needs_the_buffer(c: Scene) -> None:
     calls: list[int] = []
     note = ctypes.CFUNCTYPE(None, c_void_p, c_void_p)(lambda _, data: calls.append(data))
     buffer, gate = c.buffer(), c.create("UserEvent", c.context)
@@ -102,17 +102,17 @@ def test_destructors_run_in_reverse_once_no_command_needs_the_buffer(c: Session)
     assert calls == [2, 1]
 
 
-def test_absent_features_refuse(c: Session) -> None:
+def test_absent_features_refuse(c: Scene) -> None:
     handle, code = c.try_create("Pipe", c.context, c_uint64(0), 4, 4, None)
     assert (handle.value, code) == (None, INVALID_OPERATION)
 
 
-def test_every_dispatch_slot_is_filled(c: Session) -> None:
+def test_every_dispatch_slot_is_filled(c: Scene) -> None:
     table = ctypes.cast(c.platform, ctypes.POINTER(ctypes.POINTER(c_void_p)))[0]
     assert [slot for slot in range(DISPATCH_SLOTS) if not table[slot]] == []
 
 
-def test_the_il_extension_has_its_function(c: Session) -> None:
+def test_the_il_extension_has_its_function(c: Scene) -> None:
     look_up = c.api.clGetExtensionFunctionAddressForPlatform
     look_up.restype = c_void_p
     assert look_up(c.platform, b"clCreateProgramWithILKHR")

@@ -79,7 +79,10 @@ impl Body<'_, '_, '_> {
     pub(super) fn arithmetic(&self, inst: &Instruction) -> Result<Option<Value>> {
         let b = self.b;
         Ok(Some(match (inst.op, recipe(inst.op)) {
-            (Op::BitwiseAnd, _) if self.unit.is_from_llvm_back_end() => self.mask(inst)?,
+            (
+                Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor | Op::IAdd | Op::ISub | Op::IMul,
+                Some(Recipe::Alu(op)),
+            ) if self.unit.is_from_llvm_back_end() => self.at_result_width(op, inst)?,
             (_, Some(Recipe::Alu(op))) => self.alu(op, &self.singles(inst.operands)?)?,
             (_, Some(Recipe::Swapped(op))) => {
                 self.operands(inst).and_then(|[x, y]| self.alu(op, &[y, x]))?
@@ -118,10 +121,11 @@ impl Body<'_, '_, '_> {
         Ok(self.b.alu(op, &operands.iter().map(|&operand| operand.into()).collect::<Vec<_>>()))
     }
 
-    /// LLVM's back end turns a cut and an extension into a mask, and may forget to resize first.
-    fn mask(&self, inst: &Instruction) -> Result<Value> {
+    /// LLVM's back end moves cuts and extensions across these operations, whose low bits only
+    /// depend on their operands' low bits, and may forget to resize an operand.
+    fn at_result_width(&self, op: AluOp, inst: &Instruction) -> Result<Value> {
         let bits = self.unit.types.number(inst.result_type)?.bits();
-        self.alu(AluOp::IAnd, &self.operands::<2>(inst)?.map(|operand| self.b.u2u(bits, operand)))
+        self.alu(op, &self.operands::<2>(inst)?.map(|operand| self.b.u2u(bits, operand)))
     }
 
     /// LLVM's back end passes OpenCL C's integers, whose sign bits count, in place of truth values.
