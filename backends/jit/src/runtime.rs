@@ -6,7 +6,7 @@ use std::ptr;
 
 use trefoil_abi::{
     AccessSite, Extent, Geometry, Launch, OutOfMemory, Scratch, Site, WorkGroup, WorkItem,
-    apply_atomic,
+    apply_atomic, lanes_of,
 };
 use trefoil_nir::{AtomicOp, LaneFn, Space, Type};
 
@@ -129,10 +129,6 @@ impl<'a> Context<'a> {
             }
         }
     }
-}
-
-fn lanes_of(mask: u64) -> impl Iterator<Item = usize> {
-    (0..(u64::BITS - mask.leading_zeros()) as usize).filter(move |lane| mask >> lane & 1 == 1)
 }
 
 pub const ACCESS_LANES: &CStr = c"trefoil_access_lanes";

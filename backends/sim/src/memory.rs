@@ -2,11 +2,11 @@
 
 use std::ptr;
 
-use trefoil_abi::{Extent, apply_atomic};
+use trefoil_abi::{Extent, apply_atomic, lanes_of};
 use trefoil_nir::{AtomicOp, Space};
 
 use crate::program::{Address, Register};
-use crate::subgroup::{Mask, SubGroup, lanes_of};
+use crate::subgroup::{Mask, SubGroup};
 
 /// Where a sub-group's local and private addresses lie in the host's memory.
 pub struct Memory {

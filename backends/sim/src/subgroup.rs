@@ -5,7 +5,7 @@ use std::mem;
 use std::ops::Range;
 use std::sync::atomic::{Ordering, fence};
 
-use trefoil_abi::{Launch, Site, WorkGroup, WorkItem};
+use trefoil_abi::{Launch, Site, WorkGroup, WorkItem, lanes_of};
 use trefoil_nir::{Lanes, Space, SystemValue};
 
 use crate::memory::Memory;
@@ -13,15 +13,6 @@ use crate::program::{Edge, Exit, Move, Program, Register, Step};
 
 /// A bit for each lane.
 pub type Mask = u64;
-
-/// The lanes of a mask, in order.
-pub fn lanes_of(mut mask: Mask) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        lane
-    })
-}
 
 /// Lanes that wait at a barrier.
 #[derive(Clone, Copy)]

@@ -21,6 +21,16 @@ pub use printf::PRINTF_LIMIT;
 pub use report::{Report, ReportClass, Reports, Site};
 pub use scratch::{OutOfMemory, Scratch};
 
+/// The lanes whose bits are set in `mask`, in order.
+#[inline]
+pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
 /// A kernel that is ready to run.
 pub trait Engine: Send + Sync {
     /// Runs some work-groups, numbered as by [`Geometry::group`], on the calling thread.
