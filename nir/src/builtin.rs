@@ -1,6 +1,8 @@
 //! The built-in functions that frontends name and `lower` expands.
 
 mod atomics;
+mod bit_fields;
+mod dot_products;
 mod images;
 mod mangling;
 mod opencl_c;
@@ -11,6 +13,8 @@ use strum::{Display, EnumString, VariantArray};
 use thiserror::Error;
 
 use crate::{Builder, Class, Type, Value, Values};
+pub use bit_fields::BitFunction;
+pub use dot_products::IntegerDot;
 pub use opencl_c::OpenClFunction;
 use signature::Signature;
 

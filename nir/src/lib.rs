@@ -42,7 +42,7 @@ mod validate;
 
 pub use alu::{AluFlags, AluOp, Class, LaneFn, Lanes};
 pub use builder::{Builder, Operand};
-pub use builtin::{Builtin, BuiltinError, OpenClFunction};
+pub use builtin::{BitFunction, Builtin, BuiltinError, IntegerDot, OpenClFunction};
 pub use collective::Collective;
 pub use control::{Block, BlockData, Edge, Terminator};
 pub use convert::{Conversion, Rounding, float_bits, float_value};

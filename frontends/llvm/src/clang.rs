@@ -11,6 +11,9 @@ use trefoil_nir::Module;
 use crate::options::clang_arguments;
 use crate::{Error, module};
 
+/// What clang's SPIR-V back end needs leave to use, for the built-ins of some OpenCL extensions.
+const SPIRV_EXTENSIONS: &[&str] = &["SPV_KHR_bit_instructions", "SPV_KHR_integer_dot_product"];
+
 /// An OpenCL C translation unit, with all that decides how it compiles.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -104,7 +107,8 @@ impl Clang {
     pub fn to_spirv(&self, source: &Source) -> Result<Compiled<Vec<u8>>, Error> {
         // Under C99's rule the back end would drop the body of a plain `inline` function.
         let route = ["-triple=spirv64-unknown-unknown", "-fgnu89-inline", "-emit-obj"];
-        self.compile(source, &route)
+        let extensions = ["-mllvm", &format!("-spirv-ext=+{}", SPIRV_EXTENSIONS.join(",+"))];
+        self.compile(source, &[&route[..], &extensions].concat())
     }
 
     /// Lets clang parse and verify LLVM IR, so that input which crashes LLVM ends only a child.
@@ -148,8 +152,11 @@ fn major_version(clang: &Path) -> Option<u32> {
 fn extension_arguments(extensions: &[&str]) -> Vec<String> {
     let enabled: String = extensions.iter().map(|name| format!(",+{name}")).collect();
     let mut arguments = vec![format!("-cl-ext=-all{enabled}")];
-    // clang defines macros only for the extensions that it knows.
-    let macros = extensions.iter().filter(|name| name.starts_with("cl_"));
+    // clang defines macros only for the extensions that it knows, and for features only in OpenCL C
+    // 3.0. Those of the dot products belong to an extension, which every version has.
+    let is_extension =
+        |name: &str| name.starts_with("cl_") || name.contains("_integer_dot_product");
+    let macros = extensions.iter().filter(|name| is_extension(name));
     arguments.extend(macros.map(|name| format!("-D{name}=1")));
     if !extensions.contains(&"__opencl_c_images") {
         arguments.push("-U__IMAGE_SUPPORT__".to_owned());

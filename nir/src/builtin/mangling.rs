@@ -1,7 +1,7 @@
 //! As much of the Itanium name mangling as tells OpenCL C's overloads apart.
 //!
 //! A call's own operands give every width. The symbol adds only what they lack, signedness and
-//! pointee types, and the first parameter always settles both.
+//! pointee types, and but for a mixed dot product the first parameter settles both.
 
 use super::type_names::SCALARS;
 use crate::{NumberType, Type};

@@ -4,6 +4,8 @@
 //! no instruction for, so both frontends come here.
 
 use super::atomics::{self, AtomicFunction};
+use super::bit_fields::BitFunction;
+use super::dot_products::IntegerDot;
 use super::images::ImageFunction;
 use super::mangling::{Symbol, demangle};
 use crate::{
@@ -40,6 +42,8 @@ pub struct OpenClFunction<'a> {
 #[derive(Clone, Copy, Debug)]
 enum Meaning {
     Builtin(Builtin),
+    Bits(BitFunction),
+    IntegerDot(IntegerDot),
     Atomic(AtomicFunction),
     Image(ImageFunction),
     /// Makes a sampler of a constant's bits.
@@ -137,6 +141,8 @@ fn meaning(symbol: Symbol) -> Option<Meaning> {
         _ if let Some(which) = name.strip_prefix("work_group_") => {
             Meaning::Collective(combining_collective(which, overload?.kind)?)
         }
+        _ if let Some(function) = BitFunction::parse(name) => Meaning::Bits(function),
+        _ if let Some(dot) = IntegerDot::parse(symbol) => Meaning::IntegerDot(dot),
         _ if name.contains("_image") => Meaning::Image(ImageFunction::parse(symbol)?),
         _ if name.starts_with("atom") => Meaning::Atomic(AtomicFunction::parse(name, overload?)?),
         _ if name.starts_with("vload") || name.starts_with("vstore") => vector_access(name)?,
@@ -220,6 +226,8 @@ impl Meaning {
         };
         Some(Some(match (self, args) {
             (Self::Builtin(which), _) => builtin(which, result, args)?,
+            (Self::Bits(function), _) => function.build(b, args)?,
+            (Self::IntegerDot(dot), _) => dot.build(b, result, args)?,
             (Self::Atomic(function), _) => function.build(b, result, args)?,
             (Self::Image(function), _) => function.build(b, result, args)?,
             (Self::Sampler, &[bits]) => b.u2u(64, bits),

@@ -52,7 +52,8 @@ pub fn extension_names() -> Info {
 }
 
 pub fn extensions_with_versions() -> Info {
-    Info::versioned(trefoil::features::extensions().map(|name| (name, version(1, 0))))
+    let major = |name| if name == "cl_khr_integer_dot_product" { 2 } else { 1 };
+    Info::versioned(trefoil::features::extensions().map(|name| (name, version(major(name), 0))))
 }
 
 pub unsafe extern "C" fn get_extension_function_address(name: *const c_char) -> *mut c_void {

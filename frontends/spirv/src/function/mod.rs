@@ -6,6 +6,7 @@ mod composites;
 mod control;
 mod conversions;
 mod memory;
+mod packed_integers;
 
 use rustc_hash::FxHashMap;
 use spirv::Op;
@@ -103,6 +104,10 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
             | Op::ImageQuerySizeLod
             | Op::ImageQueryOrder
             | Op::ImageQueryFormat => self.query_image(inst),
+            op if let Some(which) = packed_integers::bit_function(op) => {
+                self.bit_field(inst, which)
+            }
+            op if let Some(form) = packed_integers::dot_product(op) => self.integer_dot(inst, form),
             op if atomics::atomic_op(op).is_some() => self.atomic(inst),
             op if let Some(how) = conversions::conversion(op) => self.numeric_conversion(inst, how),
             op => match self.pointer_operation(inst)? {

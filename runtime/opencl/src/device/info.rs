@@ -157,6 +157,15 @@ fn language(name: cl_device_info) -> Option<Info> {
         cl::CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             Info::of(ATOMICS | cl::CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)
         }
+        cl::CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR => Info::of(
+            cl::CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR
+                | cl::CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR,
+        ),
+        // None of the six forms is faster than its products and sums written out.
+        cl::CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR
+        | cl::CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR => {
+            Info::list(&[cl::CL_FALSE; 6])
+        }
         cl::CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => has("__opencl_c_generic_address_space"),
         cl::CL_DEVICE_IMAGE_SUPPORT => has("__opencl_c_images"),
         cl::CL_DEVICE_PIPE_SUPPORT => has("__opencl_c_pipes"),
