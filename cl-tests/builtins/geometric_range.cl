@@ -1,5 +1,6 @@
 /* trefoil-test 1
-# Cross products, the fast forms, angles and smooth steps; and lengths whose squares do not fit.
+# Cross products, the fast forms, angles and smooth steps; and vectors whose squares do not fit,
+# or whose components lie far apart.
 reference = '''
 x = a.astype(float)
 length = np.sqrt((x * x).sum(1, keepdims=True))
@@ -28,11 +29,15 @@ expect.out = """
 
 [[launch]]
 kernel = "extremes"
-global = [2]
+global = [5]
 ulps = 2
-args.a = "3e30 -4e30 12e30 1  3e-30 4e-30 -12e-30 0"
-args.out = "zeros:2"
-expect.out = "1.3e+31 0.23076923 -0.30769232 0.9230769 1.3e-29 0.23076923 0.30769232 -0.9230769"
+args.a = """
+3e30 -4e30 12e30 1  3e-30 4e-30 -12e-30 0  5e-17 -7e12 1e-24 0  3e38 1e3 -2 1e38  3e-45 0 -4e-45 0"""
+args.out = "zeros:5"
+expect.out = """
+1.3e+31 0.23076923 -0.30769232 0.9230769 1.3e-29 0.23076923 0.30769232 -0.9230769 7e+12
+7.1428574e-30 -1.0 1.4285715e-37 3.1622777e+38 0.9486833 3.162278e-36 -6.324556e-39 6e-45 0.5547002
+0.0 -0.8320503"""
 */
 
 kernel void moderate(global const float4 *a, global const float4 *b, global float4 *out) {

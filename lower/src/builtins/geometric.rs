@@ -63,6 +63,14 @@ fn normalize<'a>(b: &'a Builder, v: Float<'a>) -> Float<'a> {
     let largest = largest_magnitude(b, v);
     // Beside an infinite component, the finite ones count as zero.
     let direction = (v * 0.0).replace_if(v.is_infinite(), v.constant(1.0).times_sign_of(v));
-    let scaled = (v * safe_scale(largest).0).replace_if(largest.eq(f64::INFINITY), direction);
+    let scaled = (v * scale_to_two(largest)).replace_if(largest.eq(f64::INFINITY), direction);
     fast_normalize(b, scaled)
+}
+
+/// The power of two that brings a normal `largest` into `[2, 4)`. Going no lower than one matters:
+/// a component then loses bits only if it is a denormal in the unit vector too.
+fn scale_to_two(largest: Float) -> Float {
+    let exponent_field = largest.constant(f64::INFINITY).bits();
+    let normal = largest.max(largest.format().min_normal());
+    ((normal.bits() & exponent_field) ^ exponent_field).as_float()
 }
