@@ -121,11 +121,16 @@ impl Builtin {
     /// Every built-in.
     pub const ALL: &[Self] = Self::VARIANTS;
 
-    /// The built-in for an instruction of OpenCL.std. A `half_` function is the `native_` one,
-    /// which is accurate enough for both.
+    /// The built-in for an instruction of OpenCL.std. A `half_` function is the full one, since a
+    /// `native_` one has no bound and no special values; only the divisions have no other.
     pub fn from_std_name(name: &str) -> Option<Self> {
         match name.strip_prefix("half_") {
-            Some(function) => format!("native_{function}").parse().ok(),
+            Some("divide") => Some(Self::NativeDivide),
+            Some("recip") => Some(Self::NativeRecip),
+            Some(function) if format!("native_{function}").parse::<Self>().is_ok() => {
+                function.parse().ok()
+            }
+            Some(_) => None,
             None => name.parse().ok(),
         }
     }
