@@ -77,6 +77,12 @@ impl Kernel {
         )
     }
 
+    /// The work-group size that a launch over `range` would have, with 1 for each unused side.
+    pub fn local_size(&self, range: &NdRange) -> Result<[usize; 3], Error> {
+        let threads = self.program.0.device.settings().threads.get();
+        Ok(range.geometry(self.signature(), threads)?.local_size.map(|side| side as usize))
+    }
+
     /// A command that runs the kernel over `range`. Code for this launch is compiled now, if the
     /// program has none yet.
     pub fn launch(&self, arguments: &[Argument], range: &NdRange) -> Result<Command, Error> {

@@ -1,6 +1,6 @@
 //! Answers to the `clGet*Info` queries.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 
 use bytemuck::NoUninit;
 use opencl_sys::{self as cl, cl_bool, cl_int, cl_version};
@@ -30,6 +30,12 @@ impl Info {
 
     pub fn text(text: impl AsRef<[u8]>) -> Self {
         Self([text.as_ref(), &[0]].concat())
+    }
+
+    /// An array of pointers to strings.
+    pub fn strings(strings: impl IntoIterator<Item = &'static CStr>) -> Self {
+        let addresses = strings.into_iter().map(|string| string.as_ptr().expose_provenance());
+        Self::list(&Vec::from_iter(addresses))
     }
 
     /// An array of `cl_name_version`.

@@ -7,6 +7,7 @@ use opencl_sys::{self as cl, cl_int, cl_platform_id, cl_platform_info, cl_uint};
 use crate::error::ClError;
 use crate::ffi::{list_one, status, string};
 use crate::info::{Info, answer, version};
+use crate::kernel::launch;
 use crate::object::Singleton;
 use crate::program;
 
@@ -61,6 +62,9 @@ pub unsafe extern "C" fn get_extension_function_address(name: *const c_char) -> 
         Some("clIcdGetPlatformIDsKHR") => get_platform_ids as *mut c_void,
         Some("clGetPlatformInfo") => get_platform_info as *mut c_void,
         Some("clCreateProgramWithILKHR") => program::create_program_with_il as *mut c_void,
+        Some("clGetKernelSuggestedLocalWorkSizeKHR") => {
+            launch::get_kernel_suggested_local_work_size as *mut c_void
+        }
         _ => std::ptr::null_mut(),
     }
 }

@@ -10,11 +10,17 @@ from pathlib import Path
 
 import pyopencl as cl
 import pytest
+from c_client import Scene
 from client import DRIVER, Compile, only_kernel, to_spirv
 
 VENDORS = tempfile.TemporaryDirectory()
 Path(VENDORS.name, "trefoil.icd").write_text(f"{DRIVER}\n")
 os.environ["OCL_ICD_VENDORS"] = VENDORS.name
+
+
+@pytest.fixture
+def c() -> Scene:
+    return Scene()
 
 
 @pytest.fixture

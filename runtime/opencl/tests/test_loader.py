@@ -3,60 +3,18 @@
 import ctypes
 import re
 from ctypes import byref, c_int, c_size_t, c_uint64, c_void_p
-from typing import Any
 
-import pytest
+from c_client import Scene
 from client import ADD, DRIVER, run
 
 INVALID_VALUE, INVALID_CONTEXT, INVALID_MEM_OBJECT = -30, -34, -38
 INVALID_COMMAND_QUEUE, INVALID_EVENT_WAIT_LIST, INVALID_OPERATION = -36, -57, -59
-DEVICE_TYPE_ALL, DEVICE_NAME = c_uint64(0xFFFFFFFF), 0x102B
+DEVICE_NAME = 0x102B
 DISPATCH_SLOTS = 149
 
 
-class Scene:
-    """A context and a queue, made through libOpenCL itself."""
-
-    def __init__(self) -> None:
-        self.api = ctypes.CDLL("libOpenCL.so.1")
-        self.platform, self.device = c_void_p(), c_void_p()
-        assert self.api.clGetPlatformIDs(1, byref(self.platform), None) == 0
-        found = self.api.clGetDeviceIDs(self.platform, DEVICE_TYPE_ALL, 1, byref(self.device), None)
-        assert found == 0
-        self.context = self.create("Context", None, 1, byref(self.device), None, None)
-        self.queue = self.create("CommandQueueWithProperties", self.context, self.device, None)
-
-    def try_create(self, kind: str, *arguments: Any) -> tuple[c_void_p, int]:
-        function, code = getattr(self.api, f"clCreate{kind}"), c_int(1)
-        function.restype = c_void_p
-        return c_void_p(function(*arguments, byref(code))), code.value
-
-    def create(self, kind: str, *arguments: Any) -> c_void_p:
-        handle, code = self.try_create(kind, *arguments)
-        assert code == 0
-        return handle
-
-    def buffer(self) -> c_void_p:
-        return self.create("Buffer", self.context, c_uint64(0), c_size_t(16), None)
-
-    def read(self, buffer: c_void_p, into: Any, *wait_list: Any) -> int:
-        region = c_size_t(0), c_size_t(16)
-        wait_list = wait_list or (0, None)
-        return self.api.clEnqueueReadBuffer(self.queue, buffer, 1, *region, into, *wait_list, None)
-
-
-@pytest.fixture
-def c() -> Scene:
-    return Scene()
-
-
 def test_a_kernel_runs(c: Scene) -> None:
-    text = ctypes.c_char_p(ADD.encode())
-    program = c.create("ProgramWithSource", c.context, 1, byref(text), None)
-    assert c.api.clBuildProgram(program, 0, None, None, None, None) == 0
-    kernel, buffer, result = c.create("Kernel", program, b"add"), c.buffer(), (c_int * 4)()
-    # The kernel keeps its program alive.
-    assert c.api.clReleaseProgram(program) == 0
+    kernel, buffer, result = c.kernel(ADD, "add"), c.buffer(), (c_int * 4)()
     assert c.api.clSetKernelArg(kernel, 0, c_size_t(8), byref(buffer)) == 0
     assert c.api.clSetKernelArg(kernel, 1, c_size_t(4), byref(c_int(7))) == 0
     sizes = None, byref(c_size_t(3)), None
@@ -113,10 +71,8 @@ def test_every_dispatch_slot_is_filled(c: Scene) -> None:
 
 
 def test_the_il_extension_has_its_function(c: Scene) -> None:
-    look_up = c.api.clGetExtensionFunctionAddressForPlatform
-    look_up.restype = c_void_p
-    assert look_up(c.platform, b"clCreateProgramWithILKHR")
-    assert not look_up(c.platform, b"clCreateSomethingElseKHR")
+    assert c.extension_function("clCreateProgramWithILKHR")
+    assert not c.extension_function("clCreateSomethingElseKHR")
 
 
 def test_clinfo_meets_no_error() -> None:

@@ -4,12 +4,14 @@ use opencl_sys::{self as cl, cl_device_fp_config, cl_device_info, cl_uint, cl_ul
 use trefoil::limits::{BUFFER_ALIGNMENT, MAX_PRINTED, MAX_WORK_GROUP_SIZE, max_image_extent};
 use trefoil::nir::ImageShape;
 use trefoil::{Device, features};
+use uuid::Uuid;
 
 use crate::info::{Info, version};
 use crate::platform::{self, PLATFORM};
 use crate::queue;
 
-const SPIRV_MINOR_VERSIONS: std::ops::RangeInclusive<u32> = 0..=6;
+/// The name space of the UUIDs. It must never change: programs keep them to find a device again.
+const UUID_SPACE: Uuid = Uuid::from_u128(0x0715733e_492c_4b2c_87c5_3ea69eef0518);
 
 const FLOATING_POINT: cl_device_fp_config = cl::CL_FP_DENORM
     | cl::CL_FP_INF_NAN
@@ -31,15 +33,24 @@ pub fn query(device: &Device, name: cl_device_info) -> Option<Info> {
         .or_else(|| memory(device, name))
         .or_else(|| images(name))
         .or_else(|| language(name))
+        .or_else(|| super::spirv::query(name))
         .or_else(|| absent_features(name))
 }
 
 fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
+    let target = &device.settings().target.name;
+    let uuid = |name: String| Info::list(Uuid::new_v5(&UUID_SPACE, name.as_bytes()).as_bytes());
     Some(match name {
         cl::CL_DEVICE_TYPE => Info::of(super::type_of(device)),
-        cl::CL_DEVICE_NAME => Info::text(format!("Trefoil {}", device.settings().target.name)),
+        cl::CL_DEVICE_NAME => Info::text(format!("Trefoil {target}")),
         cl::CL_DEVICE_VENDOR => Info::text(platform::NAME),
         cl::CL_DEVICE_VENDOR_ID => Info::of::<cl_uint>(0),
+        cl::CL_DEVICE_UUID_KHR => uuid(format!("device {target}")),
+        cl::CL_DRIVER_UUID_KHR => uuid(format!("driver {}", env!("CARGO_PKG_VERSION"))),
+        // Only Windows gives a device an LUID.
+        cl::CL_DEVICE_LUID_VALID_KHR => Info::flag(false),
+        cl::CL_DEVICE_LUID_KHR => Info::list(&[0_u8; cl::CL_LUID_SIZE_KHR]),
+        cl::CL_DEVICE_NODE_MASK_KHR => Info::of::<cl_uint>(0),
         cl::CL_DEVICE_PLATFORM => Info::pointer(PLATFORM.handle()),
         cl::CL_DEVICE_PROFILE => Info::text(platform::PROFILE),
         cl::CL_DEVICE_VERSION => Info::text(platform::VERSION),
@@ -141,13 +152,6 @@ fn language(name: cl_device_info) -> Option<Info> {
         ),
         cl::CL_DEVICE_OPENCL_C_FEATURES => {
             Info::versioned(features::language_features().map(|name| (name, version(3, 0))))
-        }
-        cl::CL_DEVICE_IL_VERSION => {
-            let names = SPIRV_MINOR_VERSIONS.map(|minor| format!("SPIR-V_1.{minor}"));
-            Info::text(names.collect::<Vec<_>>().join(" "))
-        }
-        cl::CL_DEVICE_ILS_WITH_VERSION => {
-            Info::versioned(SPIRV_MINOR_VERSIONS.map(|minor| ("SPIR-V", version(1, minor))))
         }
         cl::CL_DEVICE_SINGLE_FP_CONFIG => {
             Info::of(FLOATING_POINT | cl::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)

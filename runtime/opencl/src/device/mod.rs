@@ -1,6 +1,7 @@
 //! The one device.
 
 mod info;
+mod spirv;
 
 use std::ffi::c_void;
 use std::io::Write;

@@ -1,4 +1,4 @@
-//! Enqueueing a kernel.
+//! Enqueueing a kernel, and asking what size its work-groups would have.
 
 use opencl_sys::{
     self as cl, cl_command_queue, cl_command_type, cl_event, cl_int, cl_kernel, cl_uint,
@@ -13,6 +13,7 @@ use crate::enqueue::Enqueue;
 use crate::error::{ClError, ClResult, require};
 use crate::ffi::{array, status};
 use crate::object::Kind;
+use crate::queue::Queue;
 
 pub unsafe extern "C" fn enqueue_nd_range_kernel(
     queue: cl_command_queue,
@@ -28,18 +29,50 @@ pub unsafe extern "C" fn enqueue_nd_range_kernel(
     status(|| {
         let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
         let kernel = Kernel::get(kernel)?;
-        require((1..=3).contains(&dimensions), ClError::InvalidWorkDimension)?;
-        let sides = |start| array(start, dimensions as usize).ok();
-
-        // No global size means no work-items.
-        let mut range = NdRange::new(sides(global).unwrap_or(&[0; 3][..dimensions as usize]))?;
-        if let Some(offset) = sides(offset) {
-            range = range.with_offset(offset)?;
-        }
-        if let Some(local) = sides(local) {
-            range = range.with_local(local)?;
-        }
+        let range = read_range(dimensions, offset, global, local)?;
         launch(enqueue, &kernel, &range, cl::CL_COMMAND_NDRANGE_KERNEL)
+    })
+}
+
+unsafe fn read_range(
+    dimensions: cl_uint,
+    offset: *const usize,
+    global: *const usize,
+    local: *const usize,
+) -> ClResult<NdRange> {
+    require((1..=3).contains(&dimensions), ClError::InvalidWorkDimension)?;
+    let sides = |start| array(start, dimensions as usize).ok();
+
+    // No global size means no work-items.
+    let mut range = NdRange::new(sides(global).unwrap_or(&[0; 3][..dimensions as usize]))?;
+    if let Some(offset) = sides(offset) {
+        range = range.with_offset(offset)?;
+    }
+    if let Some(local) = sides(local) {
+        range = range.with_local(local)?;
+    }
+    Ok(range)
+}
+
+pub unsafe extern "C" fn get_kernel_suggested_local_work_size(
+    queue: cl_command_queue,
+    kernel: cl_kernel,
+    dimensions: cl_uint,
+    offset: *const usize,
+    global: *const usize,
+    suggested: *mut usize,
+) -> cl_int {
+    status(|| {
+        let (queue, kernel) = (Queue::get(queue)?, Kernel::get(kernel)?);
+        check_same(&queue.context, &kernel.program.context)?;
+        require(kernel.bindings.lock().iter().all(Option::is_some), ClError::InvalidKernelArgs)?;
+        let range = read_range(dimensions, offset, global, std::ptr::null())?;
+        let has_items = array(global, dimensions as usize).is_ok_and(|sides| !sides.contains(&0));
+        require(has_items, ClError::InvalidGlobalWorkSize)?;
+        require(!suggested.is_null(), ClError::InvalidValue)?;
+        let local = kernel.entry.local_size(&range)?;
+        suggested.copy_from_nonoverlapping(local.as_ptr(), dimensions as usize);
+        Ok(())
     })
 }
 
