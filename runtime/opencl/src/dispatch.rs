@@ -6,6 +6,7 @@ use crate::absent::{creates_nothing, fails};
 use crate::context::{self, Context};
 use crate::event::{self, Event};
 use crate::kernel::{self, Kernel, arguments, launch};
+use crate::memory::host::{ReadInto, WriteFrom};
 use crate::memory::{self, Memory, image, map, svm, transfer};
 use crate::object::{release, retain, set_destructor_callback};
 use crate::program::{self, Program, build};
@@ -67,12 +68,12 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clGetMemObjectInfo: Some(memory::get_mem_object_info),
     clSetMemObjectDestructorCallback: Some(set_destructor_callback::<Memory>),
 
-    clEnqueueReadBuffer: Some(transfer::enqueue_read_buffer),
-    clEnqueueWriteBuffer: Some(transfer::enqueue_write_buffer),
+    clEnqueueReadBuffer: Some(transfer::enqueue_read_or_write_buffer::<ReadInto>),
+    clEnqueueWriteBuffer: Some(transfer::enqueue_read_or_write_buffer::<WriteFrom>),
     clEnqueueCopyBuffer: Some(transfer::enqueue_copy_buffer),
     clEnqueueFillBuffer: Some(transfer::enqueue_fill_buffer),
-    clEnqueueReadBufferRect: Some(transfer::enqueue_read_buffer_rect),
-    clEnqueueWriteBufferRect: Some(transfer::enqueue_write_buffer_rect),
+    clEnqueueReadBufferRect: Some(transfer::enqueue_read_or_write_buffer_rect::<ReadInto>),
+    clEnqueueWriteBufferRect: Some(transfer::enqueue_read_or_write_buffer_rect::<WriteFrom>),
     clEnqueueCopyBufferRect: Some(transfer::enqueue_copy_buffer_rect),
 
     clEnqueueMapBuffer: Some(map::enqueue_map_buffer),
@@ -120,8 +121,8 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clCreateImage3D: Some(image::create::create_image_3d),
     clGetSupportedImageFormats: Some(image::get_supported_image_formats),
     clGetImageInfo: Some(image::get_image_info),
-    clEnqueueReadImage: Some(image::transfer::enqueue_read_image),
-    clEnqueueWriteImage: Some(image::transfer::enqueue_write_image),
+    clEnqueueReadImage: Some(image::transfer::enqueue_read_or_write_image::<ReadInto>),
+    clEnqueueWriteImage: Some(image::transfer::enqueue_read_or_write_image::<WriteFrom>),
     clEnqueueCopyImage: Some(image::transfer::enqueue_copy_image),
     clEnqueueCopyImageToBuffer: Some(image::transfer::enqueue_copy_image_to_buffer),
     clEnqueueCopyBufferToImage: Some(image::transfer::enqueue_copy_buffer_to_image),

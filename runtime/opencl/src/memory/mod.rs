@@ -1,6 +1,7 @@
 //! Memory objects, and the creation of buffers and sub-buffers.
 
 mod flags;
+pub mod host;
 pub mod image;
 pub mod map;
 pub mod svm;

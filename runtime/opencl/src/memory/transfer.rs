@@ -3,39 +3,12 @@
 use std::ffi::c_void;
 
 use opencl_sys::{self as cl, cl_bool, cl_command_queue, cl_event, cl_int, cl_mem, cl_uint};
-use trefoil::{Buffer, Command, Error, Rect};
+use trefoil::{Buffer, Command, Rect};
 
+use super::host::{HostPointer, HostTransfer};
 use crate::enqueue::Enqueue;
 use crate::error::{ClError, ClResult, require};
 use crate::ffi::{array, status};
-
-unsafe fn host_memory(start: *const c_void, size: usize) -> ClResult<Buffer> {
-    require(!start.is_null(), ClError::InvalidValue)?;
-    Ok(Buffer::borrowing(start.cast_mut().cast(), size))
-}
-
-/// A buffer made over a host pointer may be read into that pointer, or written from it, to bring
-/// the two in step. Here they are the same bytes.
-fn unless_in_place(copy: Result<Command, Error>, in_place: bool) -> ClResult<Command> {
-    match copy {
-        Err(Error::Overlap) if in_place => Ok(Command::nothing()),
-        other => Ok(other?),
-    }
-}
-
-fn host_copy(source: Buffer, destination: Buffer) -> ClResult<Command> {
-    let in_place = source.addresses() == destination.addresses();
-    unless_in_place(Command::copy(source, destination), in_place)
-}
-
-pub(super) fn host_copy_rect(
-    source: (&Buffer, Rect),
-    destination: (&Buffer, Rect),
-    size: [usize; 3],
-) -> ClResult<Command> {
-    let in_place = source.0.as_ptr() == destination.0.as_ptr() && source.1 == destination.1;
-    unless_in_place(Command::copy_rect(source, destination, size), in_place)
-}
 
 pub(super) unsafe fn triple(values: *const usize) -> ClResult<[usize; 3]> {
     values.cast::<[usize; 3]>().as_ref().copied().ok_or(ClError::InvalidValue)
@@ -53,14 +26,6 @@ pub(super) unsafe fn rect(
     Ok(Rect { origin: triple(origin)?, row_pitch, slice_pitch })
 }
 
-pub(super) unsafe fn host_box(
-    start: *const c_void,
-    rect: Rect,
-    size: [usize; 3],
-) -> ClResult<Buffer> {
-    host_memory(start, rect.span(size).ok_or(ClError::InvalidValue)?.end)
-}
-
 /// A fill pattern has the size of a scalar or vector type, and fills whole elements.
 pub(super) unsafe fn fill(
     destination: Buffer,
@@ -73,43 +38,22 @@ pub(super) unsafe fn fill(
     Ok(Command::fill(destination, array(pattern.cast(), pattern_size)?)?)
 }
 
-pub unsafe extern "C" fn enqueue_read_buffer(
+pub unsafe extern "C" fn enqueue_read_or_write_buffer<P: HostPointer>(
     queue: cl_command_queue,
     memory: cl_mem,
     blocking: cl_bool,
     offset: usize,
     size: usize,
-    host: *mut c_void,
+    host: P,
     wait_count: cl_uint,
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
     status(|| {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-        let memory = enqueue.buffer(memory)?;
-        let copy = host_copy(memory.buffer.slice(offset, size)?, host_memory(host, size)?)?;
-        memory.flags.check_host_may_read()?;
-        enqueue.submit(cl::CL_COMMAND_READ_BUFFER, copy)
-    })
-}
-
-pub unsafe extern "C" fn enqueue_write_buffer(
-    queue: cl_command_queue,
-    memory: cl_mem,
-    blocking: cl_bool,
-    offset: usize,
-    size: usize,
-    host: *const c_void,
-    wait_count: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    status(|| {
-        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-        let memory = enqueue.buffer(memory)?;
-        let copy = host_copy(host_memory(host, size)?, memory.buffer.slice(offset, size)?)?;
-        memory.flags.check_host_may_write()?;
-        enqueue.submit(cl::CL_COMMAND_WRITE_BUFFER, copy)
+        let memory = &enqueue.buffer(memory)?;
+        let kinds = [cl::CL_COMMAND_READ_BUFFER, cl::CL_COMMAND_WRITE_BUFFER];
+        HostTransfer { enqueue, memory, host, kinds }.submit_range(offset, size)
     })
 }
 
@@ -150,7 +94,7 @@ pub unsafe extern "C" fn enqueue_fill_buffer(
     })
 }
 
-pub unsafe extern "C" fn enqueue_read_buffer_rect(
+pub unsafe extern "C" fn enqueue_read_or_write_buffer_rect<P: HostPointer>(
     queue: cl_command_queue,
     memory: cl_mem,
     blocking: cl_bool,
@@ -161,49 +105,18 @@ pub unsafe extern "C" fn enqueue_read_buffer_rect(
     buffer_slice_pitch: usize,
     host_row_pitch: usize,
     host_slice_pitch: usize,
-    host: *mut c_void,
+    host: P,
     wait_count: cl_uint,
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
     status(|| {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-        let memory = enqueue.buffer(memory)?;
-        let size = triple(size)?;
-        let from = rect(buffer_origin, buffer_row_pitch, buffer_slice_pitch, size)?;
-        let to = rect(host_origin, host_row_pitch, host_slice_pitch, size)?;
-        let copy = host_copy_rect((&memory.buffer, from), (&host_box(host, to, size)?, to), size)?;
-        memory.flags.check_host_may_read()?;
-        enqueue.submit(cl::CL_COMMAND_READ_BUFFER_RECT, copy)
-    })
-}
-
-pub unsafe extern "C" fn enqueue_write_buffer_rect(
-    queue: cl_command_queue,
-    memory: cl_mem,
-    blocking: cl_bool,
-    buffer_origin: *const usize,
-    host_origin: *const usize,
-    size: *const usize,
-    buffer_row_pitch: usize,
-    buffer_slice_pitch: usize,
-    host_row_pitch: usize,
-    host_slice_pitch: usize,
-    host: *const c_void,
-    wait_count: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    status(|| {
-        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-        let memory = enqueue.buffer(memory)?;
-        let size = triple(size)?;
-        let from = rect(host_origin, host_row_pitch, host_slice_pitch, size)?;
-        let to = rect(buffer_origin, buffer_row_pitch, buffer_slice_pitch, size)?;
-        let copy =
-            host_copy_rect((&host_box(host, from, size)?, from), (&memory.buffer, to), size)?;
-        memory.flags.check_host_may_write()?;
-        enqueue.submit(cl::CL_COMMAND_WRITE_BUFFER_RECT, copy)
+        let (memory, size) = (&enqueue.buffer(memory)?, triple(size)?);
+        let in_buffer = rect(buffer_origin, buffer_row_pitch, buffer_slice_pitch, size)?;
+        let in_host = rect(host_origin, host_row_pitch, host_slice_pitch, size)?;
+        let kinds = [cl::CL_COMMAND_READ_BUFFER_RECT, cl::CL_COMMAND_WRITE_BUFFER_RECT];
+        HostTransfer { enqueue, memory, host, kinds }.submit_box(in_buffer, in_host, size)
     })
 }
 

@@ -1,6 +1,7 @@
 //! Reading, writing, copying, filling and mapping images.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use opencl_sys::{
     self as cl, cl_bool, cl_command_queue, cl_event, cl_int, cl_map_flags, cl_mem, cl_uint,
@@ -12,8 +13,10 @@ use crate::enqueue::Enqueue;
 use crate::error::{ClError, ClResult, require};
 use crate::ffi::{created, put, status};
 use crate::memory::Memory;
+use crate::memory::host::{HostPointer, HostTransfer};
 use crate::memory::map::map;
-use crate::memory::transfer::{host_box, host_copy_rect, rect, triple};
+use crate::memory::transfer::{rect, triple};
+use crate::object::Ref;
 
 /// A box of texels that lies inside its image.
 struct Part<'m> {
@@ -38,27 +41,29 @@ impl<'m> Part<'m> {
         (&self.memory.buffer, self.rect)
     }
 
-    /// The host's memory for the same box.
-    unsafe fn in_host(
-        &self,
-        start: *const c_void,
-        row_pitch: usize,
-        slice_pitch: usize,
-    ) -> ClResult<(Buffer, Rect)> {
+    /// The same box in the host's memory.
+    unsafe fn in_host(&self, row_pitch: usize, slice_pitch: usize) -> ClResult<Rect> {
         require(row_pitch == 0 || row_pitch >= self.size[0], ClError::InvalidValue)?;
         let [rows, slices] = pitches_by_axis(self.memory.texels()?.shape(), row_pitch, slice_pitch);
-        let rect = rect([0; 3].as_ptr(), rows, slices, self.size)?;
-        Ok((host_box(start, rect, self.size)?, rect))
+        rect([0; 3].as_ptr(), rows, slices, self.size)
     }
 
-    /// The same box with no gaps, `offset` bytes into a buffer.
-    fn packed_at(&self, offset: usize) -> Rect {
+    /// The same box with no gaps, `offset` bytes into a buffer. Nothing may be copied between a 1D
+    /// image buffer and the buffer that it was made from.
+    fn packed_in<'b>(
+        &self,
+        buffer: &'b Ref<Memory>,
+        offset: usize,
+    ) -> ClResult<(&'b Buffer, Rect)> {
+        let is_over_it = self.memory.parent.as_ref().is_some_and(|own| Arc::ptr_eq(own, buffer));
+        require(!is_over_it, ClError::InvalidMemObject)?;
         let [width, rows, _] = self.size;
-        Rect { origin: [offset, 0, 0], row_pitch: width, slice_pitch: width * rows }
+        let rect = Rect { origin: [offset, 0, 0], row_pitch: width, slice_pitch: width * rows };
+        Ok((&buffer.buffer, rect))
     }
 }
 
-pub unsafe extern "C" fn enqueue_read_image(
+pub unsafe extern "C" fn enqueue_read_or_write_image<P: HostPointer>(
     queue: cl_command_queue,
     image: cl_mem,
     blocking: cl_bool,
@@ -66,43 +71,18 @@ pub unsafe extern "C" fn enqueue_read_image(
     region: *const usize,
     row_pitch: usize,
     slice_pitch: usize,
-    host: *mut c_void,
+    host: P,
     wait_count: cl_uint,
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
     status(|| {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-        let image = enqueue.memory(image)?;
-        let part = Part::new(&image, origin, region)?;
-        let (host, to) = part.in_host(host, row_pitch, slice_pitch)?;
-        let copy = host_copy_rect(part.place(), (&host, to), part.size)?;
-        image.flags.check_host_may_read()?;
-        enqueue.submit(cl::CL_COMMAND_READ_IMAGE, copy)
-    })
-}
-
-pub unsafe extern "C" fn enqueue_write_image(
-    queue: cl_command_queue,
-    image: cl_mem,
-    blocking: cl_bool,
-    origin: *const usize,
-    region: *const usize,
-    row_pitch: usize,
-    slice_pitch: usize,
-    host: *const c_void,
-    wait_count: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    status(|| {
-        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-        let image = enqueue.memory(image)?;
-        let part = Part::new(&image, origin, region)?;
-        let (host, from) = part.in_host(host, row_pitch, slice_pitch)?;
-        let copy = host_copy_rect((&host, from), part.place(), part.size)?;
-        image.flags.check_host_may_write()?;
-        enqueue.submit(cl::CL_COMMAND_WRITE_IMAGE, copy)
+        let memory = &enqueue.memory(image)?;
+        let part = Part::new(memory, origin, region)?;
+        let in_host = part.in_host(row_pitch, slice_pitch)?;
+        let kinds = [cl::CL_COMMAND_READ_IMAGE, cl::CL_COMMAND_WRITE_IMAGE];
+        HostTransfer { enqueue, memory, host, kinds }.submit_box(part.rect, in_host, part.size)
     })
 }
 
@@ -143,10 +123,8 @@ pub unsafe extern "C" fn enqueue_copy_image_to_buffer(
     status(|| {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
         let (image, buffer) = (enqueue.memory(image)?, enqueue.buffer(buffer)?);
-        check_apart(&image, &buffer)?;
         let part = Part::new(&image, origin, region)?;
-        let copy =
-            Command::copy_rect(part.place(), (&buffer.buffer, part.packed_at(offset)), part.size)?;
+        let copy = Command::copy_rect(part.place(), part.packed_in(&buffer, offset)?, part.size)?;
         enqueue.submit(cl::CL_COMMAND_COPY_IMAGE_TO_BUFFER, copy)
     })
 }
@@ -165,18 +143,10 @@ pub unsafe extern "C" fn enqueue_copy_buffer_to_image(
     status(|| {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
         let (image, buffer) = (enqueue.memory(image)?, enqueue.buffer(buffer)?);
-        check_apart(&image, &buffer)?;
         let part = Part::new(&image, origin, region)?;
-        let copy =
-            Command::copy_rect((&buffer.buffer, part.packed_at(offset)), part.place(), part.size)?;
+        let copy = Command::copy_rect(part.packed_in(&buffer, offset)?, part.place(), part.size)?;
         enqueue.submit(cl::CL_COMMAND_COPY_BUFFER_TO_IMAGE, copy)
     })
-}
-
-/// Nothing may be copied between a 1D image buffer and the buffer that it was made from.
-fn check_apart(image: &Memory, buffer: &Memory) -> ClResult {
-    let is_over_it = image.parent.as_ref().is_some_and(|parent| std::ptr::eq(&***parent, buffer));
-    require(!is_over_it, ClError::InvalidMemObject)
 }
 
 pub unsafe extern "C" fn enqueue_fill_image(
