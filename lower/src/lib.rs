@@ -21,6 +21,7 @@ mod pipeline;
 mod pointers;
 mod simd;
 mod split_vectors;
+mod sub_groups;
 
 pub use error::Error;
 pub use link::link;

@@ -8,7 +8,7 @@ use trefoil_nir::{Function, Module, Target};
 use crate::opt::{self, Facts};
 use crate::{
     Error, builtins, collectives, conversions, copies, form, images, kernel_args, link, pointers,
-    split_vectors,
+    split_vectors, sub_groups,
 };
 
 bitflags! {
@@ -90,6 +90,9 @@ const PIPELINE: &[Pass] = &[
     // Built-ins come early because some hide ids, barriers and memory accesses from later passes.
     on_functions("builtins", |func, _| builtins::expand_builtins(func)),
     COLLECTIVES,
+    on_functions("sub_groups", |func, cx| {
+        sub_groups::fix_sub_group_size(func, cx.options.target.subgroup_size)
+    }),
     on_module("images", |module, _| Ok(images::lower_images(module))),
     // From here on, no pass may drop or invent an access that could be a fault.
     on_functions("mark_checks", |func, cx| {

@@ -7,6 +7,7 @@ mod images;
 mod mangling;
 mod opencl_c;
 mod signature;
+mod sub_groups;
 mod type_names;
 
 use strum::{Display, EnumString, VariantArray};

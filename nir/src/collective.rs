@@ -30,7 +30,9 @@ impl Collective {
     pub fn identity(op: AluOp, ty: Type) -> Option<u64> {
         Some(match op {
             _ if !op.supports(ty.bits()) => return None,
-            AluOp::IAdd | AluOp::FAdd | AluOp::IOr | AluOp::UMax => 0,
+            AluOp::IAdd | AluOp::FAdd | AluOp::IOr | AluOp::IXor | AluOp::UMax => 0,
+            AluOp::IMul => 1,
+            AluOp::FMul => float_bits(ty.bits(), 1.0),
             AluOp::IAnd | AluOp::UMin => ty.mask(),
             AluOp::IMin => ty.mask() >> 1,
             AluOp::IMax => ty.sign_bit(),

@@ -35,6 +35,7 @@ mod memory;
 mod module;
 mod op;
 mod rewrite;
+mod sub_group;
 mod target;
 mod text;
 mod types;
@@ -59,6 +60,7 @@ pub use memory::{
 pub use module::{FuncId, Global, GlobalId, Linkage, Loc, Module, Relocation};
 pub use op::{Axis, Bits, Effects, Op, Reg, Slot, SystemValue};
 pub use rewrite::{Rewrite, rewrite};
+pub use sub_group::{SubGroupFunction, SubGroupOp};
 pub use target::{Target, TargetError};
 pub use text::ParseError;
 pub use types::{NumberKind, NumberType, Type};

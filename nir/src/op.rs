@@ -6,7 +6,7 @@ use strum::{Display, EnumString};
 
 use crate::{
     Access, AluOp, Atomic, Builtin, Collective, Conversion, Fence, FuncId, GlobalId, ImageOp,
-    ImageShape, Scope, Space, Spaces, Var,
+    ImageShape, Scope, Space, Spaces, SubGroupOp, Var,
 };
 
 /// An instruction's operation, with its constant attributes. Operands are listed in brackets.
@@ -30,6 +30,8 @@ pub enum Op {
     Builtin(Builtin),
     /// An operation of the whole work-group, which `lower` expands.
     Collective(Collective),
+    /// An operation across the active lanes of a sub-group.
+    SubGroup(SubGroupOp),
     /// An operation on an image, which `lower` expands.
     Image(ImageOp, ImageShape),
 
@@ -170,16 +172,22 @@ pub enum SystemValue {
     GlobalOffset(Axis),
     /// The number of dimensions in use: 32 bits.
     WorkDim,
+    /// The sub-group's number in its group: 32 bits. Sub-groups take work-items by linear id.
+    SubGroupId,
+    /// The work-item's place in its sub-group: 32 bits.
+    SubGroupLane,
+    /// The target's sub-group size, until `lower` puts it in: 32 bits.
+    SubGroupSize,
 }
 
 impl SystemValue {
     /// The type that it has.
     pub fn ty(self) -> crate::Type {
         match self {
-            Self::LocalId(_) | Self::LocalSize(_) | Self::EnqueuedLocalSize(_) | Self::WorkDim => {
-                crate::Type::B32
+            Self::GroupId(_) | Self::NumGroups(_) | Self::GlobalSize(_) | Self::GlobalOffset(_) => {
+                crate::Type::B64
             }
-            _ => crate::Type::B64,
+            _ => crate::Type::B32,
         }
     }
 }
@@ -232,9 +240,11 @@ impl Op {
             Self::CallResult(_) | Self::LoadReg(_) => Effects::READS | Effects::VARIES,
             Self::StoreReg(_) | Self::Save(_) => Effects::WRITES,
             Self::ReportUnreachable => Effects::REPORTS,
-            Self::System(SystemValue::LocalId(_)) | Self::Restore(Slot { uniform: false, .. }) => {
-                Effects::VARIES
-            }
+            Self::SubGroup(_) => Effects::CONVERGENT | Effects::VARIES,
+            Self::System(
+                SystemValue::LocalId(_) | SystemValue::SubGroupId | SystemValue::SubGroupLane,
+            )
+            | Self::Restore(Slot { uniform: false, .. }) => Effects::VARIES,
             _ => Effects::empty(),
         }
     }
@@ -247,7 +257,18 @@ impl Op {
 
     /// Whether the instruction must stay even when its result is unused.
     pub fn has_side_effects(self) -> bool {
-        self.effects().intersects(Effects::WRITES | Effects::REPORTS | Effects::CONVERGENT)
+        self.effects().intersects(Effects::WRITES | Effects::REPORTS)
+    }
+
+    /// Whether it depends on which work-items make up a sub-group.
+    pub fn concerns_sub_group(self) -> bool {
+        use SystemValue::{SubGroupId, SubGroupLane, SubGroupSize};
+        matches!(
+            self,
+            Self::SubGroup(_)
+                | Self::Barrier(Scope::SubGroup, _)
+                | Self::System(SubGroupId | SubGroupLane | SubGroupSize)
+        )
     }
 
     /// Whether this is a barrier for the whole work-group.

@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use thiserror::Error;
 use trefoil_abi::{Engine, Launch, OutOfMemory, Scratch};
-use trefoil_nir::{Function, Module, ValidationError};
+use trefoil_nir::{Function, Module, Target, ValidationError};
 
 pub use host::Cpu;
 use host::Host;
@@ -43,6 +43,8 @@ pub enum Error {
 pub struct Options {
     /// The size of every work-group, if the module was specialised for one.
     pub local_size: Option<[u32; 3]>,
+    /// The GPU that the module was lowered for.
+    pub target: Target,
     /// The instructions that may be used.
     pub cpu: Cpu,
 }
@@ -104,7 +106,7 @@ fn translate(module: &Module, options: &Options) -> Result<Translation, Error> {
     };
     module.functions.values().try_for_each(|func| func.validate_engine_form())?;
     let host = Host::new(options.cpu);
-    let plan = Plan::new(module, kernel, options.local_size, &host);
+    let plan = Plan::new(module, kernel, options, &host);
     let (ir, machine) =
         (Ir::new(), Machine::new(&host, module.functions.values().all(is_moderate))?);
     let tables = vectorize::translate(&ir, module, kernel, &plan, &host)?;

@@ -1,7 +1,8 @@
 //! How a work-group is laid over the lanes of vectors.
 
-use trefoil_nir::{Axis, Block, BlockData, Function, Kernel, Module, Op, SystemValue};
+use trefoil_nir::{Axis, Block, BlockData, Function, Kernel, Module, Op, SubGroupOp, SystemValue};
 
+use crate::Options;
 use crate::analysis::{Stepped, register_pressure};
 use crate::host::Host;
 
@@ -36,12 +37,13 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(
-        module: &Module,
-        kernel: &Kernel,
-        local_size: Option<[u32; 3]>,
-        host: &Host,
-    ) -> Self {
+    pub fn new(module: &Module, kernel: &Kernel, options: &Options, host: &Host) -> Self {
+        let local_size = options.local_size;
+        let uses_sub_groups =
+            |func: &Function| func.insts().any(|inst| func.op(inst).concerns_sub_group());
+        if module.functions.values().any(uses_sub_groups) {
+            return Self::by_sub_groups(options.target.subgroup_size, local_size);
+        }
         let mut plan = Self { width: host.lanes, layout: Layout::Rows(Axis::X), local_size };
         let Some(size) = local_size else { return plan };
         let axis = Axis::ALL.into_iter().find(|&axis| size[axis as usize] > 1).unwrap_or(Axis::X);
@@ -64,6 +66,17 @@ impl Plan {
             .find(fills);
         plan.width = wider.unwrap_or(host.lanes.min(run.next_power_of_two()));
         plan
+    }
+
+    /// A step is a sub-group, which takes work-items in the order of their linear ids.
+    fn by_sub_groups(width: u32, local_size: Option<[u32; 3]>) -> Self {
+        let stays_in_row = |[x, y, z]: [u32; 3]| x.is_multiple_of(width) || y * z == 1;
+        let layout = if local_size.is_some_and(stays_in_row) {
+            Layout::Rows(Axis::X)
+        } else {
+            Layout::Packed
+        };
+        Self { width, layout, local_size }
     }
 
     /// How many host vectors wide a step of `func` may be.
@@ -91,6 +104,10 @@ impl Plan {
     pub fn varies(&self, op: Op) -> bool {
         match (op, self.layout) {
             (Op::System(SystemValue::LocalId(axis)), Layout::Rows(along)) => axis == along,
+            (Op::System(SystemValue::SubGroupId), _) => false,
+            (Op::SubGroup(SubGroupOp::Ballot | SubGroupOp::Shuffle | SubGroupOp::Reduce(_)), _) => {
+                false
+            }
             _ => true,
         }
     }

@@ -9,6 +9,7 @@ use trefoil_nir::{
 };
 
 use crate::Error;
+use crate::cross_lane::CrossLane;
 use crate::program::{Address, Block, Edge, Exit, Move, Program, Register, Step};
 use crate::registers::{Scalar, allocate, origin};
 
@@ -193,6 +194,10 @@ impl Decoder {
             }
             Op::GlobalAddress(global) => Step::GlobalAddress { index: global.index(), result },
             Op::Print => Step::Print { record: self.register(func, (args[0], 0)), result },
+            Op::SubGroup(op) => {
+                let operands = self.operands(func, args, 0);
+                Step::CrossLane(Box::new(CrossLane::new(op, ty, result, operands)))
+            }
             Op::System(which) => Step::System { which, result },
             _ => return None,
         })

@@ -24,12 +24,11 @@ impl<'a> Machine<'a> {
     /// As for [`trefoil_abi::Engine::run`].
     pub unsafe fn new(
         program: &'a Program,
-        subgroup_size: u32,
         launch: &'a Launch<'a>,
         scratch: &'a mut Scratch,
     ) -> Result<Self, OutOfMemory> {
         let group_size = launch.geometry.group_size();
-        let width = subgroup_size.min(group_size);
+        let width = program.subgroup_size.min(group_size);
         let count = if program.has_barriers { group_size.div_ceil(width) as usize } else { 1 };
         let lanes = width as usize;
         let [local_bytes, frame] = [Space::Local, Space::Private]

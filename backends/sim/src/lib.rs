@@ -4,6 +4,7 @@
 //! blocks where lanes wait, the earliest runs next, which brings them together again.
 
 mod convert;
+mod cross_lane;
 mod decode;
 mod group;
 mod memory;
@@ -37,14 +38,14 @@ pub enum Error {
 /// A kernel decoded for the simulator.
 pub struct SimKernel {
     program: program::Program,
-    subgroup_size: u32,
 }
 
 impl SimKernel {
     /// Decodes the kernel at `index` of a valid, lowered module.
     pub fn new(module: &Module, index: usize, target: &Target) -> Result<Self, Error> {
-        let program = decode::decode(module, &module.kernels[index])?;
-        Ok(Self { program, subgroup_size: target.subgroup_size.clamp(1, u64::BITS) })
+        let mut program = decode::decode(module, &module.kernels[index])?;
+        program.subgroup_size = target.subgroup_size.clamp(1, u64::BITS);
+        Ok(Self { program })
     }
 }
 
@@ -56,8 +57,7 @@ impl Engine for SimKernel {
         scratch: &mut Scratch,
     ) -> Result<(), OutOfMemory> {
         // SAFETY: the caller vouches for the launch.
-        let mut machine =
-            unsafe { group::Machine::new(&self.program, self.subgroup_size, launch, scratch) }?;
+        let mut machine = unsafe { group::Machine::new(&self.program, launch, scratch) }?;
         launch.geometry.groups(groups).for_each(|group| machine.run(group));
         Ok(())
     }

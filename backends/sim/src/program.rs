@@ -5,6 +5,8 @@ use std::ops::Range;
 use trefoil_abi::{AccessSite, Site};
 use trefoil_nir::{AtomicOp, Conversion, LaneFn, SystemValue};
 
+use crate::cross_lane::CrossLane;
+
 /// The number of a register, which holds one scalar for each lane.
 pub type Register = usize;
 
@@ -19,6 +21,7 @@ pub struct Program {
     /// The registers that never change.
     pub constants: Vec<(Register, u64)>,
     pub has_barriers: bool,
+    pub subgroup_size: u32,
 }
 
 pub struct Block {
@@ -38,6 +41,7 @@ pub enum Step {
     Argument { bytes: Range<usize>, result: Register },
     System { which: SystemValue, result: Register },
     Print { record: Register, result: Register },
+    CrossLane(Box<CrossLane>),
     Copy(Move),
     Call { blocks: Range<usize> },
     Barrier(Site),

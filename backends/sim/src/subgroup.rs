@@ -32,7 +32,7 @@ impl Pause {
 }
 
 pub struct SubGroup<'a> {
-    program: &'a Program,
+    pub program: &'a Program,
     pub launch: &'a Launch<'a>,
     pub memory: Memory,
     registers: &'a [Cell<u64>],
@@ -150,6 +150,7 @@ impl<'a> SubGroup<'a> {
             }
             Step::System { which, result } => self.system_value(which, result),
             Step::Print { record, result } => self.print(record, result, active),
+            Step::CrossLane(ref step) => self.cross_lane(step, active),
             Step::Copy(copy) => self.copy(copy, active),
             Step::Call { ref blocks } => _ = self.run(blocks.clone(), 0, active),
             Step::Barrier(_) | Step::Fence => fence(Ordering::SeqCst),
@@ -170,6 +171,11 @@ impl<'a> SubGroup<'a> {
                     .zip(ids)
                     .for_each(|(lane, id)| lane.set(id[axis as usize].into()));
             }
+            SystemValue::SubGroupLane => {
+                return self.lanes(result).iter().zip(0..).for_each(|(lane, id)| lane.set(id));
+            }
+            SystemValue::SubGroupId => (self.first_item.index / self.program.subgroup_size).into(),
+            SystemValue::SubGroupSize => self.program.subgroup_size.into(),
             SystemValue::LocalSize(axis) => group.size[axis as usize].into(),
             SystemValue::EnqueuedLocalSize(axis) => geometry.local_size[axis as usize].into(),
             SystemValue::GroupId(axis) => group.id[axis as usize],

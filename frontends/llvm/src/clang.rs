@@ -12,7 +12,8 @@ use crate::options::clang_arguments;
 use crate::{Error, module};
 
 /// What clang's SPIR-V back end needs leave to use, for the built-ins of some OpenCL extensions.
-const SPIRV_EXTENSIONS: &[&str] = &["SPV_KHR_bit_instructions", "SPV_KHR_integer_dot_product"];
+const SPIRV_EXTENSIONS: &[&str] =
+    &["SPV_KHR_bit_instructions", "SPV_KHR_integer_dot_product", "SPV_KHR_subgroup_rotate"];
 
 /// An OpenCL C translation unit, with all that decides how it compiles.
 #[derive(Clone, Copy, Debug, Default)]

@@ -119,9 +119,9 @@ fn errors_name_cause_and_place() {
     assert!(message("\nkernel void k() { oops; }").starts_with("test.cl:2:19: error: use of"));
     assert_eq!(
         message(
-            "int __attribute__((overloadable)) sub_group_all(int);\nkernel void k() { sub_group_all(1); }"
+            "int __attribute__((overloadable)) ndrange_1D(int);\nkernel void k() { ndrange_1D(1); }"
         ),
-        "test.cl:2:19: `sub_group_all` cannot be used: sub-groups are not supported"
+        "test.cl:2:19: `ndrange_1D` cannot be used: device-side queues are not supported"
     );
     assert_eq!(
         message("kernel void k(read_only image2d_depth_t image) {}"),

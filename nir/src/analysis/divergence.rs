@@ -7,7 +7,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
-use crate::{Block, Effects, Function, Value};
+use crate::{Block, Effects, Function, Op, Value};
 
 /// Blocks in increasing order.
 type BlockSet = SmallVec<[Block; 4]>;
@@ -45,9 +45,11 @@ impl Divergence {
         while index < func.blocks.len() {
             let block = Block::new(index);
             for &inst in &func.blocks[block].insts {
+                // What lanes bring to a sub-group operation does not make its result vary.
+                let brought = usize::from(matches!(func.op(inst), Op::SubGroup(_)));
                 this.varying[inst] = (func.op(inst).effects().contains(Effects::VARIES)
                     && varies(inst))
-                    || func.args(inst).iter().any(|&arg| this.varying[arg]);
+                    || func.args(inst)[brought..].iter().any(|&arg| this.varying[arg]);
             }
             // A loop is gone over again until its header learns nothing new.
             index = this.leave(func, block).map_or(index + 1, Block::index);

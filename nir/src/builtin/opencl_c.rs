@@ -8,6 +8,7 @@ use super::bit_fields::BitFunction;
 use super::dot_products::IntegerDot;
 use super::images::ImageFunction;
 use super::mangling::{Symbol, demangle};
+use super::sub_groups::{SubGroupCall, combiner};
 use crate::{
     AluOp, Builder, Builtin, BuiltinError, Collective, Conversion, Fence, MemoryOrder, NumberKind,
     NumberType, Rounding, Scope, Spaces, SystemValue, Type, Value,
@@ -15,16 +16,6 @@ use crate::{
 
 /// Parts of OpenCL C that are not implemented: how their functions' names start, and their name.
 const UNSUPPORTED: &[(&[&str], &str)] = &[
-    (
-        &[
-            "sub_group_",
-            "get_sub_group_",
-            "get_max_sub_group_",
-            "get_num_sub_groups",
-            "get_enqueued_num_sub_groups",
-        ],
-        "sub-groups",
-    ),
     (&["__read_pipe", "__write_pipe", "__reserve_", "__commit_", "__get_pipe_"], "pipes"),
     (
         &["__enqueue_kernel", "enqueue_marker", "get_default_queue", "ndrange_"],
@@ -51,6 +42,7 @@ enum Meaning {
     Collective(Collective),
     /// `work_group_all` or `work_group_any`, with what combines their truth values.
     GroupVote(AluOp),
+    SubGroup(SubGroupCall),
     Convert(Conversion),
     /// A comparison, and whether its operands are swapped.
     Compare(AluOp, bool),
@@ -63,7 +55,7 @@ enum Meaning {
     /// A copy of elements of this many bytes, and whether its destination is local.
     AsyncCopy(u32, bool),
     WaitForCopies,
-    Barrier,
+    Barrier(Scope),
     Fence(MemoryOrder),
     WorkDim,
     Hint,
@@ -115,7 +107,8 @@ impl<'a> OpenClFunction<'a> {
 fn meaning(symbol: Symbol) -> Option<Meaning> {
     let Symbol { name, overload, .. } = symbol;
     Some(match name {
-        "barrier" | "work_group_barrier" => Meaning::Barrier,
+        "barrier" | "work_group_barrier" => Meaning::Barrier(Scope::WorkGroup),
+        "sub_group_barrier" => Meaning::Barrier(Scope::SubGroup),
         "mem_fence" | "atomic_work_item_fence" => Meaning::Fence(MemoryOrder::AcqRel),
         "read_mem_fence" => Meaning::Fence(MemoryOrder::Acquire),
         "write_mem_fence" => Meaning::Fence(MemoryOrder::Release),
@@ -140,6 +133,9 @@ fn meaning(symbol: Symbol) -> Option<Meaning> {
         "work_group_broadcast" => Meaning::Collective(Collective::Broadcast),
         _ if let Some(which) = name.strip_prefix("work_group_") => {
             Meaning::Collective(combining_collective(which, overload?.kind)?)
+        }
+        _ if name.contains("sub_group") => {
+            Meaning::SubGroup(SubGroupCall::parse(name, overload.map(|overload| overload.kind))?)
         }
         _ if let Some(function) = BitFunction::parse(name) => Meaning::Bits(function),
         _ if let Some(dot) = IntegerDot::parse(symbol) => Meaning::IntegerDot(dot),
@@ -166,12 +162,7 @@ fn plain_builtin(name: &str, kind: Option<NumberKind>) -> Option<Builtin> {
 
 fn combining_collective(name: &str, kind: NumberKind) -> Option<Collective> {
     let (which, operation) = name.rsplit_once('_')?;
-    let op = match (kind, operation) {
-        (NumberKind::Float, "add") => AluOp::FAdd,
-        (_, "add") => AluOp::IAdd,
-        (_, "min" | "max") => format!("{kind}{operation}").parse().ok()?,
-        _ => return None,
-    };
+    let op = combiner(operation, kind)?;
     match which {
         "reduce" => Some(Collective::Reduce(op)),
         "scan_inclusive" => Some(Collective::InclusiveScan(op)),
@@ -230,6 +221,7 @@ impl Meaning {
             (Self::IntegerDot(dot), _) => dot.build(b, result, args)?,
             (Self::Atomic(function), _) => function.build(b, result, args)?,
             (Self::Image(function), _) => function.build(b, result, args)?,
+            (Self::SubGroup(call), _) => call.build(b, result, args)?,
             (Self::Sampler, &[bits]) => b.u2u(64, bits),
             (Self::Collective(which), &[x, ref id @ ..]) => b.collective(which, x, id)?,
             (Self::GroupVote(op), &[x]) => {
@@ -268,14 +260,15 @@ impl Meaning {
     }
 
     fn synchronise(self, b: &Builder, args: &[Value]) -> Option<()> {
+        let usual = if let Self::Barrier(waiting) = self { waiting } else { Scope::WorkGroup };
         let fence = |flags, order, scope: Option<&Value>| Fence {
             spaces: fenced_spaces(b.as_const(flags)),
             order,
-            scope: scope.map_or(Scope::WorkGroup, |&scope| atomics::scope(b, scope)),
+            scope: scope.map_or(usual, |&scope| atomics::scope(b, scope)),
         };
         match (self, args) {
-            (Self::Barrier, &[flags, ref scope @ ..]) => {
-                b.barrier(Scope::WorkGroup, fence(flags, MemoryOrder::AcqRel, scope.first()));
+            (Self::Barrier(waiting), &[flags, ref scope @ ..]) => {
+                b.barrier(waiting, fence(flags, MemoryOrder::AcqRel, scope.first()));
             }
             (Self::Fence(order), &[flags]) => b.fence(fence(flags, order, None)),
             (Self::Fence(_), &[flags, order, scope]) => {

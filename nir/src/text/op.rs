@@ -4,7 +4,10 @@ use cranelift_entity::EntityRef;
 
 use super::attributes::{AttributeWriter, Attributes};
 use super::lexer::Parsed;
-use crate::{Access, Atomic, Axis, Collective, Conversion, Fence, Op, Reg, Slot, SystemValue, Var};
+use crate::{
+    Access, Atomic, Axis, Collective, Conversion, Fence, Op, Reg, Slot, SubGroupOp, SystemValue,
+    Var,
+};
 
 type AxisValue = fn(Axis) -> SystemValue;
 
@@ -18,10 +21,17 @@ const AXIS_VALUES: [(&str, AxisValue); 7] = [
     ("global_offset", SystemValue::GlobalOffset),
 ];
 
+const PLAIN_VALUES: [(SystemValue, &str, Option<Axis>); 4] = [
+    (SystemValue::WorkDim, "work_dim", None),
+    (SystemValue::SubGroupId, "sub_group.id", None),
+    (SystemValue::SubGroupLane, "sub_group.lane", None),
+    (SystemValue::SubGroupSize, "sub_group.size", None),
+];
+
 fn system_values() -> impl Iterator<Item = (SystemValue, &'static str, Option<Axis>)> {
     let by_axis =
         |(name, make): (_, AxisValue)| Axis::ALL.map(|axis| (make(axis), name, Some(axis)));
-    AXIS_VALUES.into_iter().flat_map(by_axis).chain([(SystemValue::WorkDim, "work_dim", None)])
+    AXIS_VALUES.into_iter().flat_map(by_axis).chain(PLAIN_VALUES)
 }
 
 fn system_value_name(name: &str, axis: Option<Axis>) -> String {
@@ -74,6 +84,12 @@ impl Op {
             Self::Collective(Collective::Reduce(_)) => "reduce",
             Self::Collective(Collective::InclusiveScan(_)) => "inclusive_scan",
             Self::Collective(Collective::ExclusiveScan(_)) => "exclusive_scan",
+            Self::SubGroup(SubGroupOp::Ballot) => "sub_group.ballot",
+            Self::SubGroup(SubGroupOp::Shuffle) => "sub_group.shuffle",
+            Self::SubGroup(SubGroupOp::Reduce(_)) => "sub_group.reduce",
+            Self::SubGroup(SubGroupOp::ClusteredReduce(_)) => "sub_group.clustered_reduce",
+            Self::SubGroup(SubGroupOp::InclusiveScan(_)) => "sub_group.inclusive_scan",
+            Self::SubGroup(SubGroupOp::ExclusiveScan(_)) => "sub_group.exclusive_scan",
             Self::Call(_) => "call",
             Self::CallResult(_) => "call_result",
             Self::LoadReg(_) => "load_reg",
@@ -98,6 +114,7 @@ pub(super) fn write_attributes(op: Op) -> AttributeWriter {
             list.put_some("round", rounding).flag("saturate", conversion.saturate)
         }
         Op::Collective(which) => list.put_some("op", which.combiner()),
+        Op::SubGroup(which) => list.put_some("op", which.combiner()),
         Op::Image(_, shape) => list.put("shape", shape),
         Op::Extract(index) => list.put("index", index),
         Op::CallResult(index) => list.put("index", index),
@@ -156,6 +173,12 @@ pub(super) fn read_op(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Op
         "reduce" => Op::Collective(Collective::Reduce(list.get("op")?)),
         "inclusive_scan" => Op::Collective(Collective::InclusiveScan(list.get("op")?)),
         "exclusive_scan" => Op::Collective(Collective::ExclusiveScan(list.get("op")?)),
+        "sub_group.ballot" => Op::SubGroup(SubGroupOp::Ballot),
+        "sub_group.shuffle" => Op::SubGroup(SubGroupOp::Shuffle),
+        "sub_group.reduce" => Op::SubGroup(SubGroupOp::Reduce(list.get("op")?)),
+        "sub_group.clustered_reduce" => Op::SubGroup(SubGroupOp::ClusteredReduce(list.get("op")?)),
+        "sub_group.inclusive_scan" => Op::SubGroup(SubGroupOp::InclusiveScan(list.get("op")?)),
+        "sub_group.exclusive_scan" => Op::SubGroup(SubGroupOp::ExclusiveScan(list.get("op")?)),
         "call_result" => Op::CallResult(list.get("index")?),
         "load_reg" => Op::LoadReg(reg(list)?),
         "store_reg" => Op::StoreReg(reg(list)?),

@@ -51,6 +51,7 @@ impl Checker<'_> {
                 builtin.accepts(operands, result).then(|| (operands.to_vec(), result))?
             }
             Op::Collective(which) => (which.operands(data(result)?)?, result),
+            Op::SubGroup(which) => (which.operands(result)?, result),
             Op::Image(op, shape) => op.signature(shape),
 
             Op::DerefVar(var) => self.func.variables.get(var).map(|_| (vec![], T::DEREF))?,

@@ -107,6 +107,7 @@ fn jit_input(
     let module = trefoil_lower::specialize(lowered, kernel, &known);
     let mut options = trefoil_jit::Options::default();
     options.local_size = local_size;
+    options.target = settings.target.clone();
     options.cpu = match settings.cpu {
         crate::Cpu::Host => trefoil_jit::Cpu::Host,
         crate::Cpu::Avx2 => trefoil_jit::Cpu::Avx2,

@@ -1,5 +1,5 @@
-//! Entry points of features that the device lacks: pipes, sub-groups, sub-devices, queues on the
-//! device, native kernels and sharing with graphics interfaces.
+//! Entry points of features that the device lacks: pipes, sub-devices, queues on the device,
+//! native kernels and sharing with graphics interfaces.
 
 /// An entry point that fails with this error. The slot that it fills decides the argument types,
 /// so only their number is given, as type names.

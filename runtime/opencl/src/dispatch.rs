@@ -111,6 +111,7 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clSetKernelExecInfo: Some(arguments::set_kernel_exec_info),
     clGetKernelInfo: Some(kernel::info::get_kernel_info),
     clGetKernelArgInfo: Some(kernel::info::get_kernel_arg_info),
+    clGetKernelSubGroupInfo: Some(kernel::sub_groups::get_kernel_sub_group_info),
     clGetKernelWorkGroupInfo: Some(kernel::info::get_kernel_work_group_info),
     clEnqueueNDRangeKernel: Some(launch::enqueue_nd_range_kernel),
     clEnqueueTask: Some(launch::enqueue_task),
@@ -146,7 +147,6 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clCreatePipe: creates_nothing!(InvalidOperation; A B C D E),
     clGetPipeInfo: fails!(InvalidMemObject; A B C D E),
     clGetKernelSubGroupInfoKHR: fails!(InvalidOperation; A B C D E F G H),
-    clGetKernelSubGroupInfo: fails!(InvalidOperation; A B C D E F G H),
     clSetDefaultDeviceCommandQueue: fails!(InvalidOperation; A B C),
     clSetProgramReleaseCallback: fails!(InvalidOperation; A B C),
 

@@ -111,6 +111,7 @@ impl Strides {
             Op::System(SystemValue::LocalId(_)) if code.plan.layout != Layout::Packed => {
                 (1, Guard::None)
             }
+            Op::System(SystemValue::SubGroupLane) => (1, Guard::None),
             Op::Convert(conversion) if conversion.is_resize() => {
                 let (operand, signed) = (args[0], conversion.from == NumberKind::Int);
                 let extends = ty.bits() > func.ty(operand).bits();

@@ -94,12 +94,18 @@ impl<'a> Translator<'a> {
                 return Err(refuse());
             }
             _ if self.demand.is_deferred(inst) => return Ok(()),
-            Op::Alu(_) | Op::Convert(_) | Op::System(SystemValue::LocalId(_)) => {
+            Op::Alu(_)
+            | Op::Convert(_)
+            | Op::System(SystemValue::LocalId(_) | SystemValue::SubGroupLane) => {
                 smallvec![self.compute(inst)]
             }
             Op::Vec => args.iter().map(|&arg| self.get(arg)).collect(),
             Op::Extract(index) => smallvec![self.parts(args[0])[usize::from(index)]],
             Op::Load(..) | Op::Store(..) | Op::Atomic(..) => self.access(inst),
+            Op::SubGroup(op) => smallvec![self.cross_lane(inst, op).ok_or_else(refuse)?],
+            Op::System(SystemValue::SubGroupId) => {
+                smallvec![ir.udiv(self.step.first_item, u64::from(self.width()))]
+            }
             Op::System(which) => smallvec![self.frame.system_value(which).ok_or_else(refuse)?],
             Op::LoadArg(offset) => {
                 smallvec![self.frame.argument(offset as usize, func.ty(inst).bits())]
@@ -150,8 +156,12 @@ impl<'a> Translator<'a> {
 
     /// The result of arithmetic or of a local id, in all lanes.
     pub fn compute(&mut self, inst: Value) -> Val {
-        if let Op::System(SystemValue::LocalId(axis)) = self.func.op(inst) {
-            return self.local_id(axis as usize);
+        match self.func.op(inst) {
+            Op::System(SystemValue::LocalId(axis)) => return self.local_id(axis as usize),
+            Op::System(SystemValue::SubGroupLane) => {
+                return self.count_up(self.ir.int(32).zero(), 1);
+            }
+            _ => {}
         }
         let operands: Parts = self.func.args(inst).iter().map(|&arg| self.get(arg)).collect();
         self.apply(inst, &operands)

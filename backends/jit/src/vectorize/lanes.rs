@@ -69,8 +69,12 @@ impl Translator<'_> {
 
     pub fn derive_first_lane(&mut self, inst: Value) -> FirstLane {
         let (ir, args) = (self.ir, self.func.args(inst));
-        if let Op::System(SystemValue::LocalId(axis)) = self.func.op(inst) {
-            return FirstLane { value: self.step.first_id[axis as usize], guard: None };
+        if let Op::System(which) = self.func.op(inst) {
+            let value = match which {
+                SystemValue::LocalId(axis) => self.step.first_id[axis as usize],
+                _ => ir.int(32).zero(),
+            };
+            return FirstLane { value, guard: None };
         }
         let operands: Vec<_> = args.iter().map(|&arg| self.first_lane(arg)).collect();
         let firsts: Parts = operands.iter().map(|operand| operand.value).collect();

@@ -4,6 +4,7 @@ mod alu;
 mod calls;
 mod control;
 mod convert;
+mod cross_lane;
 mod frame;
 mod function;
 mod group;

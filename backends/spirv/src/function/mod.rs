@@ -147,6 +147,7 @@ impl Body<'_, '_> {
             Op::Alu(op) => self.alu(inst, op),
             Op::Convert(conversion) => self.convert(inst, conversion),
             Op::Builtin(builtin) => self.builtin(inst, builtin),
+            op if op.concerns_sub_group() => Err(Cause("sub-groups are not supported".to_owned())),
             Op::System(_) => self.load_input(spirv::BuiltIn::WorkDim, Type::B32),
             Op::Vec => {
                 let element = form.reshaped(self.func.ty(inst).element());

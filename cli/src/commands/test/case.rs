@@ -53,13 +53,13 @@ pub fn run(file: &Path, matrix: &Matrix) -> Result<Vec<String>> {
     Ok(failures)
 }
 
-/// The SPIR-V writer refuses images, samplers and `printf`.
+/// The SPIR-V writer refuses images, samplers, sub-groups and `printf`.
 fn can_be_written(module: &Module) -> bool {
     let mut kinds = module.kernels.iter().flat_map(|kernel| &kernel.args).map(|arg| arg.kind);
-    let prints =
-        |func: &Function| func.insts().any(|it| func.op(it) == Op::Builtin(Builtin::Printf));
+    let is_refused = |op: Op| op == Op::Builtin(Builtin::Printf) || op.concerns_sub_group();
+    let has_refused = |func: &Function| func.insts().any(|inst| is_refused(func.op(inst)));
     !kinds.any(|kind| matches!(kind, ArgKind::Image(_) | ArgKind::Sampler))
-        && !module.functions.values().any(prints)
+        && !module.functions.values().any(has_refused)
 }
 
 fn prepare<'m>(module: &'m Module, entry: &LaunchEntry, folder: &Path) -> Result<Launch<'m>> {

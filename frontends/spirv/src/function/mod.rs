@@ -7,6 +7,7 @@ mod control;
 mod conversions;
 mod memory;
 mod packed_integers;
+mod sub_groups;
 
 use rustc_hash::FxHashMap;
 use spirv::Op;
@@ -19,6 +20,7 @@ use crate::module::{Callee, Unit};
 pub(crate) use control::translate_body;
 pub(crate) use conversions::rounding_mode;
 pub(crate) use memory::load_parts;
+pub(crate) use sub_groups::sub_group_input;
 
 pub(crate) struct Body<'u, 'f, 'a> {
     pub unit: &'u Unit<'a>,
@@ -97,6 +99,7 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
             }
             Op::Bitcast => self.bitcast(inst),
             Op::GroupAsyncCopy => self.group_copy(inst),
+            _ if self.is_of_sub_group(inst) => self.sub_group(inst),
             Op::GroupBroadcast => self.broadcast(inst),
             op if let Some(combiner) = kernel::combiner(op) => self.combine(inst, combiner),
             Op::ImageRead | Op::ImageSampleExplicitLod => self.read_image(inst),

@@ -5,7 +5,7 @@ use trefoil_nir::{Access, Builtin, SystemValue, Type, Value};
 
 use crate::binary::Id;
 use crate::error::{Result, invalid, unsupported};
-use crate::function::Body;
+use crate::function::{Body, sub_group_input};
 
 impl Body<'_, '_, '_> {
     /// A pointer to a private copy of a built-in variable. The copy serves any access chain or
@@ -32,7 +32,9 @@ impl Body<'_, '_, '_> {
             BuiltIn::GlobalLinearId => b.builtin(Builtin::GetGlobalLinearId, Type::B64, &[]),
             BuiltIn::LocalInvocationIndex => b.builtin(Builtin::GetLocalLinearId, Type::B64, &[]),
             BuiltIn::WorkDim => b.system(SystemValue::WorkDim),
-            _ => return Err(unsupported!("the built-in variable {which:?}")),
+            _ => sub_group_input(which)
+                .and_then(|function| b.sub_group(function, &[]))
+                .ok_or_else(|| unsupported!("the built-in variable {which:?}"))?,
         };
 
         let pointee = unit.types.pointee(pointer_type)?;

@@ -77,6 +77,9 @@ fn execution(device: &Device, name: cl_device_info) -> Option<Info> {
         cl::CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
             Info::of(settings.target.subgroup_size as usize)
         }
+        cl::CL_DEVICE_MAX_NUM_SUB_GROUPS => {
+            Info::of(MAX_WORK_GROUP_SIZE as cl_uint / settings.target.subgroup_size)
+        }
         cl::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Info::flag(true),
         cl::CL_DEVICE_PRINTF_BUFFER_SIZE => Info::of(MAX_PRINTED),
         cl::CL_DEVICE_MAX_PARAMETER_SIZE => Info::of::<usize>(4096),
@@ -198,7 +201,6 @@ fn absent_features(name: cl_device_info) -> Option<Info> {
         | cl::CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | cl::CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | cl::CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | cl::CL_DEVICE_MAX_NUM_SUB_GROUPS
         | cl::CL_DEVICE_PARTITION_MAX_SUB_DEVICES => Info::of::<cl_uint>(0),
         cl::CL_DEVICE_PARENT_DEVICE | cl::CL_DEVICE_PARTITION_PROPERTIES => Info::of::<usize>(0),
         cl::CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES

@@ -3,6 +3,7 @@
 pub mod arguments;
 pub mod info;
 pub mod launch;
+pub mod sub_groups;
 
 use std::ffi::c_char;
 

@@ -171,9 +171,13 @@ impl Group<'_> {
     ) -> Result<(), Error> {
         let Self { ir, frame, unit: Unit { plan, tables, .. }, .. } = *self;
         let (size, int) = (frame.group_size(), ir.int(32));
-        let extents = plan
-            .local_size
-            .map_or(size, |size| plan.extents(size).map(|extent| int.int(extent.into())));
+        let extents = match (plan.local_size, plan.layout) {
+            (Some(size), _) => plan.extents(size).map(|extent| int.int(extent.into())),
+            (None, Layout::Rows(_)) => size,
+            (None, Layout::Packed) => {
+                [ir.mul(ir.mul(size[0], size[1]), size[2]), int.int(1), int.int(1)]
+            }
+        };
         let (saved_bytes, private_bytes) = {
             let tables = tables.borrow();
             (

@@ -1,0 +1,85 @@
+/* trefoil-test 1
+# Reductions and scans over sub-groups of 32, in a group of 9 by 5 whose second sub-group is short.
+options = "-cl-std=CL3.0"
+reference = '''
+def each(function, cuts=[32]):
+    return np.concatenate([function(part) for part in np.split(inp, cuts)])
+if kernel == "whole":
+    sums = each(lambda part: np.cumsum(part, dtype=np.int32))
+    least = each(lambda part: np.full(len(part), part.min()))
+    most = each(lambda part: np.insert(np.maximum.accumulate(part)[:-1], 0, -2**31))
+    clusters = each(lambda part: np.full(len(part), np.bitwise_xor.reduce(part)), range(4, 45, 4))
+else:
+    odd = lambda part: part % 2 == 1
+    products = each(lambda part: np.where(odd(part), np.cumprod(np.where(odd(part), part % 3 + 1, 1)), 0))
+    truths = each(lambda part: np.where(odd(part), (part[odd(part)] > 40).any() + 2 * (part[odd(part)] > 2).all(), 0))
+'''
+
+[[launch]]
+kernel = "whole"
+global = [9, 5]
+local = [9, 5]
+args.in = "random:45"
+args.sums = "zeros:45"
+args.least = "zeros:45"
+args.most = "zeros:45"
+args.clusters = "zeros:45"
+expect.sums = """
+-501176263 1352222371 1465754555 1340693603 1797449165 -1091664679 -344907881 -1326107951 -270881951
+-476908563 1225908426 199559082 -1845057559 539368766 -713806764 1513057259 -682037689 -1691876009
+-812716297 -1482064862 -2102731699 732849887 430201016 1844298638 1265223010 -557299629 1216378639
+-1991043644 742634351 446025961 201270231 1132222901 209577990 299242813 -466974372 1301125329
+-1895001550 -884419627 962749490 -1995678043 234332921 558306191 690202266 1004780611 132808537"""
+expect.least = """
+-2068103273 -2068103273 -2068103273 -2068103273 -2068103273 -2068103273 -2068103273 -2068103273
+-2068103273 -2068103273 -2068103273 -2068103273 -2068103273 -2068103273 -2068103273 -2068103273
+-2068103273 -2068103273 -2068103273 -2068103273 -2068103273 -2068103273 -2068103273 -2068103273
+-2068103273 -2068103273 -2068103273 -2068103273 -2068103273 -2068103273 -2068103273 -2068103273
+-2064956332 -2064956332 -2064956332 -2064956332 -2064956332 -2064956332 -2064956332 -2064956332
+-2064956332 -2064956332 -2064956332 -2064956332 -2064956332"""
+expect.most = """
+-2147483648 -501176263 1853398634 1853398634 1853398634 1853398634 1853398634 1853398634 1853398634
+1853398634 1853398634 1853398634 1853398634 1853398634 1853398634 1853398634 1853398634 2099872348
+2099872348 2099872348 2099872348 2099872348 2099872348 2099872348 2099872348 2099872348 2099872348
+2099872348 2099872348 2099872348 2099872348 2099872348 -2147483648 209577990 209577990 209577990
+1768099701 1768099701 1768099701 1847169117 1847169117 1847169117 1847169117 1847169117 1847169117"""
+expect.clusters = """
+1914164195 1914164195 1914164195 1914164195 -1577803806 -1577803806 -1577803806 -1577803806
+1794177569 1794177569 1794177569 1794177569 969663979 969663979 969663979 969663979 1385886151
+1385886151 1385886151 1385886151 -876711498 -876711498 -876711498 -876711498 1732784940 1732784940
+1732784940 1732784940 -1967724575 -1967724575 -1967724575 -1967724575 -1307394469 -1307394469
+-1307394469 -1307394469 1559417580 1559417580 1559417580 1559417580 -2101824928 -2101824928
+-2101824928 -2101824928 -871972074"""
+
+[[launch]]
+kernel = "some_lanes"
+global = [45]
+local = [45]
+args.in = "iota:45"
+args.products = "zeros:45"
+args.truths = "zeros:45"
+expect.products = """
+0.0 2.0 0.0 2.0 0.0 6.0 0.0 12.0 0.0 12.0 0.0 36.0 0.0 72.0 0.0 72.0 0.0 216.0 0.0 432.0 0.0 432.0
+0.0 1296.0 0.0 2592.0 0.0 2592.0 0.0 7776.0 0.0 15552.0 0.0 1.0 0.0 3.0 0.0 6.0 0.0 6.0 0.0 18.0 0.0
+36.0 0.0"""
+expect.truths = """
+0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 3 0 3 0 3 0 3 0 3 0 3 0"""
+*/
+
+kernel void whole(global const int *in, global int *sums, global int *least, global int *most,
+                  global int *clusters) {
+    size_t i = get_local_linear_id();
+    sums[i] = sub_group_scan_inclusive_add(in[i]);
+    least[i] = sub_group_reduce_min(in[i]);
+    most[i] = sub_group_scan_exclusive_max(in[i]);
+    clusters[i] = sub_group_clustered_reduce_xor(in[i], 4);
+}
+
+kernel void some_lanes(global const int *in, global float *products, global int *truths) {
+    size_t i = get_global_id(0);
+    if (in[i] % 2) {
+        products[i] = sub_group_non_uniform_scan_inclusive_mul((float)(in[i] % 3 + 1));
+        truths[i] = !!sub_group_non_uniform_reduce_logical_or(in[i] > 40) +
+                    2 * !!sub_group_non_uniform_all(in[i] > 2);
+    }
+}

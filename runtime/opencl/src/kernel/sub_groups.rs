@@ -1,0 +1,56 @@
+//! Queries about the sub-groups of a kernel's launches.
+
+use std::ffi::c_void;
+
+use opencl_sys::{self as cl, cl_device_id, cl_int, cl_kernel, cl_kernel_sub_group_info};
+use trefoil::limits::MAX_WORK_GROUP_SIZE;
+
+use super::Kernel;
+use crate::device::DEVICE;
+use crate::error::{ClError, require};
+use crate::info::{Info, answer};
+use crate::object::Kind;
+
+const WORD: usize = size_of::<usize>();
+
+pub unsafe extern "C" fn get_kernel_sub_group_info(
+    kernel: cl_kernel,
+    device: cl_device_id,
+    name: cl_kernel_sub_group_info,
+    input_size: usize,
+    input: *const c_void,
+    capacity: usize,
+    output: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    answer(capacity, output, size, || {
+        let kernel = Kernel::get(kernel)?;
+        DEVICE.check_optional(device)?;
+        let lanes = kernel.program.context.device.settings().target.subgroup_size as usize;
+        // The product of up to `most` sizes.
+        let items = |most: usize| {
+            let fits = input_size.is_multiple_of(WORD) && (1..=most).contains(&(input_size / WORD));
+            require(fits && !input.is_null(), ClError::InvalidValue)?;
+            let sizes =
+                (0..input_size / WORD).map(|at| input.cast::<usize>().add(at).read_unaligned());
+            Ok::<_, ClError>(sizes.fold(1, usize::saturating_mul))
+        };
+        Ok(match name {
+            cl::CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => items(3).map(|_| Info::of(lanes))?,
+            cl::CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => Info::of(items(3)?.div_ceil(lanes)),
+            cl::CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
+                let wanted = items(1)?.saturating_mul(lanes);
+                let required = kernel.entry.signature().required_group_size;
+                let sides =
+                    required.map_or([wanted, 1, 1], |sides| sides.map(|side| side as usize));
+                let used = if output.is_null() { 3 } else { (capacity / WORD).clamp(1, 3) };
+                let is_possible = (1..=MAX_WORK_GROUP_SIZE).contains(&wanted)
+                    && sides[..used].iter().product::<usize>() == wanted;
+                Info::list(&if is_possible { sides } else { [0; 3] }[..used])
+            }
+            cl::CL_KERNEL_MAX_NUM_SUB_GROUPS => Info::of(MAX_WORK_GROUP_SIZE / lanes),
+            cl::CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Info::of(0_usize),
+            _ => return Err(ClError::InvalidValue),
+        })
+    })
+}
