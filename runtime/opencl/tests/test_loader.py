@@ -9,7 +9,7 @@ from client import ADD, DRIVER, run
 
 INVALID_VALUE, INVALID_CONTEXT, INVALID_MEM_OBJECT = -30, -34, -38
 INVALID_COMMAND_QUEUE, INVALID_EVENT_WAIT_LIST, INVALID_OPERATION = -36, -57, -59
-DEVICE_NAME = 0x102B
+DEVICE_NAME, ARG_TYPE_QUALIFIER = 0x102B, 0x1199
 DISPATCH_SLOTS = 149
 
 
@@ -44,6 +44,14 @@ def test_a_query_needs_room_for_its_answer(c: Scene) -> None:
     assert c.api.clGetDeviceInfo(c.device, DEVICE_NAME, c_size_t(3), name, None) == INVALID_VALUE
     assert c.api.clGetDeviceInfo(c.device, DEVICE_NAME, size, name, None) == 0
     assert (name.value, size.value) == (b"Trefoil scalar32", 17)
+
+
+def test_an_arguments_qualifiers_fill_a_whole_bit_field(c: Scene) -> None:
+    kernel = c.kernel("kernel void k(global const volatile int *x) {}", "k")
+    size, bits, const, volatile = c_size_t(), c_uint64(2**64 - 1), 1, 4
+    answer = c_size_t(8), byref(bits), byref(size)
+    assert c.api.clGetKernelArgInfo(kernel, 0, ARG_TYPE_QUALIFIER, *answer) == 0
+    assert (bits.value, size.value) == (const | volatile, 8)
 
 
 def test_destructors_run_in_reverse_once_no_command_needs_the_buffer(c: Scene) -> None:

@@ -3,8 +3,8 @@
 use std::ffi::c_void;
 
 use opencl_sys::{
-    self as cl, cl_device_id, cl_int, cl_kernel, cl_kernel_arg_info, cl_kernel_arg_type_qualifier,
-    cl_kernel_info, cl_kernel_work_group_info, cl_uint, cl_ulong,
+    self as cl, cl_bitfield, cl_device_id, cl_int, cl_kernel, cl_kernel_arg_info, cl_kernel_info,
+    cl_kernel_work_group_info, cl_uint, cl_ulong,
 };
 use trefoil::Argument;
 use trefoil::limits::MAX_WORK_GROUP_SIZE;
@@ -81,7 +81,8 @@ fn if_known(text: &str) -> ClResult<Info> {
     Ok(Info::text(text))
 }
 
-fn qualifier_bits(qualifiers: Qualifiers) -> cl_kernel_arg_type_qualifier {
+/// The answer has 64 bits, though `opencl_sys` gives its type only 32.
+fn qualifier_bits(qualifiers: Qualifiers) -> cl_bitfield {
     let bits = [
         (Qualifiers::CONST, cl::CL_KERNEL_ARG_TYPE_CONST),
         (Qualifiers::RESTRICT, cl::CL_KERNEL_ARG_TYPE_RESTRICT),
@@ -89,7 +90,7 @@ fn qualifier_bits(qualifiers: Qualifiers) -> cl_kernel_arg_type_qualifier {
     ];
     bits.into_iter()
         .filter(|&(qualifier, _)| qualifiers.contains(qualifier))
-        .map(|(_, bit)| bit)
+        .map(|(_, bit)| cl_bitfield::from(bit))
         .sum()
 }
 
