@@ -3,6 +3,7 @@
 use trefoil_nir::{AluOp, Collective, SubGroupOp, Value};
 
 use super::function::Translator;
+use super::mask::Mask;
 use crate::llvm::Val;
 
 impl Translator<'_> {
@@ -34,14 +35,45 @@ impl Translator<'_> {
         })
     }
 
-    /// LLVM makes a shuffle of this where the lanes turn out to be constant.
     fn pick_lanes(&self, values: Val, lanes: Val) -> Val {
-        let ir = self.ir;
-        if !lanes.is_vector() {
-            return ir.lane(values, lanes);
+        let (ir, bits) = (self.ir, values.ty().bits());
+        if !lanes.is_vector() || !values.is_vector() {
+            return ir.lane(values, ir.lane(lanes, 0));
         }
-        let chosen = (0..u64::from(self.width())).map(|lane| ir.lane(values, ir.lane(lanes, lane)));
-        ir.make_vector(&chosen.collect::<Vec<_>>())
+        let pick =
+            |values| ir.resize(self.pick_words(ir.resize(values, 32, false), lanes), bits, false);
+        if bits <= 32 {
+            return pick(values);
+        }
+        ir.or(pick(values), ir.shl(pick(ir.lshr(values, 32)), 32))
+    }
+
+    /// Taking each lane out by itself would be simpler, but LLVM needs quadratic time for that.
+    /// It makes a shuffle of the permutes where the lanes turn out to be constant.
+    fn pick_words(&self, words: Val, lanes: Val) -> Val {
+        let (ir, host, width) = (self.ir, self.unit.host, self.width());
+        if !host.has_permutes || width < host.lanes {
+            let row = self.frame.exchange_data(0, words.ty());
+            ir.store(words, row);
+            return ir.masked_load(
+                words.ty(),
+                ir.index(row, lanes, 4),
+                Mask::full(ir, width).lanes,
+            );
+        }
+        let part = |of, first: u32| ir.shuffle(of, of, first..first + host.lanes);
+        let pair = 2 * host.lanes;
+        let pick = |first| {
+            let lanes = part(lanes, first);
+            let from_pair = |start: u32| {
+                let halves = [start, (start + host.lanes) % width].map(|first| part(words, first));
+                self.permute(halves, ir.and(lanes, u64::from(pair - 1)))
+            };
+            (pair..width).step_by(pair as usize).fold(from_pair(0), |earlier, start| {
+                ir.select(ir.slt(lanes, u64::from(start)), earlier, from_pair(start))
+            })
+        };
+        ir.concatenate(&(0..width).step_by(host.lanes as usize).map(pick).collect::<Vec<_>>())
     }
 
     fn distances(&self) -> impl Iterator<Item = u32> {

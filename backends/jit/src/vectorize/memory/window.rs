@@ -66,7 +66,7 @@ impl Translator<'_> {
     }
 
     /// Chooses each lane from two host vectors.
-    fn permute(&self, [low, high]: [Val; 2], positions: Val) -> Val {
+    pub fn permute(&self, [low, high]: [Val; 2], positions: Val) -> Val {
         let ir = self.ir;
         if self.unit.host.has_mask_registers {
             return ir.intrinsic("llvm.x86.avx512.vpermi2var.d.512", &[], &[low, positions, high]);
