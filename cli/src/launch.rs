@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use trefoil::nir::{Kernel, Module};
-use trefoil::{Argument, Buffer, NdRange, Program, Queue};
+use trefoil::{Argument, Buffer, Event, NdRange, Program, Queue};
 
 use crate::data::{Array, Value};
 
@@ -91,14 +91,20 @@ impl<'m> Launch<'m> {
         }
     }
 
-    pub fn run<'q>(&self, program: &Program, queue: &'q Queue) -> Result<Finished<'q>> {
+    /// `wait` is given the launch's event.
+    pub fn run<'q>(
+        &self,
+        program: &Program,
+        queue: &'q Queue,
+        wait: impl FnOnce(&Event) -> Result<(), trefoil::Error>,
+    ) -> Result<Finished<'q>> {
         let name = &self.kernel.name;
         let arguments = self.values.iter().map(Value::to_argument).collect::<Result<Vec<_>>>()?;
         let start = Instant::now();
         let command = program.kernel(name)?.launch(&arguments, &self.range);
         let command = command.with_context(|| format!("cannot launch `{name}`"))?;
         let preparing = start.elapsed();
-        queue.submit(command, &[]).wait().with_context(|| format!("kernel `{name}` failed"))?;
+        wait(&queue.submit(command, &[])).with_context(|| format!("kernel `{name}` failed"))?;
         Ok(Finished { queue, arguments, preparing, running: start.elapsed() - preparing })
     }
 }

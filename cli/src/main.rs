@@ -2,11 +2,14 @@
 
 #![forbid(unsafe_code)]
 
+mod child;
 mod commands;
 mod data;
 mod input;
 mod launch;
 mod output;
+mod profile;
+mod progress;
 mod settings;
 
 use std::process::ExitCode;

@@ -24,7 +24,7 @@ pub struct DeviceFlags {
     /// What runs kernels: auto, sim or jit [env: TREFOIL_ENGINE]
     #[arg(long)]
     engine: Option<String>,
-    /// What to check: bounds or off [env: TREFOIL_CHECK]
+    /// What to check: bounds, off, all, or classes such as race,uninit [env: TREFOIL_CHECK]
     #[arg(long)]
     check: Option<String>,
     /// The simulated GPU: scalar32, vec4, wave64, tiny or a TOML file [env: TREFOIL_TARGET]
@@ -39,6 +39,15 @@ pub struct DeviceFlags {
     /// What the driver says it is: gpu or cpu [env: TREFOIL_DEVICE_TYPE]
     #[arg(long, value_name = "TYPE")]
     device_type: Option<String>,
+    /// Stop a launch after this many seconds, or a time such as 500ms [env: TREFOIL_TIMEOUT]
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<String>,
+    /// Add each report to a file, as a line of JSON [env: TREFOIL_REPORT_LOG]
+    #[arg(long, value_name = "FILE")]
+    report_log: Option<String>,
+    /// Leave out the reports that a file lists [env: TREFOIL_SUPPRESS]
+    #[arg(long, value_name = "FILE")]
+    suppress: Option<String>,
 }
 
 impl DeviceFlags {
@@ -51,6 +60,9 @@ impl DeviceFlags {
             ("--threads", Setting::Threads, &self.threads),
             ("--cpu", Setting::Cpu, &self.cpu),
             ("--device-type", Setting::DeviceType, &self.device_type),
+            ("--timeout", Setting::Timeout, &self.timeout),
+            ("--report-log", Setting::ReportLog, &self.report_log),
+            ("--suppress", Setting::Suppress, &self.suppress),
         ];
         flags
             .into_iter()

@@ -56,7 +56,7 @@ impl Way {
         engine: Engine::Sim,
         target: "scalar32",
         cpu: Cpu::Host,
-        checks: Checks::Bounds,
+        checks: Checks::BOUNDS,
     };
 
     /// The simulator and the JIT, both optimised, and one further way. The lengths of the cycles
@@ -66,7 +66,7 @@ impl Way {
             choices[turn as usize % choices.len()]
         }
         let target = |ahead| cycle(Target::BUILTIN_NAMES, turn + ahead);
-        let checks = cycle(&[Checks::Bounds, Checks::Off, Checks::Off], turn);
+        let checks = cycle(&[Checks::BOUNDS, Checks::OFF, Checks::ALL], turn);
         let cpu = cycle(&[Cpu::Host, Cpu::Avx2, Cpu::Host, Cpu::Sse2, Cpu::Avx2], turn);
         let way = |route, optimize, engine, target| Self {
             compilation: Compilation { route, optimize },
@@ -85,7 +85,7 @@ impl Way {
             way(Route::Written("scalar32"), true, Engine::Sim, target(2)),
         ];
         vec![
-            Self { checks: Checks::Bounds, ..way(Route::Llvm, true, Engine::Sim, target(0)) },
+            Self { checks: Checks::BOUNDS, ..way(Route::Llvm, true, Engine::Sim, target(0)) },
             way(Route::Llvm, true, Engine::Jit, target(1)),
             cycle(&further, turn),
         ]

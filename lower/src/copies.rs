@@ -1,6 +1,6 @@
 //! Turns copies and fills into loads and stores.
 
-use trefoil_nir::{Access, Builder, Function, Op, Rewrite, Type, Value, rewrite};
+use trefoil_nir::{Access, AccessFlags, Builder, Function, Op, Rewrite, Type, Value, rewrite};
 
 /// Up to this many units are moved without a loop.
 const MOST_UNROLLED: u64 = 64;
@@ -25,7 +25,7 @@ fn lower(func: &mut Function, backwards: Backwards) -> bool {
     rewrite(func, |b, inst| {
         match (b.op(inst), &b.args(inst)[..]) {
             (Op::CopyDeref(access), &[to, from, bytes]) => {
-                Run::new(b, access, bytes).copy(to, from, backwards)
+                Run::new(b, access.with(AccessFlags::COPY), bytes).copy(to, from, backwards)
             }
             (Op::FillDeref(access), &[byte, to, bytes]) => {
                 Run::new(b, access, bytes).fill(to, byte)

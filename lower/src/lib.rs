@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod builtins;
+mod checks;
 mod clone;
 mod collectives;
 mod conversions;

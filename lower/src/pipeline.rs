@@ -7,8 +7,8 @@ use trefoil_nir::{Function, Module, Target};
 
 use crate::opt::{self, Facts};
 use crate::{
-    Error, builtins, collectives, conversions, copies, form, images, kernel_args, link, pointers,
-    split_vectors, sub_groups,
+    Error, builtins, checks, collectives, conversions, copies, form, images, kernel_args, link,
+    pointers, split_vectors, sub_groups,
 };
 
 bitflags! {
@@ -17,6 +17,14 @@ bitflags! {
     pub struct Checks: u32 {
         /// Keeps every access inside its object.
         const BOUNDS = 1;
+        /// Finds data races.
+        const RACE = 2;
+        /// Finds uses of uninitialised values.
+        const UNINIT = 4;
+        /// Finds accesses that lack the alignment of their type.
+        const MISALIGNED = 8;
+        /// Finds writes to read-only objects.
+        const READ_ONLY = 16;
     }
 }
 
@@ -87,13 +95,21 @@ const GENERIC_POINTERS: Pass = on_module("generic_pointers", |module, options| {
 const PIPELINE: &[Pass] = &[
     LINK,
     on_module("kernel_args", |module, _| Ok(kernel_args::lower_kernel_args(module))),
+    on_module("mark_uses", |module, options| {
+        Ok(options.checks.contains(Checks::UNINIT) && checks::mark_uses(module))
+    }),
+    on_functions("mark_casts", |func, cx| {
+        cx.options.checks.contains(Checks::MISALIGNED) && checks::restore_cast_alignment(func)
+    }),
     // Built-ins come early because some hide ids, barriers and memory accesses from later passes.
     on_functions("builtins", |func, _| builtins::expand_builtins(func)),
     COLLECTIVES,
     on_functions("sub_groups", |func, cx| {
         sub_groups::fix_sub_group_size(func, cx.options.target.subgroup_size)
     }),
-    on_module("images", |module, _| Ok(images::lower_images(module))),
+    on_module("images", |module, options| {
+        Ok(images::lower_images(module, !(options.checks - Checks::BOUNDS).is_empty()))
+    }),
     // From here on, no pass may drop or invent an access that could be a fault.
     on_functions("mark_checks", |func, cx| {
         cx.options.checks.contains(Checks::BOUNDS) && pointers::mark_accesses(func)
@@ -105,6 +121,10 @@ const PIPELINE: &[Pass] = &[
     on_module("bounds", |module, _| Ok(pointers::attach_bounds(module))),
     CONVERSIONS,
     on_module("io", |module, options| pointers::lower_io(module, &options.target)),
+    on_module("uninit", |module, options| {
+        Ok(options.checks.contains(Checks::UNINIT) && checks::track_initialization(module))
+    }),
+    on_module("probes", |module, options| Ok(checks::probe_accesses(module, options.checks))),
     on_module("split_vectors", |module, Options { target, .. }| {
         Ok(split_vectors::split_vectors(module, target.alu_width, target.memory_width))
     }),

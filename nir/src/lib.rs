@@ -34,6 +34,7 @@ mod kernel;
 mod memory;
 mod module;
 mod op;
+mod probe;
 mod rewrite;
 mod sub_group;
 mod target;
@@ -59,6 +60,7 @@ pub use memory::{
 };
 pub use module::{FuncId, Global, GlobalId, Linkage, Loc, Module, Relocation};
 pub use op::{Axis, Bits, Effects, Op, Reg, Slot, SystemValue};
+pub use probe::{Probe, Span, Touch, Usage};
 pub use rewrite::{Rewrite, rewrite};
 pub use sub_group::{SubGroupFunction, SubGroupOp};
 pub use target::{Target, TargetError};

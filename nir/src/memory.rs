@@ -85,6 +85,10 @@ bitflags! {
         const VOLATILE = 1;
         /// Must stay inside its object: otherwise it is reported, and reads zero or writes nothing.
         const CHECKED = 2;
+        /// Part of a copy of bytes, among which there may be padding.
+        const COPY = 4;
+        /// One arm of a ladder.
+        const GENERIC = 8;
     }
 }
 
@@ -150,6 +154,18 @@ pub enum MemoryOrder {
     Release,
     AcqRel,
     SeqCst,
+}
+
+impl MemoryOrder {
+    /// Whether it is an acquire, or stronger.
+    pub fn acquires(self) -> bool {
+        matches!(self, Self::Acquire | Self::AcqRel | Self::SeqCst)
+    }
+
+    /// Whether it is a release, or stronger.
+    pub fn releases(self) -> bool {
+        matches!(self, Self::Release | Self::AcqRel | Self::SeqCst)
+    }
 }
 
 /// What an atomic does. All but `Store` give the old value.

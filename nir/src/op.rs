@@ -6,7 +6,7 @@ use strum::{Display, EnumString};
 
 use crate::{
     Access, AluOp, Atomic, Builtin, Collective, Conversion, Fence, FuncId, GlobalId, ImageOp,
-    ImageShape, Scope, Space, Spaces, SubGroupOp, Var,
+    ImageShape, Probe, Scope, Space, Spaces, SubGroupOp, Var,
 };
 
 /// An instruction's operation, with its constant attributes. Operands are listed in brackets.
@@ -17,6 +17,9 @@ pub enum Op {
     Const(Bits),
     /// A block's parameter: each edge into the block passes its value.
     Phi,
+    /// A byte of zero that the `uninit` check counts as uninitialised. The number keeps passes from
+    /// taking two for equal.
+    Undefined(u32),
 
     /// A row of the ALU table, applied to each component.
     Alu(AluOp),
@@ -91,6 +94,8 @@ pub enum Op {
     /// its 32-bit result. The record is 64-bit words: the format's address, and for each argument
     /// its bits, its number of components, and then each component.
     Print,
+    /// A call into the runtime's checkers.
+    Probe(Probe),
 
     /// `[argument...]`: calls a function. Its results are taken with [`Op::CallResult`].
     Call(FuncId),
@@ -231,7 +236,9 @@ impl Op {
                 updates | Effects::VARIES | of_access(access)
             }
             Self::Fence(_) => updates,
-            Self::Print | Self::Image(..) => updates | Effects::REPORTS | Effects::VARIES,
+            Self::Print | Self::Image(..) | Self::Probe(_) => {
+                updates | Effects::REPORTS | Effects::VARIES
+            }
             // Some are ids.
             Self::Builtin(builtin) if !builtin.accesses_memory() => Effects::VARIES,
             Self::Barrier(..) | Self::Call(_) | Self::Builtin(_) | Self::Collective(_) => {

@@ -24,10 +24,14 @@ pub struct Target {
     pub local_memory: u32,
     /// The bytes of private memory that a work-item may use.
     pub private_memory: u32,
+    /// The bytes that one aligned transaction of global memory moves: a power of two up to 4096.
+    pub transaction_bytes: u32,
+    /// The banks of local memory, each 4 bytes wide: a power of two up to 64.
+    pub local_banks: u32,
 }
 
 /// Why a target file was refused.
-#[derive(Debug, Error)]
+#[derive(Clone, Debug, Error)]
 #[error("{0}")]
 pub struct TargetError(String);
 
@@ -42,6 +46,8 @@ impl Default for Target {
             generic_pointers: true,
             local_memory: 256 << 10,
             private_memory: 1 << 20,
+            transaction_bytes: 128,
+            local_banks: 32,
         }
     }
 }
@@ -59,9 +65,11 @@ impl Target {
         Some(match name {
             "scalar32" => base,
             "vec4" => Self { alu_width: 4, ..base },
-            "wave64" => Self { subgroup_size: 64, ..base },
+            "wave64" => Self { subgroup_size: 64, transaction_bytes: 64, ..base },
             "tiny" => Self {
                 subgroup_size: 8,
+                transaction_bytes: 32,
+                local_banks: 8,
                 alu_width: 4,
                 native_rounding: false,
                 generic_pointers: false,
@@ -96,6 +104,8 @@ impl Target {
             ("subgroup_size", self.subgroup_size as usize, 64),
             ("alu_width", self.alu_width, 16),
             ("memory_width", self.memory_width, 16),
+            ("transaction_bytes", self.transaction_bytes as usize, 4096),
+            ("local_banks", self.local_banks as usize, 64),
         ];
         for (field, value, most) in powers_of_two {
             if !value.is_power_of_two() || value > most {

@@ -47,6 +47,8 @@ pub struct Options {
     pub target: Target,
     /// The instructions that may be used.
     pub cpu: Cpu,
+    /// Whether a launch's watchdog can stop the code in a loop.
+    pub is_stoppable: bool,
 }
 
 /// A form in which compiled code can be read.
@@ -125,7 +127,7 @@ impl Engine for JitKernel {
         // SAFETY: `vectorize::ENTRY` has this type, and the code lives as long as `self`.
         let run_groups: unsafe extern "C" fn(&mut runtime::Context<'_>, u64) =
             unsafe { std::mem::transmute(self.code.entry()) };
-        for (first, count) in launch.geometry.runs(groups) {
+        for (first, count) in launch.geometry.runs(groups).take_while(|_| !launch.is_stopped()) {
             context.group = first;
             // SAFETY: the context is laid out as the plan says, and the caller vouches for the launch.
             unsafe { run_groups(&mut context, count) };

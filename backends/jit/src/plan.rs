@@ -34,17 +34,20 @@ pub struct Plan {
     pub width: u32,
     pub layout: Layout,
     pub local_size: Option<[u32; 3]>,
+    /// Whether loops look at the time.
+    pub is_stoppable: bool,
 }
 
 impl Plan {
     pub fn new(module: &Module, kernel: &Kernel, options: &Options, host: &Host) -> Self {
-        let local_size = options.local_size;
+        let Options { local_size, is_stoppable, .. } = *options;
+        let mut plan =
+            Self { width: host.lanes, layout: Layout::Rows(Axis::X), local_size, is_stoppable };
         let uses_sub_groups =
             |func: &Function| func.insts().any(|inst| func.op(inst).concerns_sub_group());
         if module.functions.values().any(uses_sub_groups) {
-            return Self::by_sub_groups(options.target.subgroup_size, local_size);
+            return plan.by_sub_groups(options.target.subgroup_size);
         }
-        let mut plan = Self { width: host.lanes, layout: Layout::Rows(Axis::X), local_size };
         let Some(size) = local_size else { return plan };
         let axis = Axis::ALL.into_iter().find(|&axis| size[axis as usize] > 1).unwrap_or(Axis::X);
         let (row, items) = (size[axis as usize], size.iter().product());
@@ -69,14 +72,14 @@ impl Plan {
     }
 
     /// A step is a sub-group, which takes work-items in the order of their linear ids.
-    fn by_sub_groups(width: u32, local_size: Option<[u32; 3]>) -> Self {
+    fn by_sub_groups(self, width: u32) -> Self {
         let stays_in_row = |[x, y, z]: [u32; 3]| x.is_multiple_of(width) || y * z == 1;
-        let layout = if local_size.is_some_and(stays_in_row) {
+        let layout = if self.local_size.is_some_and(stays_in_row) {
             Layout::Rows(Axis::X)
         } else {
             Layout::Packed
         };
-        Self { width, layout, local_size }
+        Self { width, layout, ..self }
     }
 
     /// How many host vectors wide a step of `func` may be.

@@ -8,7 +8,7 @@ use trefoil_abi::{
     AccessSite, Extent, Geometry, Launch, OutOfMemory, Scratch, Site, WorkGroup, WorkItem,
     apply_atomic, lanes_of,
 };
-use trefoil_nir::{AtomicOp, LaneFn, Space, Type};
+use trefoil_nir::{AtomicOp, LaneFn, Probe, Space, Type};
 
 use crate::plan::{MAX_WIDTH, Plan};
 
@@ -22,8 +22,9 @@ const WIDEST: usize = 128;
 #[derive(Default)]
 pub struct Tables {
     pub accesses: Vec<AccessInfo>,
-    /// The sites of barriers and of unreachable code.
+    /// The sites of barriers, loops and unreachable code.
     pub sites: Vec<Site>,
+    pub probes: Vec<(Probe, Site)>,
     /// The ALU operations that the code leaves to the table.
     pub operations: Vec<LaneFn>,
     /// The private memory of one lane.
@@ -55,6 +56,8 @@ pub struct Context<'a> {
     pub private: *mut u8,
     pub saved: *mut u8,
     pub exchange: *mut Exchange,
+    /// The rounds of loops left until the next look at the time. Zero once the launch is stopped.
+    pub fuel: u32,
     launch: &'a Launch<'a>,
     tables: &'a Tables,
     width: usize,
@@ -94,6 +97,7 @@ impl<'a> Context<'a> {
             arguments: launch.arguments.block().as_ptr(),
             global_addresses: launch.global_addresses.as_ptr(),
             exchange: exchange.cast(),
+            fuel: 1,
             local,
             private,
             saved,
@@ -267,6 +271,19 @@ unsafe extern "C" fn print(cx: &Context<'_>, private: *mut u8, mask: u64) {
     }
 }
 
+pub const PROBE: &CStr = c"trefoil_probe";
+
+extern "C" fn probe(cx: &Context<'_>, number: u32, first_item: u32, mask: u64) {
+    let ((probe, site), [first, second, _]) = (cx.tables.probes[number as usize], cx.lanes());
+    cx.launch.probe(probe, site, cx.item(first_item), mask, [first, second, first]);
+}
+
+pub const POLL: &CStr = c"trefoil_poll";
+
+extern "C" fn poll(cx: &Context<'_>, site: u32, item: u32) -> u32 {
+    cx.launch.poll(cx.tables.sites[site as usize], cx.item(item))
+}
+
 pub const REPORT_UNREACHABLE: &CStr = c"trefoil_report_unreachable";
 
 extern "C" fn report_unreachable(cx: &Context<'_>, site: u32, item: u32) {
@@ -286,6 +303,8 @@ pub fn symbols() -> Vec<(&'static CStr, *const ())> {
         (REDIRECT_STRAY, redirect_stray as *const ()),
         (FIND_OBJECTS, find_objects as *const ()),
         (APPLY_OPERATION, apply_operation as *const ()),
+        (PROBE, probe as *const ()),
+        (POLL, poll as *const ()),
         (PRINT, print as *const ()),
         (REPORT_UNREACHABLE, report_unreachable as *const ()),
         (REPORT_BARRIER, report_barrier as *const ()),

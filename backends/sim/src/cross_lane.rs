@@ -61,7 +61,7 @@ fn distances(size: usize) -> impl Iterator<Item = usize> {
 
 impl SubGroup<'_> {
     pub fn cross_lane(&self, step: &CrossLane, active: Mask) {
-        let size = self.program.subgroup_size as usize;
+        let size = self.program.target.subgroup_size as usize;
         let read = |register, idle| {
             let mut row: Row = [idle; _];
             lanes_of(active).for_each(|lane| row[lane] = self.lanes(register)[lane].get());

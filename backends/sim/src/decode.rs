@@ -5,11 +5,13 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use trefoil_abi::{AccessSite, Site};
 use trefoil_nir::{
-    EntityRef, FuncId, Function, Kernel, MemoryAccess, Module, Op, Terminator, Value,
+    AccessFlags, EntityRef, FuncId, Function, Kernel, MemoryAccess, Module, Op, Probe, Terminator,
+    Value,
 };
 
 use crate::Error;
 use crate::cross_lane::CrossLane;
+use crate::profile::is_issued;
 use crate::program::{Address, Block, Edge, Exit, Move, Program, Register, Step};
 use crate::registers::{Scalar, allocate, origin};
 
@@ -60,7 +62,7 @@ impl Decoder {
         self.registers = allocate(func, &mut self.program.register_count);
         let first = self.program.blocks.len();
         let mut results = Vec::new();
-        for data in func.blocks.values() {
+        for (block, data) in &func.blocks {
             let mut steps = Vec::new();
             for &inst in &data.insts {
                 if func.op(inst).is_group_barrier() && !may_wait {
@@ -72,7 +74,11 @@ impl Decoder {
                 results = values.iter().map(|&value| self.components(func, &[value])).collect();
             }
             let exit = self.exit(func, &data.terminator, first);
-            self.program.blocks.push(Block { steps, exit });
+            let is_latch = data.terminator.successors().any(|target| target <= block);
+            let site = if is_latch { Site::of_loop(func, block) } else { data.loc.into() };
+            let issued = data.insts.iter().filter(|&&inst| is_issued(func.op(inst)));
+            let issued = issued.map(|&inst| func.loc(inst)).collect();
+            self.program.blocks.push(Block { steps, exit, site, issued });
         }
         let params = self.components(func, func.params());
         Ok(Callee { blocks: first..self.program.blocks.len(), params, results })
@@ -144,6 +150,13 @@ impl Decoder {
             // The lanes of a sub-group are always in step.
             Op::Barrier(..) | Op::Fence(_) => steps.push(Step::Fence),
             Op::ReportUnreachable => steps.push(Step::ReportUnreachable(Site::of(func, inst))),
+            Op::Probe(Probe::Use(_)) => return Err(op),
+            Op::Probe(probe) => {
+                let [a, b, none] = self.operands(func, args, 0);
+                let operands_and_result =
+                    Box::new([a, b, results.first().copied().unwrap_or(none)]);
+                steps.push(Step::Probe { probe, site: Site::of(func, inst), operands_and_result });
+            }
             Op::Call(id) => {
                 let args = self.components(func, args);
                 let callee = &self.callees[&id];
@@ -212,8 +225,9 @@ impl Decoder {
     ) -> Step {
         let [base, offset] = self.operands(func, &[at.base, at.offset], 0);
         let size = at.size.map(|size| self.register(func, (size, 0)));
-        let address =
-            Box::new(Address { access: AccessSite::of(func, inst, &at), base, offset, size });
+        let (access, is_arm) =
+            (AccessSite::of(func, inst, &at), at.access.flags.contains(AccessFlags::GENERIC));
+        let address = Box::new(Address { access, base, offset, size, is_arm });
         match func.op(inst) {
             Op::Atomic(_, _, atomic) => {
                 let data = self.operands(func, at.data, 0);

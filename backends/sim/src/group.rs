@@ -28,7 +28,7 @@ impl<'a> Machine<'a> {
         scratch: &'a mut Scratch,
     ) -> Result<Self, OutOfMemory> {
         let group_size = launch.geometry.group_size();
-        let width = program.subgroup_size.min(group_size);
+        let width = program.target.subgroup_size.min(group_size);
         let count = if program.has_barriers { group_size.div_ceil(width) as usize } else { 1 };
         let lanes = width as usize;
         let [local_bytes, frame] = [Space::Local, Space::Private]
@@ -56,6 +56,9 @@ impl<'a> Machine<'a> {
         {
             let slot = index % self.slots.len();
             self.pauses.push(self.slots[slot].start(group, first_item));
+            if self.launch.is_stopped() {
+                return;
+            }
         }
         while let Some(first) = self.pauses.iter().flatten().next().copied() {
             let is_with_first =
@@ -65,7 +68,16 @@ impl<'a> Machine<'a> {
             }
             for (slot, pause) in self.slots.iter_mut().zip(&mut self.pauses) {
                 *pause = pause.and_then(|pause| slot.resume(pause));
+                if self.launch.is_stopped() {
+                    return;
+                }
             }
+        }
+    }
+
+    pub fn hand_in_counts(self) {
+        if let Some(profiler) = self.launch.profiler {
+            self.slots.iter().for_each(|slot| profiler.add(slot.counts()));
         }
     }
 }

@@ -8,6 +8,7 @@ mod cross_lane;
 mod decode;
 mod group;
 mod memory;
+mod profile;
 mod program;
 mod registers;
 mod subgroup;
@@ -16,7 +17,7 @@ use std::ops::Range;
 
 use thiserror::Error;
 use trefoil_abi::{Engine, Launch, OutOfMemory, Scratch};
-use trefoil_nir::{Module, Target, ValidationError};
+use trefoil_nir::{Module, Target, TargetError, ValidationError};
 
 /// Why the simulator cannot run a kernel.
 #[derive(Clone, Debug, Error)]
@@ -25,6 +26,9 @@ pub enum Error {
     /// A function is not in engine form.
     #[error("the kernel has not been lowered: {0}")]
     Form(#[from] ValidationError),
+    /// The target is not one that can be simulated.
+    #[error(transparent)]
+    Target(#[from] TargetError),
     /// A function holds something that lowering removes.
     #[error("the kernel has not been lowered: function `{function}` has {construct}")]
     NotLowered {
@@ -44,7 +48,8 @@ impl SimKernel {
     /// Decodes the kernel at `index` of a valid, lowered module.
     pub fn new(module: &Module, index: usize, target: &Target) -> Result<Self, Error> {
         let mut program = decode::decode(module, &module.kernels[index])?;
-        program.subgroup_size = target.subgroup_size.clamp(1, u64::BITS);
+        target.check()?;
+        program.target = target.clone();
         Ok(Self { program })
     }
 }
@@ -58,7 +63,9 @@ impl Engine for SimKernel {
     ) -> Result<(), OutOfMemory> {
         // SAFETY: the caller vouches for the launch.
         let mut machine = unsafe { group::Machine::new(&self.program, launch, scratch) }?;
-        launch.geometry.groups(groups).for_each(|group| machine.run(group));
+        let groups = launch.geometry.groups(groups).take_while(|_| !launch.is_stopped());
+        groups.for_each(|group| machine.run(group));
+        machine.hand_in_counts();
         Ok(())
     }
 }

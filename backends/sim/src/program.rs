@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use trefoil_abi::{AccessSite, Site};
-use trefoil_nir::{AtomicOp, Conversion, LaneFn, SystemValue};
+use trefoil_nir::{AtomicOp, Conversion, LaneFn, Loc, Probe, SystemValue, Target};
 
 use crate::cross_lane::CrossLane;
 
@@ -21,12 +21,16 @@ pub struct Program {
     /// The registers that never change.
     pub constants: Vec<(Register, u64)>,
     pub has_barriers: bool,
-    pub subgroup_size: u32,
+    pub target: Target,
 }
 
 pub struct Block {
     pub steps: Vec<Step>,
     pub exit: Exit,
+    /// The site of the exit, or of the loop if it goes back to a header.
+    pub site: Site,
+    /// The location of each instruction that a GPU would issue.
+    pub issued: Vec<Loc>,
 }
 
 /// Arithmetic sets every lane, active or not: no other lane needs what the register held.
@@ -41,6 +45,7 @@ pub enum Step {
     Argument { bytes: Range<usize>, result: Register },
     System { which: SystemValue, result: Register },
     Print { record: Register, result: Register },
+    Probe { probe: Probe, site: Site, operands_and_result: Box<[Register; 3]> },
     CrossLane(Box<CrossLane>),
     Copy(Move),
     Call { blocks: Range<usize> },
@@ -56,6 +61,8 @@ pub struct Address {
     pub offset: Register,
     /// The size of the object, if the access is checked.
     pub size: Option<Register>,
+    /// Whether the access is one arm of a ladder.
+    pub is_arm: bool,
 }
 
 /// Copies the active lanes of a register.

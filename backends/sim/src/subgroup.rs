@@ -9,6 +9,7 @@ use trefoil_abi::{Launch, Site, WorkGroup, WorkItem, lanes_of};
 use trefoil_nir::{Lanes, Space, SystemValue};
 
 use crate::memory::Memory;
+use crate::profile::Tally;
 use crate::program::{Edge, Exit, Move, Program, Register, Step};
 
 /// A bit for each lane.
@@ -38,10 +39,13 @@ pub struct SubGroup<'a> {
     registers: &'a [Cell<u64>],
     width: usize,
     /// The lanes that wait to run each block.
-    waiting: Vec<Mask>,
+    pub waiting: Vec<Mask>,
     first_item: WorkItem,
     /// The lanes that have a work-item.
     present: Mask,
+    /// The rounds of loops left until the next look at the time. Zero once the launch is stopped.
+    fuel: u32,
+    pub tally: Tally,
 }
 
 impl<'a> SubGroup<'a> {
@@ -54,8 +58,18 @@ impl<'a> SubGroup<'a> {
     ) -> Self {
         let waiting = vec![0; program.blocks.len()];
         let first_item = WorkItem { group: launch.geometry.group(0), index: 0 };
-        let this =
-            Self { program, launch, memory, registers, width, waiting, first_item, present: 0 };
+        let this = Self {
+            program,
+            launch,
+            memory,
+            registers,
+            width,
+            waiting,
+            first_item,
+            present: 0,
+            fuel: 1,
+            tally: Tally::default(),
+        };
         program.constants.iter().for_each(|&(register, bits)| this.fill(register, bits));
         this
     }
@@ -103,10 +117,19 @@ impl<'a> SubGroup<'a> {
                     });
                 }
                 self.step(step, active);
+                if self.fuel == 0 {
+                    return None;
+                }
             }
             self.leave(&code.exit, active);
+            if self.launch.profiler.is_some() {
+                self.count_block(block, active);
+            }
             let earliest = match &code.exit {
-                Exit::Jump(edge) => edge.target.min(block + 1),
+                Exit::Jump(edge) if edge.target <= block => {
+                    self.go_round(code.site, active)?;
+                    edge.target
+                }
                 _ => block + 1,
             };
             block = (earliest..blocks.end).find(|&next| self.waiting[next] != 0)?;
@@ -114,7 +137,23 @@ impl<'a> SubGroup<'a> {
         }
     }
 
+    /// Gives `None` if the launch has been stopped.
+    fn go_round(&mut self, site: Site, active: Mask) -> Option<()> {
+        self.fuel -= 1;
+        if self.fuel == 0 {
+            self.fuel = self.launch.poll(site, self.item(active.trailing_zeros() as usize));
+        }
+        (self.fuel > 0).then_some(())
+    }
+
     fn step(&mut self, step: &Step, active: Mask) {
+        if self.launch.profiler.is_some()
+            && let Step::Load { address, .. }
+            | Step::Store { address, .. }
+            | Step::Atomic { address, .. } = step
+        {
+            self.count_access(address, active);
+        }
         match *step {
             Step::Alu { run, result, operands: [a, b, c] } => {
                 run(self.lanes(result), [self.lanes(a), self.lanes(b), self.lanes(c)]);
@@ -150,6 +189,10 @@ impl<'a> SubGroup<'a> {
             }
             Step::System { which, result } => self.system_value(which, result),
             Step::Print { record, result } => self.print(record, result, active),
+            Step::Probe { probe, site, ref operands_and_result } => {
+                let rows = operands_and_result.map(|register| self.lanes(register));
+                self.launch.probe(probe, site, self.first_item, active, rows);
+            }
             Step::CrossLane(ref step) => self.cross_lane(step, active),
             Step::Copy(copy) => self.copy(copy, active),
             Step::Call { ref blocks } => _ = self.run(blocks.clone(), 0, active),
@@ -174,8 +217,10 @@ impl<'a> SubGroup<'a> {
             SystemValue::SubGroupLane => {
                 return self.lanes(result).iter().zip(0..).for_each(|(lane, id)| lane.set(id));
             }
-            SystemValue::SubGroupId => (self.first_item.index / self.program.subgroup_size).into(),
-            SystemValue::SubGroupSize => self.program.subgroup_size.into(),
+            SystemValue::SubGroupId => {
+                (self.first_item.index / self.program.target.subgroup_size).into()
+            }
+            SystemValue::SubGroupSize => self.program.target.subgroup_size.into(),
             SystemValue::LocalSize(axis) => group.size[axis as usize].into(),
             SystemValue::EnqueuedLocalSize(axis) => geometry.local_size[axis as usize].into(),
             SystemValue::GroupId(axis) => group.id[axis as usize],

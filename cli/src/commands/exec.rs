@@ -12,7 +12,9 @@ use clap::Args;
 use trefoil::Setting;
 use trefoil::nir::Target;
 
+use crate::profile::ProfileFlags;
 use crate::settings::DeviceFlags;
+use crate::{child, output};
 
 #[derive(Args)]
 pub struct Exec {
@@ -21,6 +23,8 @@ pub struct Exec {
     command: Vec<OsString>,
     #[command(flatten)]
     device: DeviceFlags,
+    #[command(flatten)]
+    profile: ProfileFlags,
 }
 
 /// The driver that `TREFOIL_DRIVER` names, or the one that was built or installed with this command.
@@ -60,16 +64,22 @@ impl Exec {
         command.args(&self.command[1..]);
         // Some loaders need the folder's name to end in a slash.
         command.env("OCL_ICD_VENDORS", vendors.path().join("")).env_remove("OCL_ICD_FILENAMES");
-        command.env(Setting::ReportLog.variable(), path::absolute(&log)?);
         for (_, setting, value) in self.device.given() {
             // The program may change its working folder before the driver reads the file.
-            let is_file = setting == Setting::Target && Target::builtin(value).is_none();
+            let is_file = setting == Setting::Suppress
+                || (setting == Setting::Target && Target::builtin(value).is_none());
             let value = if is_file { path::absolute(value)? } else { value.into() };
             command.env(setting.variable(), value);
         }
+        command.env(Setting::ReportLog.variable(), path::absolute(&log)?);
+        let profile = self.profile.log()?;
+        command.envs(profile.iter().map(|log| (Setting::ProfileLog.variable(), log.path())));
 
         let status =
-            command.status().with_context(|| format!("cannot run {}", program.display()))?;
+            child::run(command).with_context(|| format!("cannot run {}", program.display()))?;
+        if let Some(log) = profile {
+            output::note(self.profile.show(log.path())?);
+        }
         let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
         Ok(ExitCode::from(if code == 0 && logged() > logged_before { 1 } else { code as u8 }))
     }

@@ -13,8 +13,9 @@ use super::success_if;
 use crate::data::FileKind;
 use crate::input::Input;
 use crate::launch::{self, Launch};
-use crate::output;
+use crate::profile::ProfileFlags;
 use crate::settings::{DeviceFlags, WrongUsage};
+use crate::{output, progress};
 
 const SIZES: &str = "X[,Y[,Z]]";
 
@@ -53,6 +54,8 @@ pub struct Run {
     time: bool,
     #[command(flatten)]
     device: DeviceFlags,
+    #[command(flatten)]
+    profile: ProfileFlags,
 }
 
 fn name_and_value(text: &str) -> Result<(String, String)> {
@@ -68,7 +71,9 @@ fn name_and_file(text: &str) -> Result<(String, String, FileKind)> {
 
 impl Run {
     pub fn execute(self) -> Result<ExitCode> {
-        let device = Device::new(self.device.settings()?);
+        let (mut settings, log) = (self.device.settings()?, self.profile.log()?);
+        settings.profile_log = log.as_ref().map(|log| log.path().into()).or(settings.profile_log);
+        let device = Device::new(settings);
         let start = Instant::now();
         let unit = self.input.compile()?;
         let program = device.build(&unit)?;
@@ -85,7 +90,7 @@ impl Run {
         }
 
         let queue = device.queue();
-        let finished = launch.run(&program, &queue)?;
+        let finished = launch.run(&program, &queue, |event| progress::wait(event, &kernel.name))?;
         if self.time {
             let compiling = milliseconds(building + finished.preparing);
             let running = milliseconds(finished.running);
@@ -100,6 +105,9 @@ impl Run {
         for (name, file, kind) in &self.save {
             let bytes = finished.read(&launch.output(name)?)?.encode(*kind, &global);
             output::save(Path::new(file), &bytes.with_context(|| format!("cannot write {file}"))?)?;
+        }
+        if let Some(log) = log {
+            output::print(self.profile.show(log.path())?)?;
         }
         Ok(success_if(device.report_count() == 0))
     }

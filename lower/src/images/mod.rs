@@ -8,34 +8,36 @@ mod descriptor;
 mod sampling;
 mod texel;
 
-use trefoil_nir::{FuncId, Function, ImageOp, Module, Op, Rewrite, Type, rewrite};
+use rustc_hash::FxHashMap;
+use trefoil_nir::{FuncId, Function, ImageOp, Loc, Module, Op, Rewrite, Type, rewrite};
 
 use descriptor::Descriptor;
 use sampling::Image;
 
-/// Leaves no [`Op::Image`].
-pub fn lower_images(module: &mut Module) -> bool {
-    let is_image =
-        |func: &Function| func.insts().any(|inst| matches!(func.op(inst), Op::Image(..)));
-    let users = module.functions.iter().filter(|(_, func)| is_image(func));
-    let users: Vec<FuncId> = users.map(|(id, _)| id).collect();
-    if users.is_empty() {
-        return false;
-    }
-    // The inliner drops whichever is never called.
-    let [reader, writer] =
-        [texel::reader(), texel::writer()].map(|func| module.functions.push(func));
-    for id in users {
-        rewrite(&mut module.functions[id], |b, inst| {
+/// Leaves no [`Op::Image`]. With `by_site`, each place in the source gets texel functions of its
+/// own, so that a report on one of their accesses names that place.
+pub fn lower_images(module: &mut Module, by_site: bool) -> bool {
+    let mut routines: FxHashMap<(bool, Loc), FuncId> = FxHashMap::default();
+    let mut changed = false;
+    for id in module.functions.keys() {
+        let mut func = std::mem::replace(&mut module.functions[id], Function::new("", &[], &[]));
+        changed |= rewrite(&mut func, |b, inst| {
             let Op::Image(op, shape) = b.op(inst) else { return Rewrite::Keep };
             let args = b.args(inst);
             let descriptor = Descriptor::new(b, args[0]);
-            let image = || Image::new(b, shape, descriptor, reader);
+            let (writes, loc) = (op == ImageOp::Write, if by_site { b.loc() } else { Loc::NONE });
+            // The inliner drops one that is never called.
+            let routine = *routines.entry((writes, loc)).or_insert_with(|| {
+                let mut routine = if writes { texel::writer() } else { texel::reader() };
+                routine.edit_locs(|own| *own = loc);
+                module.functions.push(routine)
+            });
+            let image = || Image::new(b, shape, descriptor, routine);
             Rewrite::Replace(match op {
                 ImageOp::Fetch => image().fetch(args[1], args[2]),
                 ImageOp::Sample => image().sample(args[1], args[2]),
                 ImageOp::Write => {
-                    image().write(writer, args[1], args[2]);
+                    image().write(routine, args[1], args[2]);
                     return Rewrite::Remove;
                 }
                 ImageOp::Extent => descriptor.extent(3),
@@ -44,8 +46,9 @@ pub fn lower_images(module: &mut Module) -> bool {
                 _ => unreachable!("every image operation is expanded"),
             })
         });
+        module.functions[id] = func;
     }
-    true
+    changed
 }
 
 /// Red, green, blue and alpha.

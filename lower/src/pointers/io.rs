@@ -128,6 +128,8 @@ impl Lowering<'_> {
                 args.extend([place.start, place.offset]);
             }
         }
+        let spaces: Vec<_> = self.spaces.may_be_in(self.id, deref).spaces().collect();
+        access.flags.set(AccessFlags::GENERIC, spaces.len() > 1);
         let arm = |space: Space| {
             // Casting `constant` away is the program's affair; the address is the host's either way.
             let writable = if space == Space::Constant { Space::Global } else { space };
@@ -138,7 +140,6 @@ impl Lowering<'_> {
             };
             Some(b.emit(op, ty, &args)).filter(|_| ty != Type::VOID)
         };
-        let spaces: Vec<_> = self.spaces.may_be_in(self.id, deref).spaces().collect();
         ladder(b, place.space, &spaces, &arm)
     }
 }

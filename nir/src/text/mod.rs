@@ -7,6 +7,7 @@ mod op;
 mod parse;
 mod parse_function;
 mod print;
+mod probe;
 
 use thiserror::Error;
 

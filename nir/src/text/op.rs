@@ -4,6 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::attributes::{AttributeWriter, Attributes};
 use super::lexer::Parsed;
+use super::probe;
 use crate::{
     Access, Atomic, Axis, Collective, Conversion, Fence, Op, Reg, Slot, SubGroupOp, SystemValue,
     Var,
@@ -46,6 +47,7 @@ impl Op {
             Self::Convert(conversion) => return format!("{}2{}", conversion.from, conversion.to),
             Self::Builtin(builtin) => return format!("builtin.{builtin}"),
             Self::Image(op, _) => return format!("image.{op}"),
+            Self::Probe(which) => return format!("probe.{}", probe::name(which)),
             Self::Load(space, _) => return format!("load_{space}"),
             Self::Store(space, _) => return format!("store_{space}"),
             Self::Atomic(space, ..) => return format!("atomic_{space}"),
@@ -56,6 +58,7 @@ impl Op {
             }
             Self::Const(_) => "const",
             Self::Phi => "phi",
+            Self::Undefined(_) => "undefined",
             Self::Vec => "vec",
             Self::Extract(_) => "extract",
             Self::DerefVar(_) => "deref_var",
@@ -117,7 +120,8 @@ pub(super) fn write_attributes(op: Op) -> AttributeWriter {
         Op::SubGroup(which) => list.put_some("op", which.combiner()),
         Op::Image(_, shape) => list.put("shape", shape),
         Op::Extract(index) => list.put("index", index),
-        Op::CallResult(index) => list.put("index", index),
+        Op::Probe(which) => probe::write(which, list),
+        Op::CallResult(index) | Op::Undefined(index) => list.put("index", index),
         Op::DerefVar(var) => list.put("var", var.index()),
         Op::DerefPtrAsArray(stride) | Op::DerefArray(stride) => list.put("stride", stride),
         Op::DerefStruct(offset) | Op::LoadArg(offset) => list.put("offset", offset),
@@ -147,6 +151,7 @@ pub(super) fn read_op(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Op
         Ok(Slot { index: list.get("slot")?, uniform: list.flag("uniform") })
     };
     Ok(Some(match name {
+        "undefined" => Op::Undefined(list.get("index")?),
         "vec" => Op::Vec,
         "extract" => Op::Extract(list.get("index")?),
         "deref_var" => Op::DerefVar(Var::from_bits(list.get("var")?)),
@@ -202,6 +207,8 @@ fn read_family(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Op>> {
         builtin.parse().ok().map(Op::Builtin)
     } else if let Some(op) = name.strip_prefix("image.").and_then(|op| op.parse().ok()) {
         Some(Op::Image(op, list.get("shape")?))
+    } else if let Some(name) = name.strip_prefix("probe.") {
+        probe::read(name, list)?.map(Op::Probe)
     } else if let Some(space) = space("load_") {
         Some(Op::Load(space, read_access(list)?))
     } else if let Some(space) = space("store_") {

@@ -67,8 +67,11 @@ impl Arguments {
                     this.block.extend(bytes.get(..ty.bytes() as usize).ok_or(mismatch)?);
                 }
                 (ArgKind::Struct { size, .. }, ArgValue::Bytes(bytes)) => {
-                    let copy: Box<[u8]> = bytes.get(..size as usize).ok_or(mismatch)?.into();
-                    let address = copy.as_ptr().expose_provenance() as u64;
+                    let bytes = bytes.get(..size as usize).ok_or(mismatch)?;
+                    let mut copy = vec![0; bytes.len() + MAX_ALIGN as usize].into_boxed_slice();
+                    let start = copy.as_ptr().align_offset(MAX_ALIGN as usize);
+                    copy[start..][..bytes.len()].copy_from_slice(bytes);
+                    let address = copy[start..].as_ptr().expose_provenance() as u64;
                     this.push_host_object(position, Extent { address, size: size.into() });
                     this.structs.push(copy);
                 }

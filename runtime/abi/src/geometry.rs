@@ -54,6 +54,12 @@ impl Geometry {
         self.group_at([number % columns, number / columns % rows, number / columns / rows])
     }
 
+    /// The inverse of [`Self::group`].
+    pub fn number_of(&self, group: WorkGroup) -> u64 {
+        let ([columns, rows, _], [x, y, z]) = (self.num_groups, group.id);
+        (z * rows + y) * columns + x
+    }
+
     /// The groups of these numbers, with no division for each.
     pub fn groups(&self, numbers: Range<u64>) -> impl Iterator<Item = WorkGroup> + '_ {
         let mut next = self.group(numbers.start).id;

@@ -1,8 +1,12 @@
 //! One run of a kernel, and the faults that engines find in it.
 
-use trefoil_nir::{Function, Kernel, MemoryAccess, Module, Space, Value};
+use trefoil_nir::{Function, Kernel, MemoryAccess, Module, Space, Touch, Value};
 
-use crate::{Arguments, Extent, Geometry, Report, ReportClass, Reports, Site, WorkGroup, WorkItem};
+use crate::report::Finding;
+use crate::{
+    Arguments, Checker, Extent, Geometry, Profiler, ReportClass, Reports, Site, Watchdog,
+    WorkGroup, WorkItem,
+};
 
 /// Everything that an engine needs to run work-groups of a kernel.
 #[derive(Clone, Copy)]
@@ -22,6 +26,12 @@ pub struct Launch<'a> {
     pub allocations: &'a [Extent],
     /// Where faults go.
     pub reports: &'a Reports,
+    /// What this thread's probes go to. None at first.
+    pub checker: Option<&'a Checker<'a>>,
+    /// What limits the launch's time. None at first.
+    pub watchdog: Option<&'a Watchdog>,
+    /// Where the simulator leaves its counts. None at first.
+    pub profiler: Option<&'a Profiler>,
 }
 
 /// A checked memory access in the code.
@@ -55,7 +65,19 @@ impl<'a> Launch<'a> {
         global_addresses: &'a [u64],
         reports: &'a Reports,
     ) -> Self {
-        Self { module, kernel, geometry, arguments, global_addresses, allocations: &[], reports }
+        let (allocations, checker, watchdog, profiler) = Default::default();
+        Self {
+            module,
+            kernel,
+            geometry,
+            arguments,
+            global_addresses,
+            allocations,
+            reports,
+            checker,
+            watchdog,
+            profiler,
+        }
     }
 
     /// Whether an access to `address`, by a pointer that came from `object`, may go ahead.
@@ -91,16 +113,12 @@ impl<'a> Launch<'a> {
         if object.contains(address, bytes.into()) {
             return true;
         }
-        let (class, verb) = if writes {
-            (ReportClass::OobWrite, "writes")
-        } else {
-            (ReportClass::OobRead, "reads")
+        let (class, touch) = match writes {
+            true => (ReportClass::OobWrite, Touch::Write),
+            false => (ReportClass::OobRead, Touch::Read),
         };
-        self.report(class, site, || {
-            let amount = if bytes == 1 { "1 byte".to_owned() } else { format!("{bytes} bytes") };
-            let place = self.describe_place(space, object, address);
-            format!("{} {verb} {amount} {place}", self.describe_item(item))
-        });
+        let bytes = Extent { address, size: bytes.into() };
+        self.report(class, site, || self.that_item_touches(item, touch, (space, bytes), object));
         false
     }
 
@@ -109,7 +127,8 @@ impl<'a> Launch<'a> {
     pub fn report_divergent_barrier(&self, site: Site, group: WorkGroup) {
         self.report(ReportClass::BarrierDivergence, site, || {
             let id = self.describe_id(group.id);
-            format!("only some work-items of work-group {id} reach this barrier")
+            let message = format!("only some work-items of work-group {id} reach this barrier");
+            Finding { message, ..Finding::default() }
         });
     }
 
@@ -117,40 +136,7 @@ impl<'a> Launch<'a> {
     #[cold]
     pub fn report_unreachable(&self, site: Site, item: WorkItem) {
         self.report(ReportClass::Unreachable, site, || {
-            format!("{} reaches code that is marked unreachable", self.describe_item(item))
+            self.that_item(item, "reaches code that is marked unreachable")
         });
-    }
-
-    fn report(&self, class: ReportClass, site: Site, detail: impl FnOnce() -> String) {
-        self.reports.submit(class, site, || Report {
-            class,
-            place: self.module.describe(site.loc()).unwrap_or_else(|| "<unknown>:0:0".to_owned()),
-            line: site.loc().line,
-            kernel: self.kernel.name.clone(),
-            detail: detail(),
-        });
-    }
-
-    fn describe_id(&self, id: [u64; 3]) -> String {
-        match (self.geometry.work_dim, id) {
-            (1, [x, ..]) => x.to_string(),
-            (2, [x, y, _]) => format!("({x}, {y})"),
-            (_, [x, y, z]) => format!("({x}, {y}, {z})"),
-        }
-    }
-
-    fn describe_item(&self, item: WorkItem) -> String {
-        format!("work-item {}", self.describe_id(self.geometry.global_id(item)))
-    }
-
-    fn describe_place(&self, space: Space, object: Extent, address: u64) -> String {
-        let (offset, size) = (address.wrapping_sub(object.address) as i64, object.size);
-        let named = self.named_objects(space).find(|&(name, at)| at == object && !name.is_empty());
-        match named {
-            _ if object.address == 0 => format!("at offset {offset} of a null pointer"),
-            Some((name, _)) => format!("at offset {offset} of `{name}` ({space}, {size} bytes)"),
-            None if size == 0 => format!("at {space} address {address:#x}, which is in no object"),
-            None => format!("at offset {offset} of a {space} object of {size} bytes"),
-        }
     }
 }

@@ -1,25 +1,31 @@
 //! What Trefoil's two engines share: the layout of a launch, the objects that a kernel may touch,
-//! the reports of its faults, and `printf`.
+//! the checkers and their reports, the time limit, and `printf`.
 
 mod arguments;
 mod atomic;
+mod check;
 mod geometry;
 mod launch;
 mod objects;
 mod printf;
+mod profile;
 mod report;
 mod scratch;
+mod watchdog;
 
 use std::ops::Range;
 
 pub use arguments::{ArgValue, ArgumentError, Arguments};
 pub use atomic::apply_atomic;
+pub use check::{Checker, LaunchChecks, Watched, Written};
 pub use geometry::{Geometry, WorkGroup, WorkItem};
 pub use launch::{AccessSite, Launch};
 pub use objects::Extent;
 pub use printf::PRINTF_LIMIT;
-pub use report::{Report, ReportClass, Reports, Site};
+pub use profile::{Counts, Profiler};
+pub use report::{Checks, OtherAccess, Place, Report, ReportClass, ReportedObject, Reports, Site};
 pub use scratch::{OutOfMemory, Scratch};
+pub use watchdog::Watchdog;
 
 /// The lanes whose bits are set in `mask`, in order.
 #[inline]

@@ -1,6 +1,6 @@
 //! Finding the live object at an address.
 
-use trefoil_nir::Space;
+use trefoil_nir::{ArgKind, Space};
 
 use crate::Launch;
 
@@ -44,7 +44,12 @@ impl Launch<'_> {
         let on_chip = self.arguments.memory.objects_in(space).map(|object| {
             (&*object.name, Extent { address: object.address.into(), size: object.size.into() })
         });
-        let arguments = self.arguments.host_objects.iter();
+        // A forged pointer must not reach an image's descriptor, which its accesses trust.
+        let is_reachable = move |&&(position, _): &&(usize, Extent)| {
+            space == Space::Constant
+                || !matches!(self.kernel.args[position].kind, ArgKind::Image(_))
+        };
+        let arguments = self.arguments.host_objects.iter().filter(is_reachable);
         let arguments =
             arguments.map(|&(position, extent)| (&*self.kernel.args[position].name, extent));
         let variables = self.module.globals.values().zip(self.global_addresses);

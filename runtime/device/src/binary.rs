@@ -7,7 +7,7 @@
 //! | 4 | CRC-32 of all that follows, little-endian |
 //! | 1 | The [`UnitKind`] |
 //! | 1 | 1 if the unit may be optimised |
-//! | rest | The IR, as text |
+//! | rest | Texts, each after its length in 8 bytes: the unit's name, its IR, and each source file's name and contents |
 
 use crate::{Error, Format, Source, Unit, UnitKind};
 
@@ -18,7 +18,12 @@ impl Unit {
     /// The unit as bytes, which [`Self::from_binary`] reads back.
     pub fn to_binary(&self) -> Vec<u8> {
         let mut body = vec![self.kind as u8, self.optimize.into()];
-        body.extend(self.module.to_string().bytes());
+        let ir = self.module.to_string();
+        let files = self.texts.iter().flat_map(|(name, text)| [&**name, &**text]);
+        for text in [&*self.name, &*ir].into_iter().chain(files) {
+            body.extend((text.len() as u64).to_le_bytes());
+            body.extend(text.bytes());
+        }
         [MAGIC, &VERSION.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body].concat()
     }
 
@@ -29,15 +34,30 @@ impl Unit {
         let rest = rest.strip_prefix(&VERSION.to_le_bytes());
         let rest = rest.ok_or(Error::Binary("another version of Trefoil wrote it"))?;
         let (checksum, body) = rest.split_first_chunk().ok_or(DAMAGED)?;
-        let (&[kind, optimize], text) = body.split_first_chunk().ok_or(DAMAGED)?;
+        let (&[kind, optimize], rest) = body.split_first_chunk().ok_or(DAMAGED)?;
         if u32::from_le_bytes(*checksum) != crc32fast::hash(body) {
             return Err(DAMAGED);
         }
         let kind = UnitKind::from_repr(kind).ok_or(DAMAGED)?;
-        let unit = Self::compile(&Source::new("binary", Format::Nir, text));
+        let texts = split_texts(rest).ok_or(DAMAGED)?;
+        let ([name, ir], files) = texts.split_first_chunk().ok_or(DAMAGED)?;
+        let texts =
+            files.chunks_exact(2).map(|file| (file[0].to_owned(), file[1].into())).collect();
+        let unit = Self::compile(&Source::new(name, Format::Nir, ir.as_bytes()));
         let unit = unit.map_err(|_| Error::Binary("its code cannot be read by this version"))?;
-        Ok(Self { kind, optimize: optimize != 0, ..unit })
+        Ok(Self { kind, optimize: optimize != 0, texts, ..unit })
     }
+}
+
+fn split_texts(mut bytes: &[u8]) -> Option<Vec<&str>> {
+    let mut texts = Vec::new();
+    while !bytes.is_empty() {
+        let (length, rest) = bytes.split_first_chunk()?;
+        let text;
+        (text, bytes) = rest.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)?;
+        texts.push(str::from_utf8(text).ok()?);
+    }
+    Some(texts)
 }
 
 #[cfg(test)]
@@ -46,13 +66,15 @@ mod tests {
 
     fn binary() -> Vec<u8> {
         let (module, warnings) = Default::default();
-        Unit { module, kind: UnitKind::Library, optimize: false, warnings }.to_binary()
+        let (name, texts) = ("k.cl".to_owned(), vec![("k.cl".to_owned(), "int é;".into())]);
+        Unit { module, name, texts, kind: UnitKind::Library, optimize: false, warnings }.to_binary()
     }
 
     #[test]
     fn a_binary_reads_back() {
         let unit = Unit::from_binary(&binary()).unwrap();
         assert_eq!((unit.kind, unit.optimize), (UnitKind::Library, false));
+        assert_eq!(unit.texts, [("k.cl".to_owned(), "int é;".into())]);
     }
 
     #[test]

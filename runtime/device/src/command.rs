@@ -12,6 +12,8 @@ use crate::Error;
 pub(crate) trait Work: Send + Sync {
     fn pieces(&self) -> u64;
     fn run(&self, pieces: Range<u64>) -> Result<(), Error>;
+    /// Called once no piece is running or will, before the event finishes.
+    fn finish(&self) {}
 }
 
 /// Which other commands of an out-of-order queue a command is ordered with.

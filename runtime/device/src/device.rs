@@ -6,8 +6,10 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use serde::Serialize;
+
 use crate::workers::Workers;
-use crate::{Error, Program, Queue, Report, Settings, SharedMemory, Unit};
+use crate::{Buffer, Error, Program, Queue, Report, ReportClass, Settings, SharedMemory, Unit};
 
 /// Builds programs and runs commands. It starts no thread until a command needs one.
 /// Clones refer to the same device.
@@ -60,6 +62,14 @@ impl Device {
         Queue::new(Arc::clone(&self.0.workers), false)
     }
 
+    /// Allocates `len` bytes that hold zeros, but that the `uninit` check counts as uninitialised
+    /// until a command writes them or [`Buffer::assume_written`] is called.
+    pub fn uninitialized_buffer(&self, len: usize) -> Result<Buffer, Error> {
+        let buffer = Buffer::zeroed(len)?;
+        let is_checked = self.settings().checks.contains(ReportClass::Uninit);
+        Ok(if is_checked { buffer.with_nothing_written() } else { buffer })
+    }
+
     /// The device's shared virtual memory.
     pub fn shared_memory(&self) -> &SharedMemory {
         &self.0.shared_memory
@@ -71,19 +81,33 @@ impl Device {
     }
 
     pub(crate) fn report(&self, report: Report) {
-        self.0.report_count.fetch_add(1, Ordering::Relaxed);
-        (self.0.reporter)(report);
+        if !self.settings().suppressions.cover(&report) {
+            self.0.report_count.fetch_add(1, Ordering::Relaxed);
+            (self.0.reporter)(report);
+        }
     }
 }
 
-/// One write a line, so that the lines of several threads or processes do not mix.
+/// A line of a report log.
+#[derive(Serialize)]
+struct Logged<'a> {
+    version: u32,
+    #[serde(flatten)]
+    report: &'a Report,
+}
+
 fn print_report(report: &Report, log: Option<&Path>) {
-    let line = format!("{report}\n");
-    let _ = io::stderr().write_all(line.as_bytes());
-    if let Some(log) = log {
-        let file = File::options().create(true).append(true).open(log);
-        if let Err(error) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
-            let _ = writeln!(io::stderr(), "trefoil: error: {}: {error}", log.display());
-        }
+    let _ = io::stderr().write_all(format!("{report}\n").as_bytes());
+    log.inspect(|log| append_json(log, &Logged { version: 1, report }));
+}
+
+/// One write a line, so that the lines of several threads or processes do not mix.
+pub(crate) fn append_json(log: &Path, record: &impl Serialize) {
+    let append = || {
+        let line = serde_json::to_string(record)? + "\n";
+        File::options().create(true).append(true).open(log)?.write_all(line.as_bytes())
+    };
+    if let Err(error) = append() {
+        let _ = writeln!(io::stderr(), "trefoil: error: {}: {error}", log.display());
     }
 }

@@ -9,7 +9,7 @@ use trefoil_nir::Module;
 use trefoil_sim::SimKernel;
 
 use crate::guest::{self, COMPILER_STACK};
-use crate::{Engine, Error, Settings};
+use crate::{Error, Settings};
 
 /// The most local sizes that get machine code of their own, for one kernel.
 const MAX_SPECIALIZED: usize = 8;
@@ -45,10 +45,7 @@ impl Variants {
     ) -> Result<Arc<Variant>, Error> {
         // Held while compiling, so that threads which need the same variant compile it once.
         let mut variants = self.0.lock();
-        let is_simulated = match settings.engine {
-            Engine::Auto => !cfg!(feature = "llvm"),
-            engine => engine == Engine::Sim,
-        };
+        let is_simulated = settings.is_simulated();
         let find = |size| variants.iter().find(|variant| variant.local_size == size);
         let wanted = local_size.filter(|_| !is_simulated && variants.len() < MAX_SPECIALIZED);
         if let Some(variant) = find(local_size).or_else(|| find(wanted)) {
@@ -108,6 +105,7 @@ fn jit_input(
     let mut options = trefoil_jit::Options::default();
     options.local_size = local_size;
     options.target = settings.target.clone();
+    options.is_stoppable = settings.timeout.is_some();
     options.cpu = match settings.cpu {
         crate::Cpu::Host => trefoil_jit::Cpu::Host,
         crate::Cpu::Avx2 => trefoil_jit::Cpu::Avx2,

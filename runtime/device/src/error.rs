@@ -53,6 +53,9 @@ pub enum Error {
     /// The source and destination of a copy share bytes.
     #[error("the source and destination overlap")]
     Overlap,
+    /// A launch was stopped at its time limit.
+    #[error("it was stopped after {0:?}")]
+    Timeout(std::time::Duration),
     /// A command did not run, because an event that it waited for failed.
     #[error("an event that the command waited for failed")]
     Dependency,

@@ -1,6 +1,6 @@
 //! The progress of a command, and what waits on it.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
@@ -42,6 +42,8 @@ struct Shared {
     /// Set once the event has finished and its callbacks have returned.
     settled: AtomicBool,
     became_settled: Condvar,
+    /// The bits of an `f32`.
+    share_done: AtomicU32,
 }
 
 struct Progress {
@@ -60,12 +62,22 @@ impl Event {
             progress: Mutex::new(progress),
             settled: AtomicBool::new(false),
             became_settled: Condvar::new(),
+            share_done: AtomicU32::new(0),
         }))
     }
 
     /// The stage reached.
     pub fn stage(&self) -> Stage {
         self.0.progress.lock().stage
+    }
+
+    /// Roughly how much of the command has run, from 0 to 1.
+    pub fn share_done(&self) -> f32 {
+        f32::from_bits(self.0.share_done.load(Ordering::Relaxed))
+    }
+
+    pub(crate) fn note_progress(&self, done: u64, of: u64) {
+        self.0.share_done.store((done as f32 / of as f32).to_bits(), Ordering::Relaxed);
     }
 
     /// How the command ended, or `None` until it has.

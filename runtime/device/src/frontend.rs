@@ -5,6 +5,7 @@ use std::path::Path;
 use trefoil_nir::Module;
 
 use crate::Error;
+use crate::sources::SourceText;
 
 /// The language of a [`Source`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +83,13 @@ impl<'a> Source<'a> {
             Format::Nir => false,
         };
         is_allowed && !options.any(|word| word == "-cl-uniform-work-group-size")
+    }
+
+    /// The files that it holds as text, which its locations may name.
+    pub(crate) fn texts(&self) -> Vec<SourceText> {
+        let files = [(self.name, self.bytes)].into_iter().chain(self.headers.iter().copied());
+        let text = |(name, bytes): Header| (name.to_owned(), String::from_utf8_lossy(bytes).into());
+        files.filter(|_| self.format == Format::OpenClC).map(text).collect()
     }
 
     fn refused(&self, cause: impl std::fmt::Display) -> Error {

@@ -22,8 +22,13 @@ pub(crate) fn isolated<T>(
     work: impl FnOnce() -> Result<T, Error>,
 ) -> Result<T, Error> {
     let _restore = DefaultFloatEnvironment::enter();
-    catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(stack, stack, work)))
-        .unwrap_or_else(|payload| Err(Error::Internal(panic_message(&*payload))))
+    contained(|| stacker::maybe_grow(stack, stack, work))?
+}
+
+/// Runs `work`. A panic comes back as [`Error::Internal`].
+pub(crate) fn contained<T>(work: impl FnOnce() -> T) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work))
+        .map_err(|payload| Error::Internal(panic_message(&*payload)))
 }
 
 fn panic_message(payload: &(dyn Any + Send)) -> String {

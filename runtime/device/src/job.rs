@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use crate::guest::{self, KERNEL_STACK};
 use crate::{Command, Error, Event, Stage};
@@ -10,6 +11,11 @@ use crate::{Command, Error, Event, Stage};
 /// A chunk is this fraction of a thread's fair share of what is left. Chunks shrink towards the
 /// end, so that all threads finish together.
 const CHUNKS_PER_SHARE: u64 = 4;
+
+/// Chunks also start small and grow to about this long, since it is between two that progress
+/// shows and a launch looks at the time.
+const CHUNK_TIME: Duration = Duration::from_millis(2);
+const MOST_GROWTH: u128 = 64;
 
 pub(crate) struct Job {
     /// Identifies the queue.
@@ -50,16 +56,31 @@ impl Job {
             return;
         }
         self.event.advance(Stage::Running, Ok(()));
-        let chunks = std::iter::from_fn(|| self.claim(threads as u64));
-        let run_chunks = || chunks.into_iter().try_for_each(|chunk| work.run(chunk));
+        let run_chunks = || {
+            let (mut most, mut start) = (1, Instant::now());
+            while let Some(chunk) = self.claim(threads as u64, most) {
+                work.run(chunk.clone())?;
+                self.event.note_progress(chunk.end, self.pieces);
+                let took = start.elapsed();
+                let pace = (CHUNK_TIME.as_nanos() / took.as_nanos().max(1)).clamp(1, MOST_GROWTH);
+                most = if took > 4 * CHUNK_TIME {
+                    most.div_ceil(2)
+                } else {
+                    (chunk.end - chunk.start).saturating_mul(pace as u64)
+                };
+                start += took;
+            }
+            Ok(())
+        };
         if let Err(error) = guest::isolated(KERNEL_STACK, run_chunks) {
             self.fail(error);
         }
     }
 
-    fn claim(&self, threads: u64) -> Option<Range<u64>> {
-        let end_from =
-            |start: u64| start + (self.pieces - start).div_ceil(threads * CHUNKS_PER_SHARE);
+    fn claim(&self, threads: u64, most: u64) -> Option<Range<u64>> {
+        let end_from = |start: u64| {
+            start + (self.pieces - start).div_ceil(threads * CHUNKS_PER_SHARE).min(most)
+        };
         let step = |start| (start < self.pieces).then(|| end_from(start));
         let start =
             self.next_piece.fetch_update(Ordering::Relaxed, Ordering::Relaxed, step).ok()?;
@@ -74,6 +95,11 @@ impl Job {
     }
 
     pub(crate) fn finish(self) {
+        if let Some(work) = &self.command.work
+            && let Err(error) = guest::contained(|| work.finish())
+        {
+            self.fail(error);
+        }
         // First, so that whoever sees the event finish also sees the command's objects released.
         drop(self.command);
         self.event.advance(Stage::Finished, self.failure.into_inner().map_or(Ok(()), Err));

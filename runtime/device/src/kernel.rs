@@ -1,15 +1,9 @@
 //! Kernels and their launches.
 
-use std::cell::RefCell;
-use std::ops::Range;
-use std::sync::Arc;
-
-use trefoil_abi::{ArgValue, ArgumentError, Arguments, Extent, Geometry, Launch, Scratch};
+use trefoil_abi::{ArgValue, ArgumentError, Arguments, Extent};
 use trefoil_nir::{ArgKind, Sampler, Space};
 
-use crate::command::Work;
-use crate::engine::Variant;
-use crate::svm::Snapshot;
+use crate::launch::KernelRun;
 use crate::{Buffer, Command, Error, Image, NdRange, Program};
 
 /// The value of one of a kernel's arguments.
@@ -46,8 +40,8 @@ impl Argument {
 /// An entry point of a [`Program`], which it keeps alive.
 #[derive(Clone)]
 pub struct Kernel {
-    program: Program,
-    index: usize,
+    pub(crate) program: Program,
+    pub(crate) index: usize,
 }
 
 impl Kernel {
@@ -107,16 +101,7 @@ impl Kernel {
             )));
         }
 
-        let is_object =
-            |argument: &&Argument| matches!(argument, Argument::Buffer(_) | Argument::Image(_));
-        Ok(Command::new(KernelRun {
-            program: self.program.clone(),
-            variant,
-            geometry,
-            arguments: block,
-            _objects: arguments.iter().filter(is_object).cloned().collect(),
-            shared_memory: built.device.shared_memory().snapshot(),
-        }))
+        Ok(Command::new(KernelRun::new(self.clone(), variant, geometry, block, arguments)))
     }
 
     fn check_image_shapes(&self, arguments: &[Argument]) -> Result<(), Error> {
@@ -133,46 +118,5 @@ impl Kernel {
             }
         }
         Ok(())
-    }
-}
-
-/// A launch, with everything that its addresses point to.
-struct KernelRun {
-    program: Program,
-    variant: Arc<Variant>,
-    geometry: Geometry,
-    arguments: Arguments,
-    _objects: Vec<Argument>,
-    shared_memory: Arc<Snapshot>,
-}
-
-thread_local! {
-    static SCRATCH: RefCell<Scratch> = RefCell::default();
-}
-
-impl Work for KernelRun {
-    fn pieces(&self) -> u64 {
-        self.geometry.group_count()
-    }
-
-    fn run(&self, groups: Range<u64>) -> Result<(), Error> {
-        let (built, variant) = (&self.program.0, &self.variant);
-        let mut launch = Launch::new(
-            &variant.module,
-            variant.kernel(),
-            self.geometry,
-            &self.arguments,
-            built.variables.addresses(),
-            &built.reports,
-        );
-        launch.allocations = &self.shared_memory.extents;
-
-        // SAFETY: the variant was chosen for this kernel and local size, and `self` keeps every
-        // object alive. A user who turns the checks off vouches for the kernel.
-        let run = |scratch: &mut _| unsafe { variant.engine.run(&launch, groups.clone(), scratch) };
-        // A host may wait for a queue while it exits, when its thread's variables are gone.
-        let result = SCRATCH.try_with(|scratch| run(&mut scratch.borrow_mut()));
-        let result = result.unwrap_or_else(|_| run(&mut Scratch::default()));
-        result.map_err(|error| Error::Resources(error.to_string()))
     }
 }

@@ -21,7 +21,7 @@
 //! # Ok::<(), trefoil::Error>(())
 //! ```
 //!
-//! With [`Checks::Off`], nothing stops a faulty kernel from touching any memory of the process.
+//! With [`Checks::OFF`], nothing stops a faulty kernel from touching any memory of the process.
 
 mod binary;
 mod command;
@@ -35,12 +35,16 @@ mod guest;
 mod image;
 mod job;
 mod kernel;
+mod launch;
 pub mod limits;
 mod memory;
+mod profile;
 mod program;
 mod queue;
 mod range;
 mod settings;
+mod sources;
+mod suppressions;
 mod svm;
 mod transfer;
 mod unit;
@@ -55,13 +59,15 @@ pub use frontend::{Format, Header, Source};
 pub use image::{ChannelOrder, ChannelType, Image, ImageFormat, ImageLayout};
 pub use kernel::{Argument, Kernel};
 pub use memory::Buffer;
+pub use profile::Profile;
 pub use program::Program;
 pub use queue::Queue;
 pub use range::{NdRange, RangeError};
-pub use settings::{Checks, Cpu, DeviceType, Engine, Setting, Settings};
+pub use settings::{Cpu, DeviceType, Engine, Setting, Settings};
+pub use suppressions::Suppressions;
 pub use svm::SharedMemory;
 pub use transfer::Rect;
-pub use trefoil_abi::{Report, ReportClass};
+pub use trefoil_abi::{Checks, Counts, OtherAccess, Place, Report, ReportClass, ReportedObject};
 #[cfg(feature = "llvm")]
 pub use trefoil_jit::Listing;
 pub use trefoil_nir as nir;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memmap2::{MmapOptions, MmapRaw};
-use trefoil_abi::Extent;
+use trefoil_abi::{Extent, Watched, Written};
 
 use crate::Error;
 use crate::limits::BUFFER_ALIGNMENT;
@@ -42,9 +42,12 @@ unsafe impl Sync for Storage {}
 /// an event, and touch the same bytes, leave unspecified values there.
 #[derive(Clone)]
 pub struct Buffer {
-    storage: Arc<Storage>,
+    _storage: Arc<Storage>,
     address: usize,
     len: usize,
+    is_read_only: bool,
+    /// For the whole storage, if the `uninit` check follows it.
+    written: Option<Arc<Written>>,
 }
 
 impl Buffer {
@@ -68,15 +71,18 @@ impl Buffer {
     /// The `len` bytes at `start` must stay valid for whatever commands do with the buffer, until
     /// those commands have finished.
     pub unsafe fn borrowing(start: *mut u8, len: usize) -> Self {
-        Self { storage: Arc::new(Storage::Borrowed), address: start.expose_provenance(), len }
+        Self::over(Storage::Borrowed, start.expose_provenance(), len)
+    }
+
+    fn over(storage: Storage, address: usize, len: usize) -> Self {
+        Self { _storage: Arc::new(storage), address, len, is_read_only: false, written: None }
     }
 
     fn on_heap(len: usize) -> Option<Self> {
         let layout = Layout::from_size_align(len.max(1), BUFFER_ALIGNMENT).ok()?;
         // SAFETY: the layout's size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
-        let storage = Arc::new(Storage::Heap { start, layout });
-        Some(Self { storage, address: start.as_ptr().expose_provenance(), len })
+        Some(Self::over(Storage::Heap { start, layout }, start.as_ptr().expose_provenance(), len))
     }
 
     fn on_huge_pages(len: usize) -> Option<Self> {
@@ -90,8 +96,7 @@ impl Buffer {
         #[cfg(target_os = "linux")]
         let _ = mapping.advise(memmap2::Advice::HugePage);
         let first_page = mapping.as_mut_ptr().expose_provenance().next_multiple_of(HUGE_PAGE);
-        let storage = Arc::new(Storage::Pages { _mapping: mapping });
-        Some(Self { storage, address: first_page + stagger, len })
+        Some(Self::over(Storage::Pages { _mapping: mapping }, first_page + stagger, len))
     }
 
     /// A view of `len` bytes from `offset`. A kernel that is given the view is kept inside it.
@@ -99,7 +104,28 @@ impl Buffer {
         if offset.checked_add(len).is_none_or(|end| end > self.len) {
             return Err(Error::OutOfBounds);
         }
-        Ok(Self { storage: Arc::clone(&self.storage), address: self.address + offset, len })
+        Ok(Self { address: self.address + offset, len, ..self.clone() })
+    }
+
+    /// A view that the `write-to-read-only` check does not let kernels write.
+    #[must_use]
+    pub fn read_only(self) -> Self {
+        Self { is_read_only: true, ..self }
+    }
+
+    /// Tells the `uninit` check that the bytes have values, which the host gave them directly.
+    pub fn assume_written(&self) {
+        self.written.as_ref().inspect(|written| written.mark(self.extent()));
+    }
+
+    pub(crate) fn with_nothing_written(self) -> Self {
+        Self { written: Some(Arc::new(Written::new(self.extent()))), ..self }
+    }
+
+    pub(crate) fn watched(&self) -> Watched {
+        let mut watched = Watched::new(self.extent());
+        (watched.is_read_only, watched.written) = (self.is_read_only, self.written.clone());
+        watched
     }
 
     /// The size in bytes.

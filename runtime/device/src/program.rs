@@ -1,14 +1,17 @@
 //! A unit that has been lowered for a device.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use trefoil_abi::Reports;
 use trefoil_nir::{Module, Space};
 
 use crate::engine::Variants;
 use crate::guest::{self, COMPILER_STACK};
+use crate::sources::Sources;
 use crate::variables::Variables;
-use crate::{Device, Engine, Error, Kernel, Unit};
+use crate::{Device, Error, Kernel, Unit};
 
 /// Kernels that are ready to launch, and the variables that they share. Clones refer to the same
 /// program.
@@ -19,29 +22,55 @@ pub(crate) struct Built {
     pub(crate) device: Device,
     pub(crate) module: Arc<Module>,
     pub(crate) variables: Variables,
+    pub(crate) sources: Arc<Sources>,
     pub(crate) reports: Reports,
     /// One for each of the module's kernels.
     pub(crate) variants: Vec<Variants>,
+    /// The kernels whose source is already in the profile log.
+    pub(crate) profiled: Mutex<BTreeSet<usize>>,
+    fingerprint: OnceLock<u32>,
+}
+
+impl Built {
+    /// The same for programs that were lowered to the same code.
+    pub(crate) fn fingerprint(&self) -> u32 {
+        *self.fingerprint.get_or_init(|| crc32fast::hash(self.module.to_string().as_bytes()))
+    }
 }
 
 impl Program {
     pub(crate) fn new(device: Device, unit: &Unit) -> Result<Self, Error> {
-        let (module, variables) = guest::isolated(COMPILER_STACK, || {
-            let mut module = unit.module.clone();
+        let (module, variables, sources) = guest::isolated(COMPILER_STACK, || {
+            let mut module = unit.module().clone();
+            let sources = Arc::new(Sources::locate(unit, &mut module));
             let mut options = unit.lowering(device.settings());
-            if device.settings().engine != Engine::Sim {
+            if !device.settings().is_simulated() {
                 // The JIT loads whole vectors and transposes them, which parts would not allow.
                 options.target.memory_width = 16;
             }
             trefoil_lower::lower(&mut module, &options)
                 .map_err(|error| Error::Build(error.to_string()))?;
             let variables = Variables::new(&module)?;
-            Ok((Arc::new(module), variables))
+            Ok((Arc::new(module), variables, sources))
         })?;
-        let reporter = device.clone();
-        let reports = Reports::new(move |report| reporter.report(report));
+        let (reporter, quoted) = (device.clone(), Arc::clone(&sources));
+        let reports = Reports::new(device.settings().checks, move |mut report| {
+            quoted.complete(&mut report.place);
+            report.other.iter_mut().for_each(|other| quoted.complete(&mut other.place));
+            reporter.report(report);
+        });
         let variants = module.kernels.iter().map(|_| Variants::default()).collect();
-        Ok(Self(Arc::new(Built { device, module, variables, reports, variants })))
+        let (profiled, fingerprint) = Default::default();
+        Ok(Self(Arc::new(Built {
+            device,
+            module,
+            variables,
+            sources,
+            reports,
+            variants,
+            profiled,
+            fingerprint,
+        })))
     }
 
     /// Every kernel, in the order of the source.

@@ -3,12 +3,13 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 use std::{env, fs, thread};
 
 use strum::{Display, EnumString, VariantNames};
 use trefoil_nir::Target;
 
-use crate::Error;
+use crate::{Checks, Error, Suppressions};
 
 /// What runs the kernels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
@@ -22,18 +23,6 @@ pub enum Engine {
     Sim,
     /// Machine code, vectorised across work-items.
     Jit,
-}
-
-/// Which faults of a kernel are caught and reported.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
-#[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
-pub enum Checks {
-    /// A kernel is kept inside its objects.
-    #[default]
-    Bounds,
-    /// A kernel is trusted.
-    Off,
 }
 
 /// A limit on the instructions that the JIT uses. Results do not depend on it.
@@ -77,8 +66,15 @@ pub struct Settings {
     pub cpu: Cpu,
     /// What the driver says that the device is.
     pub device_type: DeviceType,
-    /// A file that each report is added to, as well as going to standard error.
+    /// A file that each report is added to as a line of JSON, as well as going to standard error.
     pub report_log: Option<PathBuf>,
+    /// The reports that are not wanted.
+    pub suppressions: Suppressions,
+    /// How long one launch may run.
+    pub timeout: Option<Duration>,
+    /// A file that each launch adds its [`Profile`](crate::Profile) to, as a line of JSON. With
+    /// one, kernels run on the simulator.
+    pub profile_log: Option<PathBuf>,
 }
 
 /// Names a field of [`Settings`], for setting it from text.
@@ -93,6 +89,9 @@ pub enum Setting {
     Cpu,
     DeviceType,
     ReportLog,
+    Suppress,
+    Timeout,
+    ProfileLog,
 }
 
 const MAX_THREADS: usize = 1024;
@@ -108,6 +107,9 @@ impl Setting {
             Self::Cpu => "TREFOIL_CPU",
             Self::DeviceType => "TREFOIL_DEVICE_TYPE",
             Self::ReportLog => "TREFOIL_REPORT_LOG",
+            Self::Suppress => "TREFOIL_SUPPRESS",
+            Self::Timeout => "TREFOIL_TIMEOUT",
+            Self::ProfileLog => "TREFOIL_PROFILE_LOG",
         }
     }
 }
@@ -122,6 +124,9 @@ impl Default for Settings {
             cpu: Cpu::default(),
             device_type: DeviceType::default(),
             report_log: None,
+            suppressions: Suppressions::default(),
+            timeout: None,
+            profile_log: None,
         }
     }
 }
@@ -146,16 +151,24 @@ impl Settings {
         Ok(settings)
     }
 
+    /// Whether kernels run on the simulator alone.
+    pub(crate) fn is_simulated(&self) -> bool {
+        self.engine == Engine::Sim || self.profile_log.is_some() || !cfg!(feature = "llvm")
+    }
+
     /// Changes one setting to a value as a user would type it.
     pub fn set(&mut self, setting: Setting, value: &str) -> Result<(), Error> {
         match setting {
             Setting::Engine => self.engine = engine(value)?,
-            Setting::Check => self.checks = one_of(value)?,
+            Setting::Check => self.checks = value.parse().map_err(Error::Setting)?,
             Setting::Target => self.target = target(value)?,
             Setting::Threads => self.threads = threads(value)?,
             Setting::Cpu => self.cpu = one_of(value)?,
             Setting::DeviceType => self.device_type = one_of(value)?,
             Setting::ReportLog => self.report_log = Some(value.into()),
+            Setting::Suppress => self.suppressions = Suppressions::read(value.as_ref())?,
+            Setting::Timeout => self.timeout = timeout(value)?,
+            Setting::ProfileLog => self.profile_log = Some(value.into()),
         }
         Ok(())
     }
@@ -177,6 +190,18 @@ fn threads(value: &str) -> Result<NonZeroUsize, Error> {
     let count = value.parse().ok().filter(|count: &NonZeroUsize| count.get() <= MAX_THREADS);
     count
         .ok_or_else(|| Error::Setting(format!("`{value}` is not a number from 1 to {MAX_THREADS}")))
+}
+
+fn timeout(value: &str) -> Result<Option<Duration>, Error> {
+    let (number, unit) = value.split_at(value.find(char::is_alphabetic).unwrap_or(value.len()));
+    let units = [("", 1.0), ("s", 1.0), ("ms", 1e-3), ("m", 60.0), ("h", 3600.0)];
+    let seconds = units.iter().find(|known| known.0 == unit).zip(number.trim().parse::<f64>().ok());
+    match seconds.and_then(|(unit, number)| Duration::try_from_secs_f64(number * unit.1).ok()) {
+        None if value != "off" => Err(Error::Setting(format!(
+            "`{value}` is not a number of seconds, a time such as 500ms or 2m, or off"
+        ))),
+        limit => Ok(limit.filter(|limit| !limit.is_zero())),
+    }
 }
 
 fn target(value: &str) -> Result<Target, Error> {

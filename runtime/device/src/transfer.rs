@@ -48,6 +48,7 @@ impl Command {
         if intersect(&source.addresses(), &destination.addresses()) {
             return Err(Error::Overlap);
         }
+        destination.assume_written();
         Ok(Self::new(LinearCopy { source, destination }))
     }
 
@@ -62,6 +63,7 @@ impl Command {
         if source.overlaps(&destination) {
             return Err(Error::Overlap);
         }
+        destination.span.assume_written();
         Ok(Self::new(RectCopy { source, destination }))
     }
 
@@ -71,6 +73,7 @@ impl Command {
             return Err(Error::OutOfBounds);
         }
         let block = block_of(pattern, destination.len());
+        destination.assume_written();
         Ok(Self::new(Fill { destination, block }))
     }
 
@@ -84,6 +87,7 @@ impl Command {
         if !size[0].is_multiple_of(pattern.len()) {
             return Err(Error::OutOfBounds);
         }
+        destination.span.assume_written();
         Ok(Self::new(RectFill { destination, block: block_of(pattern, size[0]) }))
     }
 }

@@ -1,9 +1,13 @@
 //! Code that has been compiled, but not yet lowered for a device.
 
+use std::sync::Arc;
+
+use trefoil_lower::Checks as Instrumented;
 use trefoil_nir::{Module, Target};
 
 use crate::guest::{self, COMPILER_STACK};
-use crate::{Checks, Error, Settings, Source, frontend};
+use crate::sources::SourceText;
+use crate::{Checks, Error, ReportClass, Settings, Source, frontend};
 
 /// How far a [`Unit`] has been linked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
@@ -20,7 +24,11 @@ pub enum UnitKind {
 /// Compiled code. It does not depend on a device's settings.
 #[derive(Clone, Debug)]
 pub struct Unit {
-    pub(crate) module: Module,
+    pub(crate) module: Arc<Module>,
+    /// The name of its first source.
+    pub(crate) name: String,
+    /// The sources that were given as text.
+    pub(crate) texts: Vec<SourceText>,
     pub(crate) kind: UnitKind,
     pub(crate) optimize: bool,
     pub(crate) warnings: String,
@@ -35,16 +43,20 @@ impl Unit {
             module.kernels.iter_mut().for_each(|kernel| kernel.allows_short_groups = true);
         }
         let optimize = !source.options.split_whitespace().any(|word| word == "-cl-opt-disable");
-        Ok(Self { module, kind: UnitKind::Object, optimize, warnings })
+        let (module, name, texts) = (Arc::new(module), source.name.to_owned(), source.texts());
+        Ok(Self { module, name, texts, kind: UnitKind::Object, optimize, warnings })
     }
 
     /// Joins `units`. What they still lack is only an error once a device builds the result.
     pub fn link(units: Vec<Self>, kind: UnitKind) -> Result<Self, Error> {
         let optimize = units.iter().all(|unit| unit.optimize);
         let warnings = units.iter().map(|unit| unit.warnings.as_str()).collect();
-        let modules = units.into_iter().map(|unit| unit.module).collect();
+        let name = units.first().map(|unit| unit.name.clone()).unwrap_or_default();
+        let texts = units.iter().flat_map(|unit| unit.texts.clone()).collect();
+        let modules = units.into_iter().map(|unit| Arc::unwrap_or_clone(unit.module)).collect();
         let link = || trefoil_lower::link(modules).map_err(|error| Error::Build(error.to_string()));
-        Ok(Self { module: guest::isolated(COMPILER_STACK, link)?, kind, optimize, warnings })
+        let module = Arc::new(guest::isolated(COMPILER_STACK, link)?);
+        Ok(Self { module, name, texts, kind, optimize, warnings })
     }
 
     /// How far it has been linked.
@@ -67,7 +79,7 @@ impl Unit {
         let mut options = trefoil_lower::Options::default();
         (options.target, options.optimize) = (target.clone(), self.optimize);
         guest::isolated(COMPILER_STACK, || {
-            let mut module = self.module.clone();
+            let mut module = self.module().clone();
             trefoil_lower::lower_for_export(&mut module, &options)
                 .map_err(|error| Error::Build(error.to_string()))?;
             trefoil_spirv_out::write(module, target)
@@ -80,10 +92,15 @@ impl Unit {
         let mut options = trefoil_lower::Options::default();
         options.target = settings.target.clone();
         options.optimize = self.optimize;
-        options.checks = match settings.checks {
-            Checks::Bounds => trefoil_lower::Checks::BOUNDS,
-            Checks::Off => trefoil_lower::Checks::empty(),
-        };
+        options.checks.set(Instrumented::BOUNDS, settings.checks != Checks::OFF);
+        for (class, instrumented) in [
+            (ReportClass::Race, Instrumented::RACE),
+            (ReportClass::Uninit, Instrumented::UNINIT),
+            (ReportClass::Misaligned, Instrumented::MISALIGNED),
+            (ReportClass::WriteToReadOnly, Instrumented::READ_ONLY),
+        ] {
+            options.checks.set(instrumented, settings.checks.contains(class));
+        }
         options
     }
 }

@@ -1,13 +1,14 @@
 //! The memory of a program's global and constant variables.
 
-use trefoil_nir::{EntityRef, Global, Module};
+use trefoil_abi::Watched;
+use trefoil_nir::{EntityRef, Global, Module, Space};
 
 use crate::{Buffer, Error};
 
 pub(crate) struct Variables {
     /// By variable id. A local variable has no memory here, and address zero.
     addresses: Vec<u64>,
-    _storage: Vec<Buffer>,
+    storage: Vec<Buffer>,
 }
 
 impl Variables {
@@ -26,7 +27,12 @@ impl Variables {
                 initialize(buffer, relocation.offset as usize, &pointer.to_ne_bytes())?;
             }
         }
-        Ok(Self { addresses, _storage: storage.into_iter().flatten().collect() })
+        Ok(Self { addresses, storage: storage.into_iter().flatten().collect() })
+    }
+
+    /// What the checkers need to know of each.
+    pub(crate) fn watched(&self) -> impl Iterator<Item = Watched> {
+        self.storage.iter().map(Buffer::watched)
     }
 
     pub(crate) fn addresses(&self) -> &[u64] {
@@ -41,7 +47,8 @@ fn allocate(global: &Global) -> Result<Option<Buffer>, Error> {
     let (size, align) = (global.size as usize, global.align.max(1) as usize);
     let padded = Buffer::zeroed(size.saturating_add(align - 1))?;
     let start = padded.addresses().start;
-    padded.slice(start.next_multiple_of(align) - start, size).map(Some)
+    let variable = padded.slice(start.next_multiple_of(align) - start, size)?;
+    Ok(Some(if global.space == Space::Constant { variable.read_only() } else { variable }))
 }
 
 fn initialize(variable: &Buffer, offset: usize, bytes: &[u8]) -> Result<(), Error> {

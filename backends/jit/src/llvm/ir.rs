@@ -117,6 +117,11 @@ impl Val {
         is_constant.then(|| unsafe { c::LLVMConstIntGetZExtValue(self.0) })
     }
 
+    /// What a function returns.
+    pub fn result_type(self) -> Ty {
+        Ty(unsafe { c::LLVMGetReturnType(c::LLVMGlobalGetValueType(self.0)) })
+    }
+
     /// A function's parameters.
     pub fn params(self) -> Vec<Val> {
         unsafe {

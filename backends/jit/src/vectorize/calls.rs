@@ -54,7 +54,11 @@ impl Translator<'_> {
             untranslated.push((id, function));
             function
         });
-        ir.call(function, &all)
+        let results = ir.call(function, &all);
+        if self.unit.plan.is_stoppable {
+            self.frame.return_if_stopped();
+        }
+        results
     }
 }
 

@@ -7,6 +7,7 @@
 
 use rustc_hash::FxHashSet;
 use smallvec::smallvec;
+use trefoil_abi::Site;
 use trefoil_nir::{Block, Class, Edge, EntityRef, NumberKind, Op, SecondaryMap, Terminator, Value};
 
 use super::function::Translator;
@@ -130,6 +131,11 @@ impl Translator<'_> {
     fn leave(&mut self, block: Block, states: &[BlockState]) {
         let (ir, terminator) = (self.ir, &self.func.blocks[block].terminator);
         let edges = terminator.edges();
+        if self.unit.plan.is_stoppable && edges.iter().any(|edge| edge.target <= block) {
+            let site =
+                self.unit.register(|tables| &mut tables.sites, Site::of_loop(self.func, block));
+            self.frame.go_round(site, self.first_active_item());
+        }
         let Some(selector) = terminator.selector().map(|selector| self.get_int(selector)) else {
             return self.send(block, &[(&edges[0], self.mask)], states);
         };

@@ -9,13 +9,14 @@ use trefoil_abi::{Geometry, WorkGroup};
 use trefoil_nir::SystemValue;
 
 use super::Unit;
-use crate::llvm::{Ir, Label, Ty, Val};
-use crate::runtime::{Context, Exchange};
+use crate::llvm::{Ir, Label, Odds, Ty, Val};
+use crate::runtime::{self, Context, Exchange};
 
 /// The function being built. What does not change while it runs is read once, in its prologue.
 pub struct Frame<'a> {
     pub ir: &'a Ir,
     context: Val,
+    result: Ty,
     prologue: Label,
     constants: RefCell<FxHashMap<(Val, usize, u32), Val>>,
     local_size: Option<[u32; 3]>,
@@ -41,7 +42,14 @@ impl<'a> Frame<'a> {
         ir.jump(body);
         ir.go_to(body);
         let (context, local_size) = (function.params()[0], unit.plan.local_size);
-        Self { ir, context, prologue, constants: RefCell::default(), local_size }
+        Self {
+            ir,
+            context,
+            result: function.result_type(),
+            prologue,
+            constants: RefCell::default(),
+            local_size,
+        }
     }
 
     pub fn context(&self) -> Val {
@@ -149,6 +157,29 @@ impl<'a> Frame<'a> {
     pub fn group_size(&self) -> [Val; 3] {
         trefoil_nir::Axis::ALL
             .map(|axis| self.system_value(SystemValue::LocalSize(axis)).expect("a size"))
+    }
+
+    /// Counts a round of the loop at `site`, and now and then asks whether to go on.
+    pub fn go_round(&self, site: Val, item: Val) {
+        let (ir, fuel) = (self.ir, self.fuel());
+        let left = ir.sub(ir.load(ir.int(32), fuel), 1);
+        ir.store(left, fuel);
+        ir.unless(ir.ne(left, 0), Odds::AlmostSure, || {
+            ir.store(self.call_runtime(runtime::POLL, ir.int(32), &[site, item]), fuel);
+            self.return_if_stopped();
+        });
+    }
+
+    pub fn return_if_stopped(&self) {
+        let ir = self.ir;
+        let (going_on, stopped) = (ir.label(), ir.label());
+        ir.branch(ir.ne(ir.load(ir.int(32), self.fuel()), 0), Odds::AlmostSure, going_on, stopped);
+        ir.at(stopped, || ir.ret(Some(self.result).filter(|&ty| ty != ir.void()).map(Ty::zero)));
+        ir.go_to(going_on);
+    }
+
+    fn fuel(&self) -> Val {
+        self.ir.offset(self.context, offset_of!(Context, fuel) as u64)
     }
 
     /// Calls a function of [`runtime`](crate::runtime), with the context before `args`.

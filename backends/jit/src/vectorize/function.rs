@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use trefoil_abi::Site;
 use trefoil_nir::analysis::Uses;
-use trefoil_nir::{EntityRef, Function, Op, Scope, SecondaryMap, SystemValue, Value};
+use trefoil_nir::{EntityRef, Function, Op, Probe, Scope, SecondaryMap, SystemValue, Value};
 
 use super::Unit;
 use super::frame::{Frame, Step};
@@ -121,6 +121,8 @@ impl<'a> Translator<'a> {
                     self.exchange_lanes(runtime::PRINT, &[self.step.private], &records, 1);
                 smallvec![ir.resize(results[0], 32, false)]
             }
+            Op::Probe(Probe::Use(_)) => return Err(refuse()),
+            Op::Probe(probe) => self.probe(inst, probe),
             Op::Call(callee) => smallvec![self.call(callee, args)],
             Op::CallResult(index) => smallvec![ir.member(self.values[args[0]][0], index)],
             Op::Restore(slot) => {
@@ -152,6 +154,18 @@ impl<'a> Translator<'a> {
             _ => return None,
         }
         Some(())
+    }
+
+    fn probe(&mut self, inst: Value, probe: Probe) -> Parts {
+        let (ir, func, width) = (self.ir, self.func, self.width());
+        let number = self.unit.register(|tables| &mut tables.probes, (probe, Site::of(func, inst)));
+        for (row, &operand) in func.args(inst).iter().enumerate() {
+            ir.store(ir.splat(self.get_int(operand), width), self.frame.exchange_lanes(row));
+        }
+        let args = [number, self.step.first_item, self.mask.bits(ir)];
+        self.frame.call_runtime(runtime::PROBE, ir.void(), &args);
+        let result = || ir.load(ir.int(64).vector(width), self.frame.exchange_lanes(0));
+        func.ty(inst).is_data().then(result).into_iter().collect()
     }
 
     /// The result of arithmetic or of a local id, in all lanes.

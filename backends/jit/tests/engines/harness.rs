@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use trefoil_abi::{
-    ArgValue, Arguments, Engine, Extent, Geometry, Launch, ReportClass, Reports, Scratch,
+    ArgValue, Arguments, Checks, Engine, Extent, Geometry, Launch, ReportClass, Reports, Scratch,
 };
 use trefoil_jit::{Cpu, JitKernel};
 use trefoil_lower::{Options, Specialization, lower, specialize};
@@ -89,12 +89,14 @@ impl Runner {
         let arguments = Arguments::new(kernel, &values).unwrap();
         let classes = Arc::new(Mutex::new(Vec::new()));
         let sink = Arc::clone(&classes);
-        let reports = Reports::new(move |report| sink.lock().unwrap().push(report.class));
+        let reports =
+            Reports::new(Checks::BOUNDS, move |report| sink.lock().unwrap().push(report.class));
         let geometry = Geometry::new(1, [0; 3], [items as u64, 1, 1], [GROUP, 1, 1]);
         let launch = Launch::new(&self.module, kernel, geometry, &arguments, &[], &reports);
         // SAFETY: the extents are the slices', and a test without checks keeps its kernel inside them.
         unsafe { self.engine.run(&launch, 0..geometry.group_count(), &mut Scratch::default()) }
             .unwrap();
+        reports.flush();
         classes.lock().unwrap().clone()
     }
 }

@@ -5,9 +5,9 @@ use std::sync::mpsc;
 
 use anyhow::{Context, Result};
 use trefoil::nir::{ArgKind, Builtin, Function, Module, Op, Target};
-use trefoil::{Device, Format, ReportClass, Settings, Source, Unit};
+use trefoil::{Checks, Device, Event, Format, ReportClass, Settings, Source, Unit};
 
-use super::expect::{Expectation, check_reports};
+use super::expect::{Expectation, check_none_missing, check_none_unexpected};
 use super::header::{Header, LaunchEntry};
 use super::{Matrix, Route};
 use crate::data::Array;
@@ -92,6 +92,9 @@ impl Case<'_> {
         for &engine in &matrix.engines {
             let mut settings = matrix.base.clone();
             (settings.target, settings.engine) = (target.clone(), engine);
+            if self.reports.iter().any(|&(class, _)| !settings.checks.contains(class)) {
+                settings.checks = Checks::ALL;
+            }
             match self.run_once(unit, settings, &earlier) {
                 Ok(results) => earlier = results,
                 Err(error) => failures.push(format!("{}, {engine}: {error:#}", target.name)),
@@ -118,10 +121,13 @@ impl Case<'_> {
         let device = Device::with_reporter(settings, move |report| drop(sender.send(report)));
         let (program, queue) = (device.build(unit)?, device.queue());
 
-        let mut results = Vec::new();
+        let (mut results, mut reported) = (Vec::new(), Vec::new());
         for (step, number) in self.steps.iter().zip(1..) {
             let context = || format!("launch {number}");
-            let finished = step.launch.run(&program, &queue).with_context(context)?;
+            let finished = step.launch.run(&program, &queue, Event::wait).with_context(context)?;
+            // A report explains a wrong value, so it comes first.
+            reported.extend(reports.try_iter());
+            check_none_unexpected(&reported, self.reports).with_context(context)?;
             for expectation in &step.expectations {
                 let actual = finished.read(&expectation.output)?;
                 expectation.check(&actual).with_context(context)?;
@@ -131,7 +137,7 @@ impl Case<'_> {
                 results.push(actual);
             }
         }
-        check_reports(&reports.try_iter().collect::<Vec<_>>(), self.reports)?;
+        check_none_missing(&reported, self.reports)?;
         Ok(results)
     }
 }

@@ -81,17 +81,22 @@ fn is_same(scalar: Scalar, a: u64, b: u64) -> bool {
     a == b || (scalar.to_f64(a).is_nan() && scalar.to_f64(b).is_nan())
 }
 
-/// Every report must be expected, and every expected one made. A module without source lines is
-/// only held to the classes.
-pub fn check_reports(actual: &[Report], expected: &[(ReportClass, u32)]) -> Result<()> {
-    let fits = |report: &Report, &(class, line): &(ReportClass, u32)| {
-        report.class == class && (report.line == line || report.line == 0)
-    };
-    if let Some(report) = actual.iter().find(|report| !expected.iter().any(|e| fits(report, e))) {
-        bail!("unexpected report: {report}");
+/// A race may be expected at either access. Without source lines, only the class has to match.
+fn fits(report: &Report, &(class, line): &(ReportClass, u32)) -> bool {
+    let mut places = report.other.iter().map(|other| &other.place).chain([&report.place]);
+    report.class == class && places.any(|place| place.line == line || place.function.is_some())
+}
+
+pub fn check_none_unexpected(actual: &[Report], expected: &[(ReportClass, u32)]) -> Result<()> {
+    match actual.iter().find(|report| !expected.iter().any(|one| fits(report, one))) {
+        Some(report) => bail!("unexpected report: {report}"),
+        None => Ok(()),
     }
-    if let Some((class, line)) = expected.iter().find(|e| !actual.iter().any(|r| fits(r, e))) {
-        bail!("no {class} was reported at line {line}");
+}
+
+pub fn check_none_missing(actual: &[Report], expected: &[(ReportClass, u32)]) -> Result<()> {
+    match expected.iter().find(|one| !actual.iter().any(|report| fits(report, one))) {
+        Some((class, line)) => bail!("no {class} was reported at line {line}"),
+        None => Ok(()),
     }
-    Ok(())
 }

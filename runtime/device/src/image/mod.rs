@@ -98,6 +98,8 @@ impl Image {
     /// Sees the first bytes of `buffer` as texels.
     pub fn new(layout: ImageLayout, buffer: &Buffer) -> Result<Self, Error> {
         let (texels, format) = (buffer.slice(0, layout.size)?, layout.format);
+        // A texel is read whole, whichever of its channels are used.
+        texels.assume_written();
         let Extent { address, size } = texels.extent();
         let contents = ImageDescriptor {
             address,

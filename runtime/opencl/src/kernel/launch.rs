@@ -118,7 +118,7 @@ fn resolve(binding: Option<Binding>, enqueue: &mut Enqueue) -> ClResult<Argument
             enqueue.uses(&memory)?;
             Ok(match &memory.texels {
                 Some(texels) => Argument::Image(texels.image.clone()),
-                None => Argument::Buffer(memory.buffer.clone()),
+                None => Argument::Buffer(memory.for_kernel()),
             })
         }
         Binding::Shared(address) => {

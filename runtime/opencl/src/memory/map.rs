@@ -52,7 +52,10 @@ pub(super) fn map(
     size: usize,
 ) -> ClResult<*mut c_void> {
     check_map_flags(flags)?;
-    let start = memory.region(offset, size)?.as_ptr();
+    let region = memory.region(offset, size)?;
+    // What the host does with its pointer cannot be seen.
+    region.assume_written();
+    let start = region.as_ptr();
     if flags & cl::CL_MAP_READ != 0 {
         memory.flags.check_host_may_read()?;
     }

@@ -50,6 +50,12 @@ impl Memory {
         block.filter(|block| block.addresses().contains(&start))
     }
 
+    /// The bytes as a kernel gets them.
+    pub fn for_kernel(&self) -> Buffer {
+        let buffer = self.buffer.clone();
+        if self.flags.has(cl::CL_MEM_READ_ONLY) { buffer.read_only() } else { buffer }
+    }
+
     fn host_pointer(&self) -> Option<*mut c_void> {
         self.flags.has(cl::CL_MEM_USE_HOST_PTR).then(|| self.buffer.as_ptr().cast())
     }
@@ -75,7 +81,7 @@ unsafe fn allocate(
     } else if flags.has(cl::CL_MEM_COPY_HOST_PTR) {
         Ok(Buffer::from_bytes(array(host.cast(), size)?)?)
     } else {
-        Ok(Buffer::zeroed(size)?)
+        Ok(context.device.uninitialized_buffer(size)?)
     }
 }
 

@@ -47,6 +47,9 @@ pub fn translate_kernel(unit: &Unit<'_>, kernel: &Kernel) -> Result<(), Error> {
         ir.jump(group.labels[0]);
         let outcome = regions.into_iter().enumerate().try_for_each(|(number, region)| {
             ir.go_to(group.labels[number]);
+            if unit.plan.is_stoppable && number > 0 {
+                frame.go_round(ir.int(32).int(number as u64 - 1), ir.int(32).zero());
+            }
             group.region(region, number == 0)
         });
         ir.go_to(group.done);

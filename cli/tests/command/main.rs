@@ -2,69 +2,13 @@
 
 #![cfg(feature = "llvm")]
 
-use std::fs;
-use std::path::Path;
-use std::process::Command;
+mod checks;
+mod harness;
+mod profile;
 
-use tempfile::TempDir;
+use harness::{Folder, in_repository, trefoil};
 
 const SCALE: &str = "kernel void scale(global float *x, float by) { x[get_global_id(0)] *= by; }";
-
-/// A folder of files in which to run the command.
-struct Folder(TempDir);
-
-struct Outcome {
-    status: i32,
-    stdout: String,
-    stderr: String,
-}
-
-impl Folder {
-    fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Self(TempDir::new().unwrap());
-        files.iter().for_each(|(name, text)| folder.write(name, text));
-        folder
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        let path = self.0.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    #[track_caller]
-    fn succeeds(&self, line: &str) -> String {
-        let outcome = trefoil(self.0.path(), line);
-        assert_eq!(outcome.status, 0, "{line}\n{}{}", outcome.stdout, outcome.stderr);
-        outcome.stdout
-    }
-
-    #[track_caller]
-    fn fails(&self, line: &str, status: i32, message: &str) {
-        let Outcome { status: actual, stdout, stderr } = trefoil(self.0.path(), line);
-        let said = stdout + &stderr;
-        assert!(actual == status && said.contains(message), "{line}\nexit {actual}: {said}");
-    }
-}
-
-fn trefoil(folder: &Path, line: &str) -> Outcome {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_trefoil"));
-    let output = command.args(shlex::split(line).unwrap()).current_dir(folder).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    let status = output.status.code().expect("no signal");
-    Outcome { status, stdout: text(output.stdout), stderr: text(output.stderr) }
-}
-
-fn in_repository(line: &str) -> String {
-    let outcome = trefoil(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/..")), line);
-    let failures: Vec<_> = outcome.stdout.lines().filter(|line| !line.starts_with("ok")).collect();
-    assert_eq!(outcome.status, 0, "{}\n{}", failures.join("\n"), outcome.stderr);
-    outcome.stdout
-}
 
 #[test]
 fn every_kernel_test_passes_on_each_engine_route_and_target() {

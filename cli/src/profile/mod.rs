@@ -1,0 +1,71 @@
+//! `--profile`: gathering what the simulator counted, and showing it.
+
+mod columns;
+mod html;
+mod table;
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use tempfile::NamedTempFile;
+use trefoil::Profile;
+
+use crate::output;
+
+#[derive(Args)]
+#[command(next_help_heading = "Profile")]
+pub struct ProfileFlags {
+    /// Run on the simulator, and print what each source line cost
+    #[arg(long)]
+    profile: bool,
+    /// Write the profile as a web page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write the profile as JSON; - is standard output
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+}
+
+impl ProfileFlags {
+    /// An empty log for the device to write to, if a profile is wanted.
+    pub fn log(&self) -> Result<Option<NamedTempFile>> {
+        let is_wanted = self.profile || self.html.is_some() || self.json.is_some();
+        let create =
+            || NamedTempFile::with_prefix("trefoil-profile").context("cannot start a profile");
+        is_wanted.then(create).transpose()
+    }
+
+    /// Writes the files that were asked for, and gives the table, or nothing if it was not.
+    pub fn show(&self, log: &Path) -> Result<String> {
+        let profiles = read(log).context("cannot read the profile")?;
+        if let Some(file) = &self.html {
+            output::emit(Some(file), html::page(&profiles))?;
+        }
+        if let Some(file) = &self.json {
+            output::emit(Some(file), serde_json::to_string_pretty(&profiles)? + "\n")?;
+        }
+        let is_json_shown = self.json.as_ref().is_some_and(|file| file == "-");
+        Ok(match () {
+            () if !self.profile || is_json_shown => String::new(),
+            () if profiles.is_empty() => "No kernel was launched.\n".to_owned(),
+            () => profiles.iter().map(table::table).collect::<Vec<_>>().join("\n"),
+        })
+    }
+}
+
+/// One profile for each kernel, the costliest first.
+fn read(log: &Path) -> Result<Vec<Profile>> {
+    let mut profiles: Vec<Profile> = Vec::new();
+    for line in BufReader::new(File::open(log)?).lines() {
+        let launch: Profile = serde_json::from_str(&line?)?;
+        ensure!(launch.version == Profile::VERSION, "another version of Trefoil's driver wrote it");
+        if !profiles.iter_mut().any(|profile| profile.absorb(&launch)) {
+            profiles.push(launch);
+        }
+    }
+    profiles.sort_by_key(|profile| std::cmp::Reverse(profile.total().instructions));
+    Ok(profiles)
+}

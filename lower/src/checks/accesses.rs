@@ -1,0 +1,107 @@
+//! Tells the runtime of each access, and for the race check of all that orders accesses.
+
+use trefoil_nir::{
+    Atomic, AtomicOp, Builder, Fence, Function, MemoryOrder, Module, Op, Probe, Rewrite, Scope,
+    Space, Span, Touch, Value, rewrite,
+};
+
+use super::Operands;
+use crate::Checks;
+
+pub fn probe_accesses(module: &mut Module, checks: Checks) -> bool {
+    if !checks.intersects(Checks::RACE | Checks::MISALIGNED | Checks::READ_ONLY) {
+        return false;
+    }
+    let races = checks.contains(Checks::RACE);
+    // Most kernels have only barriers and relaxed atomics, which then need not be followed.
+    let synchronises = races && module.functions.values().any(acquires);
+    for func in module.functions.values_mut() {
+        rewrite(func, |b, inst| {
+            match (b.op(inst), Operands::of(b, inst)) {
+                (Op::Atomic(_, _, atomic), Some(at))
+                    if synchronises && at.space != Space::Private =>
+                {
+                    return probe_atomic(b, inst, &at, atomic);
+                }
+                (op, Some(at)) => {
+                    let touch = touch(op);
+                    let is_shared = matches!(at.space, Space::Global | Space::Local);
+                    let is_wanted = (races && is_shared)
+                        || (checks.contains(Checks::MISALIGNED) && at.access.align() > 1)
+                        || (checks.contains(Checks::READ_ONLY) && is_shared && touch.writes());
+                    if is_wanted {
+                        probe_access(b, &at, touch);
+                    }
+                }
+                (Op::Fence(fence), _) if synchronises => {
+                    acquire(b, fence);
+                    release(b, fence);
+                }
+                (Op::Barrier(waiting, fence), _) if races => {
+                    let reaches_further = synchronises && fence.scope > Scope::WorkGroup;
+                    reaches_further.then(|| release(b, fence));
+                    b.barrier(waiting, fence);
+                    b.probe(Probe::Barrier(waiting, fence.spaces), &[]);
+                    reaches_further.then(|| acquire(b, fence));
+                    return Rewrite::Remove;
+                }
+                _ => {}
+            }
+            Rewrite::Keep
+        });
+    }
+    true
+}
+
+fn acquires(func: &Function) -> bool {
+    func.insts().any(|inst| match func.op(inst) {
+        Op::Atomic(_, _, Atomic { order, .. }) | Op::Fence(Fence { order, .. }) => order.acquires(),
+        Op::Barrier(_, fence) => fence.scope > Scope::WorkGroup,
+        _ => false,
+    })
+}
+
+fn touch(op: Op) -> Touch {
+    match op {
+        Op::Load(..) => Touch::Read,
+        Op::Atomic(_, _, atomic) if atomic.op == AtomicOp::Load => Touch::AtomicRead,
+        Op::Atomic(..) => Touch::AtomicWrite,
+        _ => Touch::Write,
+    }
+}
+
+fn probe_access(b: &Builder<'_>, at: &Operands, touch: Touch) {
+    let span = Span { space: at.space, bytes: at.ty.bytes() as u8 };
+    b.probe(Probe::Access(touch, span, at.access.align().min(128) as u8), &[at.address(b, 0)]);
+}
+
+/// The access itself comes after what the atomic acquires, and is part of what it releases.
+fn probe_atomic(b: &Builder<'_>, inst: Value, at: &Operands, atomic: Atomic) -> Rewrite {
+    let address = [at.address(b, 0)];
+    let scope_if = |holds: fn(MemoryOrder) -> bool| holds(atomic.order).then_some(atomic.scope);
+    let observe = || b.probe(Probe::Observe(at.space, scope_if(MemoryOrder::acquires)), &address);
+    let (reads, writes) = (atomic.op != AtomicOp::Store, atomic.op != AtomicOp::Load);
+    if writes {
+        (reads && atomic.order.acquires()).then(observe);
+        probe_access(b, at, Touch::AtomicWrite);
+        b.probe(Probe::Publish(at.space, scope_if(MemoryOrder::releases)), &address);
+    }
+    let result = b.emit(b.op(inst), b.ty(inst), &b.args(inst));
+    reads.then(observe);
+    if !writes {
+        probe_access(b, at, Touch::AtomicRead);
+    }
+    Rewrite::Replace(result)
+}
+
+fn acquire(b: &Builder<'_>, fence: Fence) {
+    if fence.order.acquires() && !fence.spaces.is_empty() {
+        b.probe(Probe::Acquire(fence.scope), &[]);
+    }
+}
+
+fn release(b: &Builder<'_>, fence: Fence) {
+    if fence.order.releases() && !fence.spaces.is_empty() {
+        b.probe(Probe::Release(fence.scope), &[]);
+    }
+}

@@ -1,0 +1,40 @@
+//! Lets the `misaligned` check see through casts of arrays.
+//!
+//! For `*(int *)(bytes + i)`, where `bytes` is a declared array, clang states the alignment that it
+//! can prove instead of the one that the cast promised.
+
+use trefoil_nir::{Access, AccessFlags, Function, Op, Value};
+
+/// Gives such accesses the alignment of their type, and keeps their variables in memory.
+pub fn restore_cast_alignment(func: &mut Function) -> bool {
+    let mut changed = false;
+    for inst in func.insts().collect::<Vec<_>>() {
+        let (access, ty, deref) = match (func.op(inst), func.args(inst)) {
+            (Op::LoadDeref(access), &[deref]) => (access, func.ty(inst), deref),
+            (Op::StoreDeref(access), &[value, deref]) => (access, func.ty(value), deref),
+            _ => continue,
+        };
+        let natural = ty.bytes().next_power_of_two();
+        if access.align() < natural && indexes_smaller_elements(func, deref, natural) {
+            let restored = Access::aligned(natural).with(access.flags | AccessFlags::VOLATILE);
+            func.op_mut(inst).access_mut().into_iter().for_each(|access| *access = restored);
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// A member of a packed struct is rightly unaligned, so no step may be to a member.
+fn indexes_smaller_elements(func: &Function, mut deref: Value, bytes: u32) -> bool {
+    let mut is_indexed = false;
+    loop {
+        match func.op(deref) {
+            Op::DerefArray(stride) | Op::DerefPtrAsArray(stride) if stride < bytes => {
+                is_indexed = true
+            }
+            Op::AddressFromDeref => {}
+            op => return is_indexed && matches!(op, Op::DerefVar(_) | Op::DerefGlobal(_)),
+        }
+        deref = func.args(deref)[0];
+    }
+}

@@ -1,0 +1,108 @@
+//! The calls by which an instrumented kernel tells the runtime's checkers what it does.
+
+use strum::{Display, EnumString};
+
+use crate::{Builder, Op, Scope, Space, Spaces, Type, Value};
+
+/// Something that each active lane tells or asks the runtime. Operands and results have 64 bits.
+///
+/// An address of zero stands for an access that its bounds check drops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Probe {
+    /// `[address]`: an access, which was promised this alignment in bytes.
+    Access(Touch, Span, u8),
+    /// `[address]`: gives a set bit for each uninitialised one there. At most 8 bytes.
+    LoadShadow(Span),
+    /// `[address, bits]`: says which of the bits stored there are uninitialised. At most 8 bytes.
+    StoreShadow(Span),
+    /// `[value]`, of any type: it must be initialised. `lower` turns this into a test.
+    Use(Usage),
+    /// Such a test has failed.
+    Uninitialized(Usage),
+    /// The work-item has passed a barrier for this scope, which fences these spaces.
+    Barrier(Scope, Spaces),
+    /// A release fence.
+    Release(Scope),
+    /// An acquire fence.
+    Acquire(Scope),
+    /// `[address]`: comes before an atomic write. The scope is that of its release, if it is one.
+    Publish(Space, Option<Scope>),
+    /// `[address]`: comes after an atomic read. The scope is that of its acquire, if it is one.
+    Observe(Space, Option<Scope>),
+}
+
+/// The bytes that a probe is about, but for their address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    /// Where they are.
+    pub space: Space,
+    /// How many there are.
+    pub bytes: u8,
+}
+
+/// The kind of an access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Touch {
+    Read,
+    Write,
+    AtomicRead,
+    AtomicWrite,
+}
+
+impl Touch {
+    /// Whether it changes memory.
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::AtomicWrite)
+    }
+
+    /// Whether it is atomic.
+    pub fn is_atomic(self) -> bool {
+        matches!(self, Self::AtomicRead | Self::AtomicWrite)
+    }
+}
+
+/// What a value is used for, such that it has to be initialised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Usage {
+    /// To choose a branch.
+    Branch,
+    /// As an address or an index.
+    Address,
+    /// As what is stored to global memory.
+    Store,
+    /// As an operand of an atomic, or as the value that it updates.
+    Atomic,
+    /// As an argument of `printf`.
+    Print,
+}
+
+impl Probe {
+    /// The types of its operands, given that of the first, and of its result.
+    pub(crate) fn signature(self, first: Option<Type>) -> Option<(Vec<Type>, Type)> {
+        let (operands, result) = match self {
+            Self::Use(_) => return Some((vec![first?], Type::VOID)),
+            Self::Access(_, Span { bytes: 1.., .. }, align) if align.is_power_of_two() => {
+                (1, Type::VOID)
+            }
+            Self::LoadShadow(Span { bytes: 1..=8, .. }) => (1, Type::B64),
+            Self::StoreShadow(Span { bytes: 1..=8, .. }) => (2, Type::VOID),
+            Self::Access(..) | Self::LoadShadow(_) | Self::StoreShadow(_) => return None,
+            Self::Publish(..) | Self::Observe(..) => (1, Type::VOID),
+            _ => (0, Type::VOID),
+        };
+        Some((vec![Type::B64; operands], result))
+    }
+}
+
+impl Builder<'_> {
+    /// See [`Probe`].
+    pub fn probe(&self, probe: Probe, args: &[Value]) -> Value {
+        let result = if let Probe::LoadShadow(_) = probe { Type::B64 } else { Type::VOID };
+        self.emit(Op::Probe(probe), result, args)
+    }
+}

@@ -1,0 +1,56 @@
+//! The names and attributes of probes.
+
+use super::attributes::{AttributeWriter, Attributes};
+use super::lexer::Parsed;
+use crate::{Probe, Span};
+
+pub(super) fn name(probe: Probe) -> &'static str {
+    match probe {
+        Probe::Access(..) => "access",
+        Probe::LoadShadow(_) => "load_shadow",
+        Probe::StoreShadow(_) => "store_shadow",
+        Probe::Use(_) => "use",
+        Probe::Uninitialized(_) => "uninitialized",
+        Probe::Barrier(..) => "barrier",
+        Probe::Release(_) => "release",
+        Probe::Acquire(_) => "acquire",
+        Probe::Publish(..) => "publish",
+        Probe::Observe(..) => "observe",
+    }
+}
+
+pub(super) fn write(probe: Probe, list: AttributeWriter) -> AttributeWriter {
+    let with_span =
+        |list: AttributeWriter, span: Span| list.put("space", span.space).put("bytes", span.bytes);
+    match probe {
+        Probe::Access(touch, span, align) => {
+            with_span(list.put("touch", touch), span).put("align", align)
+        }
+        Probe::LoadShadow(span) | Probe::StoreShadow(span) => with_span(list, span),
+        Probe::Use(usage) | Probe::Uninitialized(usage) => list.put("as", usage),
+        Probe::Barrier(waiting, spaces) => list.put("wait", waiting).flags(spaces),
+        Probe::Release(scope) | Probe::Acquire(scope) => list.put("scope", scope),
+        Probe::Publish(space, scope) | Probe::Observe(space, scope) => {
+            list.put("space", space).put_some("scope", scope)
+        }
+    }
+}
+
+pub(super) fn read(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Probe>> {
+    let span = |list: &mut Attributes<'_>| {
+        Ok(Span { space: list.get("space")?, bytes: list.get("bytes")? })
+    };
+    Ok(Some(match name {
+        "access" => Probe::Access(list.get("touch")?, span(list)?, list.get("align")?),
+        "load_shadow" => Probe::LoadShadow(span(list)?),
+        "store_shadow" => Probe::StoreShadow(span(list)?),
+        "use" => Probe::Use(list.get("as")?),
+        "uninitialized" => Probe::Uninitialized(list.get("as")?),
+        "barrier" => Probe::Barrier(list.get("wait")?, list.flags()),
+        "release" => Probe::Release(list.get("scope")?),
+        "acquire" => Probe::Acquire(list.get("scope")?),
+        "publish" => Probe::Publish(list.get("space")?, list.optional("scope")?),
+        "observe" => Probe::Observe(list.get("space")?, list.optional("scope")?),
+        _ => return Ok(None),
+    }))
+}

@@ -1,0 +1,231 @@
+//! Which earlier accesses happen before a work-item's next one.
+//!
+//! A group has one clock, which ticks at each barrier and release. Barriers are then a few times
+//! to compare with; only acquires need the launch's [graph of releases](super::releases).
+
+use parking_lot::Mutex;
+use trefoil_nir::{Probe, Scope, Space, Spaces};
+
+use super::Call;
+use super::cell::Record;
+use super::releases::{Ancestry, Location, Node, Releases};
+
+/// A time for global memory, and one for local.
+type Times = [u32; 2];
+
+/// The accesses of a group that are known to happen before some point of one of its work-items.
+#[derive(Clone, Copy)]
+pub struct Horizon {
+    pub group: u64,
+    index: u32,
+    /// The numbers of the work-items in its sub-group differ only in these bits.
+    lane_bits: u32,
+    /// Accesses before these times: the work-item's own, its sub-group's, and the whole group's.
+    own: u32,
+    sub_group: Times,
+    whole_group: Times,
+}
+
+impl Horizon {
+    /// For an access of the same group.
+    #[inline]
+    pub fn includes(&self, old: Record, space: Space) -> bool {
+        let (space, difference) = (usize::from(space == Space::Local), old.index ^ self.index);
+        old.time < self.whole_group[space]
+            || (difference == 0 && old.time < self.own)
+            || (difference <= self.lane_bits && old.time < self.sub_group[space])
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Item {
+    barriers: u32,
+    /// All that it has acquired.
+    known: Node,
+    /// Its last release fence, within its group and across the device.
+    fenced: [Node; 2],
+    /// What its relaxed atomic reads would acquire after a fence, likewise.
+    observed: [Node; 2],
+}
+
+#[derive(Default)]
+pub struct Order {
+    group: u64,
+    clock: u32,
+    subgroup_size: u32,
+    barriers: u32,
+    last_barrier: Times,
+    last_sub_group_barriers: Vec<Times>,
+    items: Vec<Item>,
+    has_acquired: bool,
+    ancestry: Ancestry,
+}
+
+impl Order {
+    pub fn begin_group(&mut self, group: u64, group_size: u32, subgroup_size: u32) {
+        (self.group, self.subgroup_size) = (group, subgroup_size);
+        (self.clock, self.barriers, self.last_barrier, self.has_acquired) = Default::default();
+        self.last_sub_group_barriers.clear();
+        self.last_sub_group_barriers.resize(group_size.div_ceil(subgroup_size) as usize, [0; 2]);
+        self.items.clear();
+        self.items.resize(group_size as usize, Item::default());
+    }
+
+    /// The running group, and the time on its clock.
+    pub fn now(&self) -> (u64, u32) {
+        (self.group, self.clock)
+    }
+
+    /// Whether `old` happens before what the work-item `index` does now.
+    #[inline]
+    pub fn precedes(
+        &mut self,
+        old: Record,
+        index: u32,
+        space: Space,
+        releases: &Mutex<Releases>,
+    ) -> bool {
+        if old.group == self.group
+            && (old.index == index || self.horizon(index).includes(old, space))
+        {
+            return true;
+        }
+        let known = self.items[index as usize].known;
+        known != Node::NONE && self.ancestry.includes(&mut releases.lock(), known, old, space)
+    }
+
+    #[inline]
+    fn horizon(&self, index: u32) -> Horizon {
+        Horizon {
+            group: self.group,
+            index,
+            lane_bits: self.subgroup_size - 1,
+            own: self.clock,
+            sub_group: self.last_sub_group_barriers
+                [(index >> self.subgroup_size.trailing_zeros()) as usize],
+            whole_group: self.last_barrier,
+        }
+    }
+
+    pub fn synchronise(&mut self, call: &Call<'_>, probe: Probe, releases: &Mutex<Releases>) {
+        if let Probe::Barrier(waiting, spaces) = probe {
+            return self.pass_barrier(call, waiting, spaces, releases);
+        }
+        if let Probe::Release(_) | Probe::Publish(_, Some(_)) = probe {
+            self.clock = self.clock.saturating_add(1);
+        }
+        let releases = &mut *releases.lock();
+        match probe {
+            Probe::Release(scope) => call.indices().for_each(|index| {
+                let release = releases.release(self.items[index].known, self.horizon(index as u32));
+                self.items[index].fenced[..=reach(scope)].fill(release);
+            }),
+            Probe::Acquire(scope) => call.indices().for_each(|index| {
+                let observed = self.items[index].observed;
+                observed[..=reach(scope)]
+                    .iter()
+                    .for_each(|&node| self.acquire(index, node, releases));
+            }),
+            Probe::Publish(space, scope) => {
+                for (lane, address) in call.accesses() {
+                    self.publish(call.item(lane).index as usize, space, address, scope, releases);
+                }
+            }
+            Probe::Observe(space, scope) => {
+                for (lane, address) in call.accesses() {
+                    self.observe(call.item(lane).index as usize, space, address, scope, releases);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Where releases to an address gather: those for this group, and those for the device.
+    fn locations(&self, space: Space, address: u64) -> [Location; 2] {
+        let narrow = Location { space, address, group: Some(self.group) };
+        [narrow, if space == Space::Local { narrow } else { Location { group: None, ..narrow } }]
+    }
+
+    fn publish(
+        &mut self,
+        index: usize,
+        space: Space,
+        address: u64,
+        scope: Option<Scope>,
+        releases: &mut Releases,
+    ) {
+        let Item { known, mut fenced, .. } = self.items[index];
+        if let Some(scope) = scope {
+            fenced[..=reach(scope)].fill(releases.release(known, self.horizon(index as u32)));
+        }
+        let [narrow, wide] = self.locations(space, address);
+        releases.publish(narrow, fenced[0]);
+        releases.publish(wide, fenced[1]);
+    }
+
+    fn observe(
+        &mut self,
+        index: usize,
+        space: Space,
+        address: u64,
+        scope: Option<Scope>,
+        releases: &mut Releases,
+    ) {
+        for (level, location) in self.locations(space, address).into_iter().enumerate() {
+            let published = releases.published(location);
+            if scope.is_some_and(|scope| level <= reach(scope)) {
+                self.acquire(index, published, releases);
+            } else {
+                let observed = &mut self.items[index].observed[level];
+                *observed = releases.join(*observed, published);
+            }
+        }
+    }
+
+    fn acquire(&mut self, index: usize, node: Node, releases: &mut Releases) {
+        self.items[index].known = releases.join(self.items[index].known, node);
+        self.has_acquired |= node != Node::NONE;
+    }
+
+    /// The first work-item past a barrier moves the clock for all, since all have come to it.
+    fn pass_barrier(
+        &mut self,
+        call: &Call<'_>,
+        waiting: Scope,
+        spaces: Spaces,
+        releases: &Mutex<Releases>,
+    ) {
+        let sub_group = (call.first.index / self.subgroup_size) as usize;
+        let (last, members) = if waiting >= Scope::WorkGroup {
+            let mut most = 0;
+            for index in call.indices() {
+                self.items[index].barriers = self.items[index].barriers.wrapping_add(1);
+                most = most.max(self.items[index].barriers);
+            }
+            if std::mem::replace(&mut self.barriers, most) == most {
+                return;
+            }
+            (&mut self.last_barrier, &mut self.items[..])
+        } else {
+            let members = self.items.chunks_mut(self.subgroup_size as usize).nth(sub_group);
+            (&mut self.last_sub_group_barriers[sub_group], members.unwrap_or_default())
+        };
+        self.clock = self.clock.saturating_add(1);
+        for (time, space) in last.iter_mut().zip([Spaces::GLOBAL, Spaces::LOCAL]) {
+            if spaces.contains(space) {
+                *time = self.clock;
+            }
+        }
+        if self.has_acquired && !spaces.is_empty() {
+            let releases = &mut *releases.lock();
+            let shared =
+                members.iter().fold(Node::NONE, |all, item| releases.join(all, item.known));
+            members.iter_mut().for_each(|item| item.known = shared);
+        }
+    }
+}
+
+/// Zero for a scope within a work-group, and one for a wider one.
+fn reach(scope: Scope) -> usize {
+    usize::from(scope > Scope::WorkGroup)
+}

@@ -1,0 +1,118 @@
+//! Putting a fault of a launch into words.
+
+use std::fmt;
+
+use trefoil_nir::{Space, Touch};
+
+use super::{OtherAccess, Place, Report, ReportClass, ReportedObject, Site};
+use crate::{Extent, Launch, WorkItem};
+
+/// What a report says, beyond its class and its place.
+#[derive(Default)]
+pub(crate) struct Finding {
+    pub message: String,
+    pub item: Option<WorkItem>,
+    pub object: Option<ReportedObject>,
+    pub other: Option<OtherAccess>,
+}
+
+impl Finding {
+    pub fn followed_by(mut self, text: impl fmt::Display) -> Self {
+        self.message += &text.to_string();
+        self
+    }
+}
+
+impl Launch<'_> {
+    pub(crate) fn report(&self, class: ReportClass, site: Site, finding: impl FnOnce() -> Finding) {
+        self.report_pair(class, [site; 2], finding);
+    }
+
+    /// The report is placed at the first site.
+    pub(crate) fn report_pair(
+        &self,
+        class: ReportClass,
+        sites: [Site; 2],
+        finding: impl FnOnce() -> Finding,
+    ) {
+        // Work-items that were stopped half-way leave others waiting, and memory unwritten.
+        if self.is_stopped() {
+            return;
+        }
+        self.reports.submit(class, sites, || {
+            let Finding { message, item, object, other } = finding();
+            let (kernel, place) = (self.kernel.name.clone(), self.place(sites[0]));
+            let work_item = item.map(|item| self.geometry.global_id(item));
+            Report { class, kernel, place, message, count: 1, work_item, object, other }
+        });
+    }
+
+    pub(crate) fn place(&self, site: Site) -> Place {
+        let loc = site.loc();
+        let file = self.module.files.get(usize::from(loc.file)).filter(|_| loc.is_known());
+        let file = file.map_or("<unknown>", String::as_str).to_owned();
+        Place { file, line: loc.line, column: loc.column.into(), ..Place::default() }
+    }
+
+    pub(crate) fn describe_id(&self, id: [u64; 3]) -> String {
+        match (self.geometry.work_dim, id) {
+            (1, [x, ..]) => x.to_string(),
+            (2, [x, y, _]) => format!("({x}, {y})"),
+            (_, [x, y, z]) => format!("({x}, {y}, {z})"),
+        }
+    }
+
+    /// A finding whose message is the work-item, followed by `predicate`.
+    pub(crate) fn that_item(&self, item: WorkItem, predicate: impl fmt::Display) -> Finding {
+        let id = self.describe_id(self.geometry.global_id(item));
+        Finding {
+            message: format!("work-item {id} {predicate}"),
+            item: Some(item),
+            ..Finding::default()
+        }
+    }
+
+    /// A finding that says what a work-item does to some bytes, by a pointer into `object`.
+    pub(crate) fn that_item_touches(
+        &self,
+        item: WorkItem,
+        touch: Touch,
+        (space, bytes): (Space, Extent),
+        object: Extent,
+    ) -> Finding {
+        let how = if touch.is_atomic() { "atomically " } else { "" };
+        let verb = if touch.writes() { "writes" } else { "reads" };
+        let amount =
+            if bytes.size == 1 { "1 byte".to_owned() } else { format!("{} bytes", bytes.size) };
+        let (place, object) = self.describe_address(space, object, bytes.address);
+        Finding { object, ..self.that_item(item, format_args!("{how}{verb} {amount} {place}")) }
+    }
+
+    pub(crate) fn describe_address(
+        &self,
+        space: Space,
+        object: Extent,
+        address: u64,
+    ) -> (String, Option<ReportedObject>) {
+        let (offset, size) = (address.wrapping_sub(object.address) as i64, object.size);
+        let named = self.named_objects(space).find(|&(name, at)| at == object && !name.is_empty());
+        let name = named.map(|(name, _)| as_in_source(name).to_owned());
+        let text = match &name {
+            _ if object.address == 0 => {
+                return (format!("at offset {offset} of a null pointer"), None);
+            }
+            Some(name) => format!("at offset {offset} of `{name}` ({space}, {size} bytes)"),
+            None if size == 0 => {
+                return (format!("at {space} address {address:#x}, which is in no object"), None);
+            }
+            None => format!("at offset {offset} of a {space} object of {size} bytes"),
+        };
+        (text, Some(ReportedObject { name, space: space.to_string(), size, offset }))
+    }
+}
+
+/// clang puts a function's name before those of its static variables, and suffixes after others.
+fn as_in_source(name: &str) -> &str {
+    let is_own = |part: &&str| *part != "addr" && !part.starts_with(|c: char| c.is_ascii_digit());
+    name.rsplit('.').find(is_own).unwrap_or(name)
+}

@@ -1,0 +1,141 @@
+//! A launch as a command: its work-groups, and what watches over them.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::Arc;
+
+use trefoil_abi::{
+    Arguments, Checker, Geometry, Launch, LaunchChecks, Profiler, Scratch, Watchdog,
+};
+
+use crate::command::Work;
+use crate::device::append_json;
+use crate::engine::Variant;
+use crate::svm::Snapshot;
+use crate::{Argument, Error, Kernel, Profile};
+
+/// A launch, with everything that its addresses point to.
+pub(crate) struct KernelRun {
+    kernel: Kernel,
+    variant: Arc<Variant>,
+    geometry: Geometry,
+    arguments: Arguments,
+    _objects: Vec<Argument>,
+    shared_memory: Arc<Snapshot>,
+    checks: Option<Box<LaunchChecks>>,
+    watchdog: Option<Box<Watchdog>>,
+    profiler: Option<Profiler>,
+}
+
+impl KernelRun {
+    /// `values` are what `arguments` was laid out from.
+    pub(crate) fn new(
+        kernel: Kernel,
+        variant: Arc<Variant>,
+        geometry: Geometry,
+        arguments: Arguments,
+        values: &[Argument],
+    ) -> Self {
+        let built = &kernel.program.0;
+        let settings = built.device.settings();
+        let checks = settings.checks.needs_checker().then(|| {
+            let buffers = values.iter().filter_map(|value| match value {
+                Argument::Buffer(buffer) => Some(buffer.watched()),
+                _ => None,
+            });
+            let objects = buffers.chain(built.variables.watched()).collect();
+            Box::new(LaunchChecks::new(objects, settings.target.subgroup_size))
+        });
+        let is_object =
+            |value: &&Argument| matches!(value, Argument::Buffer(_) | Argument::Image(_));
+        Self {
+            _objects: values.iter().filter(is_object).cloned().collect(),
+            shared_memory: built.device.shared_memory().snapshot(),
+            watchdog: settings.timeout.map(|limit| Box::new(Watchdog::new(limit))),
+            profiler: settings.profile_log.as_ref().map(|_| Profiler::default()),
+            kernel,
+            variant,
+            geometry,
+            arguments,
+            checks,
+        }
+    }
+
+    fn profile(&self, profiler: &Profiler) -> Profile {
+        let built = &self.kernel.program.0;
+        let target = &built.device.settings().target;
+        let mut profile = Profile {
+            version: Profile::VERSION,
+            program: built.fingerprint(),
+            kernel: self.kernel.signature().name.clone(),
+            target: target.name.clone(),
+            subgroup_size: target.subgroup_size,
+            launches: 1,
+            lines: Default::default(),
+            sources: Default::default(),
+        };
+        for (loc, counts) in profiler.take() {
+            let file = built.module.files.get(usize::from(loc.file)).filter(|_| loc.is_known());
+            profile
+                .lines
+                .entry(file.cloned().unwrap_or_default())
+                .or_default()
+                .insert(loc.line, counts);
+        }
+        if built.profiled.lock().insert(self.kernel.index) {
+            let text = |file: &String| Some((file.clone(), built.sources.text(file)?.to_string()));
+            profile.sources = profile.lines.keys().filter_map(text).collect();
+        }
+        profile
+    }
+}
+
+thread_local! {
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
+}
+
+impl Work for KernelRun {
+    fn pieces(&self) -> u64 {
+        self.geometry.group_count()
+    }
+
+    fn run(&self, groups: Range<u64>) -> Result<(), Error> {
+        let (built, variant) = (&self.kernel.program.0, &self.variant);
+        let checker = self.checks.as_deref().map(Checker::new);
+        let mut launch = Launch::new(
+            &variant.module,
+            variant.kernel(),
+            self.geometry,
+            &self.arguments,
+            built.variables.addresses(),
+            &built.reports,
+        );
+        launch.allocations = &self.shared_memory.extents;
+        launch.checker = checker.as_ref();
+        launch.watchdog = self.watchdog.as_deref();
+        launch.profiler = self.profiler.as_ref();
+
+        if launch.has_time_left() {
+            // SAFETY: the variant was chosen for this kernel and local size, and `self` keeps every
+            // object alive. A user who turns the checks off vouches for the kernel.
+            let run =
+                |scratch: &mut _| unsafe { variant.engine.run(&launch, groups.clone(), scratch) };
+            // A host may wait for a queue while it exits, when its thread's variables are gone.
+            let result = SCRATCH.try_with(|scratch| run(&mut scratch.borrow_mut()));
+            let result = result.unwrap_or_else(|_| run(&mut Scratch::default()));
+            result.map_err(|error| Error::Resources(error.to_string()))?;
+        }
+        let limit = built.device.settings().timeout.filter(|_| launch.is_stopped());
+        limit.map_or(Ok(()), |limit| Err(Error::Timeout(limit)))
+    }
+
+    fn finish(&self) {
+        let built = &self.kernel.program.0;
+        built.reports.flush();
+        if let Some((profiler, log)) =
+            self.profiler.as_ref().zip(built.device.settings().profile_log.as_ref())
+        {
+            append_json(log, &self.profile(profiler));
+        }
+    }
+}
