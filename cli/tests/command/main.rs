@@ -6,6 +6,10 @@ mod checks;
 mod harness;
 mod profile;
 
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
 use harness::{Folder, in_repository, trefoil};
 
 const SCALE: &str = "kernel void scale(global float *x, float by) { x[get_global_id(0)] *= by; }";
