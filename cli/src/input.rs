@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use trefoil::{Format, Source, Unit, UnitKind};
+use trefoil::{Device, Format, Source, Unit, UnitKind};
 
 use crate::output;
 
@@ -27,9 +27,9 @@ pub struct Input {
 
 impl Input {
     /// Compiles and links the files. Warnings go to standard error.
-    pub fn compile(&self) -> Result<Unit> {
+    pub fn compile(&self, device: &Device) -> Result<Unit> {
         let options = self.build_options()?;
-        let units = self.files.iter().map(|file| compile_file(file, &options));
+        let units = self.files.iter().map(|file| compile_file(device, file, &options));
         let mut units = units.collect::<Result<Vec<_>>>()?;
         // One file stays exactly as its frontend made it.
         let unit = match units.len() {
@@ -51,12 +51,12 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn compile_file(path: &Path, options: &str) -> Result<Unit> {
+fn compile_file(device: &Device, path: &Path, options: &str) -> Result<Unit> {
     let name = path.to_string_lossy();
     let format = Format::of_file(path)
         .with_context(|| format!("{name}: a program's name ends in .cl, .spv, .ll, .bc or .nir"))?;
     let bytes = read(path)?;
     let mut source = Source::new(&name, format, &bytes);
     source.options = options;
-    Ok(Unit::compile(&source)?)
+    Ok(device.compile(&source)?)
 }

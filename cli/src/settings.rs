@@ -36,6 +36,13 @@ pub struct DeviceFlags {
     /// The most that the JIT uses of the processor: host, avx2 or sse2 [env: TREFOIL_CPU]
     #[arg(long)]
     cpu: Option<String>,
+    /// Where compiled code is kept: a folder, or off [default: trefoil in the user's cache folder]
+    /// [env: TREFOIL_CACHE]
+    #[arg(long, value_name = "FOLDER")]
+    cache: Option<String>,
+    /// The most that the cache holds [default: 512M] [env: TREFOIL_CACHE_SIZE]
+    #[arg(long, value_name = "SIZE")]
+    cache_size: Option<String>,
     /// What the driver says it is: gpu or cpu [env: TREFOIL_DEVICE_TYPE]
     #[arg(long, value_name = "TYPE")]
     device_type: Option<String>,
@@ -59,6 +66,8 @@ impl DeviceFlags {
             ("--target", Setting::Target, &self.target),
             ("--threads", Setting::Threads, &self.threads),
             ("--cpu", Setting::Cpu, &self.cpu),
+            ("--cache", Setting::Cache, &self.cache),
+            ("--cache-size", Setting::CacheSize, &self.cache_size),
             ("--device-type", Setting::DeviceType, &self.device_type),
             ("--timeout", Setting::Timeout, &self.timeout),
             ("--report-log", Setting::ReportLog, &self.report_log),

@@ -100,7 +100,7 @@ impl Way {
         let mut settings = Settings::default();
         settings.set(Setting::Target, self.target)?;
         (settings.engine, settings.cpu, settings.checks) = (self.engine, self.cpu, self.checks);
-        settings.threads = NonZeroUsize::MIN;
+        (settings.threads, settings.cache) = (NonZeroUsize::MIN, None);
         Ok(settings)
     }
 }

@@ -27,4 +27,4 @@ mod sub_groups;
 pub use error::Error;
 pub use link::link;
 pub use pipeline::{Checks, Options, Pass, lower, lower_for_export, lower_observed};
-pub use simd::{Specialization, specialize};
+pub use simd::{Specialization, specialize, steering_arguments};

@@ -155,9 +155,10 @@ const PARTS: &[Pass] = &[
     on_functions("pointer_phis", |func, _| opt::unpack_pointer_phis(func)),
     on_functions("clean_cfg", |func, _| opt::clean_cfg(func)),
     on_functions("if_to_select", |func, _| opt::if_to_select(func)),
-    on_functions("redundant_loads", |func, _| opt::remove_redundant_loads(func)),
+    on_functions("redundant_loads", |func, cx| opt::remove_redundant_loads(func, &cx.facts)),
     on_functions("unroll", |func, _| opt::unroll_loops(func)),
     on_functions("hoist", |func, _| opt::hoist_invariants(func)),
+    on_functions("hoist_loads", |func, cx| opt::hoist_loads(func, &cx.facts)),
     on_functions("reducible", |func, _| form::make_reducible(func)),
 ];
 

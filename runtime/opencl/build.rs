@@ -1,9 +1,13 @@
-//! Keeps the driver loaded for the life of its host.
+//! Keeps the driver whole for the life of its host.
 
 fn main() {
-    // After `dlclose`, worker threads would be left running code that is no longer mapped.
     if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
+        // After `dlclose`, worker threads would be left running code that is no longer mapped.
         println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+        // See `src/exit.rs`.
+        println!("cargo::rustc-cdylib-link-arg=-Wl,--wrap=__cxa_atexit");
+        // The disk cache tells builds apart by it.
+        println!("cargo::rustc-cdylib-link-arg=-Wl,--build-id");
     }
     println!("cargo::rerun-if-changed=build.rs");
 }

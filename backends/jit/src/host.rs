@@ -28,6 +28,8 @@ pub struct Host {
     pub has_masked_words: bool,
     /// Whether the 32-bit lanes of a vector can be put in an order that another vector gives.
     pub has_permutes: bool,
+    /// Whether LLVM has a calling convention that keeps all the vector registers.
+    pub can_preserve_registers: bool,
 }
 
 impl Host {
@@ -55,6 +57,7 @@ impl Host {
             has_mask_registers,
             has_masked_words: has("avx2"),
             has_permutes: has("avx2"),
+            can_preserve_registers: has("avx2") && !has("avx512f"),
             name,
             features,
         }

@@ -43,6 +43,8 @@ pub enum Error {
 pub struct Options {
     /// The size of every work-group, if the module was specialised for one.
     pub local_size: Option<[u32; 3]>,
+    /// Whether no two pointer arguments share a byte.
+    pub are_buffers_disjoint: bool,
     /// The GPU that the module was lowered for.
     pub target: Target,
     /// The instructions that may be used.
@@ -61,6 +63,19 @@ pub enum Listing {
     Assembly,
 }
 
+/// Somewhere to keep machine code from one process to the next.
+///
+/// # Safety
+///
+/// What [`Self::get`] gives is run. It must be exactly what this build of Trefoil gave to
+/// [`Self::put`] with the same key.
+pub unsafe trait CodeCache {
+    /// The code that was kept under `key`, if it still is.
+    fn get(&self, key: &[u8]) -> Option<Vec<u8>>;
+    /// May keep `code`.
+    fn put(&self, key: &[u8], code: &[u8]);
+}
+
 /// A kernel in machine code.
 pub struct JitKernel {
     code: LoadedCode,
@@ -71,17 +86,36 @@ pub struct JitKernel {
 impl JitKernel {
     /// Compiles the only kernel of a module that `trefoil_lower::specialize` made.
     pub fn new(module: &Module, options: &Options) -> Result<Self, Error> {
-        let Translation { ir, machine, plan, tables } = translate(module, options)?;
-        let code = LoadedCode::new(machine.object(&ir)?, vectorize::ENTRY, &runtime::symbols())?;
-        Ok(Self { code, plan, tables })
+        Self::with_cache(module, options, None)
+    }
+
+    /// Like [`Self::new`], but leaves out LLVM's work, which is most, if `cache` has its result.
+    pub fn with_cache(
+        module: &Module,
+        options: &Options,
+        cache: Option<&dyn CodeCache>,
+    ) -> Result<Self, Error> {
+        let translation = Translation::new(module, options)?;
+        let entry = cache.map(|cache| (cache, translation.key()));
+        let object = match entry.as_ref().and_then(|(cache, key)| cache.get(key)) {
+            Some(object) => object,
+            None => {
+                let object = translation.optimized()?.object(&translation.ir)?;
+                entry.inspect(|(cache, key)| cache.put(key, &object));
+                object
+            }
+        };
+        let code = LoadedCode::new(&object, vectorize::ENTRY, &runtime::symbols())?;
+        Ok(Self { code, plan: translation.plan, tables: translation.tables })
     }
 
     /// The code that [`Self::new`] would make, as text.
     pub fn listing(module: &Module, options: &Options, form: Listing) -> Result<String, Error> {
-        let Translation { ir, machine, .. } = translate(module, options)?;
+        let translation = Translation::new(module, options)?;
+        let machine = translation.optimized()?;
         match form {
-            Listing::Llvm => Ok(ir.to_text()),
-            Listing::Assembly => machine.assembly(&ir),
+            Listing::Llvm => Ok(translation.ir.to_text()),
+            Listing::Assembly => machine.assembly(&translation.ir),
         }
     }
 }
@@ -97,23 +131,41 @@ fn is_moderate(func: &Function) -> bool {
 
 struct Translation {
     ir: Ir,
-    machine: Machine,
+    host: Host,
     plan: Plan,
     tables: Tables,
+    is_thorough: bool,
 }
 
-fn translate(module: &Module, options: &Options) -> Result<Translation, Error> {
-    let [kernel] = &module.kernels[..] else {
-        return Err(Error::NotSpecialized(format!("{} kernels", module.kernels.len())));
-    };
-    module.functions.values().try_for_each(|func| func.validate_engine_form())?;
-    let host = Host::new(options.cpu);
-    let plan = Plan::new(module, kernel, options, &host);
-    let (ir, machine) =
-        (Ir::new(), Machine::new(&host, module.functions.values().all(is_moderate))?);
-    let tables = vectorize::translate(&ir, module, kernel, &plan, &host)?;
-    machine.optimize(&ir, &host)?;
-    Ok(Translation { ir, machine, plan, tables })
+impl Translation {
+    fn new(module: &Module, options: &Options) -> Result<Self, Error> {
+        let [kernel] = &module.kernels[..] else {
+            return Err(Error::NotSpecialized(format!("{} kernels", module.kernels.len())));
+        };
+        module.functions.values().try_for_each(|func| func.validate_engine_form())?;
+        let (ir, host) = (Ir::new(), Host::new(options.cpu));
+        let plan = Plan::new(module, kernel, options, &host);
+        let tables = vectorize::translate(&ir, module, kernel, &plan, &host)?;
+        // LLVM crashes on a malformed module, and the host must not.
+        ir.verify()?;
+        Ok(Self { ir, host, plan, tables, is_thorough: module.functions.values().all(is_moderate) })
+    }
+
+    /// All that LLVM is given, and so all that the machine code depends on.
+    fn key(&self) -> Vec<u8> {
+        let Self {
+            host: Host { name, features, .. }, is_thorough, plan: Plan { width, .. }, ..
+        } = self;
+        [format!("{name} {features} {is_thorough} {width}\n").into_bytes(), self.ir.to_bitcode()]
+            .concat()
+    }
+
+    /// Optimises the module, and gives what turns it into machine code.
+    fn optimized(&self) -> Result<Machine, Error> {
+        let machine = Machine::new(&self.host, self.is_thorough)?;
+        machine.optimize(&self.ir, &self.host, self.plan.width == 1 && self.is_thorough)?;
+        Ok(machine)
+    }
 }
 
 impl Engine for JitKernel {

@@ -1,9 +1,13 @@
 //! How a work-group is laid over the lanes of vectors.
 
-use trefoil_nir::{Axis, Block, BlockData, Function, Kernel, Module, Op, SubGroupOp, SystemValue};
+use trefoil_nir::{
+    Axis, Block, BlockData, Function, Kernel, Module, Op, SubGroupOp, SystemValue, Type,
+};
 
 use crate::Options;
-use crate::analysis::{Stepped, register_pressure};
+use crate::analysis::{
+    Stepped, Strides, is_bound_by_accesses, is_faster_unvectorized, register_pressure,
+};
 use crate::host::Host;
 
 /// The most lanes in a step, so that a mask fits a word.
@@ -15,6 +19,9 @@ const USUAL_WIDTH: u32 = 32;
 /// Sizes in instructions.
 const SMALL_FUNCTION: usize = 80;
 const MEDIUM_FUNCTION: usize = 1000;
+
+/// Lanes this many bytes apart fall in no more than two sets of a usual first-level cache.
+const COLLIDING_STEP: i64 = 2048;
 
 /// Rows shorter than this are packed several to a step.
 const SHORTEST_ROW: u32 = 4;
@@ -36,13 +43,19 @@ pub struct Plan {
     pub local_size: Option<[u32; 3]>,
     /// Whether loops look at the time.
     pub is_stoppable: bool,
+    pub are_buffers_disjoint: bool,
 }
 
 impl Plan {
     pub fn new(module: &Module, kernel: &Kernel, options: &Options, host: &Host) -> Self {
-        let Options { local_size, is_stoppable, .. } = *options;
-        let mut plan =
-            Self { width: host.lanes, layout: Layout::Rows(Axis::X), local_size, is_stoppable };
+        let Options { local_size, is_stoppable, are_buffers_disjoint, .. } = *options;
+        let mut plan = Self {
+            width: host.lanes,
+            layout: Layout::Rows(Axis::X),
+            local_size,
+            is_stoppable,
+            are_buffers_disjoint,
+        };
         let uses_sub_groups =
             |func: &Function| func.insts().any(|inst| func.op(inst).concerns_sub_group());
         if module.functions.values().any(uses_sub_groups) {
@@ -62,12 +75,24 @@ impl Plan {
             .unwrap_or(1);
         let run = plan.extents(size)[0];
         let fills = |width: &u32| run.is_multiple_of(*width) || run >= 4 * width;
-        let wider = [4, 2]
+        // Only bytes need eight to fill a cache line.
+        let has_bytes = |func: &Function| {
+            func.insts().filter_map(|inst| func.memory_access(inst)).any(|at| at.ty == Type::B8)
+        };
+        let most = if module.functions.values().any(has_bytes) { most } else { most.min(4) };
+        let wider = [8, 4, 2]
             .into_iter()
             .filter(|&vectors| vectors <= most)
             .map(|vectors| vectors * host.lanes)
             .find(fills);
         plan.width = wider.unwrap_or(host.lanes.min(run.next_power_of_two()));
+        if let [only] = module.functions.values().as_slice()
+            && only.inst_count() <= MEDIUM_FUNCTION
+            && !only.insts().any(|inst| matches!(only.op(inst), Op::Probe(_)))
+            && is_faster_unvectorized(&Stepped::new(only, &plan, &[]), host.lanes)
+        {
+            plan.width = 1;
+        }
         plan
     }
 
@@ -89,7 +114,12 @@ impl Plan {
         let registers = host.vector_registers;
         let pressure = register_pressure(&code).max(1);
         let may_spill = 4 * pressure <= 3 * registers && func.inst_count() <= MEDIUM_FUNCTION;
-        let fitting = (registers / pressure).max(if may_spill { 2 } else { 1 });
+        let least = match () {
+            () if may_spill && 8 * pressure <= 5 * registers && is_bound_by_accesses(&code) => 4,
+            () if may_spill => 2,
+            () => 1,
+        };
+        let fitting = (registers / pressure).max(least);
         // In a loop that lanes leave one by one, more of them idle in a wider step.
         let idles = |(block, data): (Block, &BlockData)| {
             code.divergence.may_be_empty(block)
@@ -100,12 +130,19 @@ impl Plan {
         } else {
             MAX_WIDTH as u32
         };
-        fitting.min(widest / host.lanes)
+        // Lanes that are a multiple of a page apart compete for the few ways of one cache set.
+        let strides = Strides::new(&code);
+        let collides = |inst| {
+            let stride = func.memory_access(inst).and_then(|at| strides.of(&code, at.offset));
+            stride.is_some_and(|stride| stride.step != 0 && stride.step % COLLIDING_STEP == 0)
+        };
+        if func.insts().any(collides) { 1 } else { fitting.min(widest / host.lanes) }
     }
 
     /// Whether an operation that may differ between work-items can do so within one step.
     pub fn varies(&self, op: Op) -> bool {
         match (op, self.layout) {
+            _ if self.width == 1 => false,
             (Op::System(SystemValue::LocalId(axis)), Layout::Rows(along)) => axis == along,
             (Op::System(SystemValue::SubGroupId), _) => false,
             (Op::SubGroup(SubGroupOp::Ballot | SubGroupOp::Shuffle | SubGroupOp::Reduce(_)), _) => {

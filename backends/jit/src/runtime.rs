@@ -43,6 +43,34 @@ pub struct AccessInfo {
     pub is_checked: bool,
     /// Whether the objects are in the [`Exchange`], rather than one for all lanes.
     pub has_object_per_lane: bool,
+    pub offsets: Offsets,
+    /// In a bundle: the bytes of the members before this one, and how many come after it.
+    pub skipped: usize,
+    pub followers: usize,
+}
+
+/// How the lanes' offsets follow from the indices in the [`Exchange`].
+#[derive(Clone, Copy)]
+pub struct Offsets {
+    /// The type of an index, and whether it is extended with its sign.
+    pub ty: Type,
+    pub signed: bool,
+    pub scale: u64,
+    /// If only the first lane's index is there, what each further lane adds.
+    pub step: Option<i64>,
+}
+
+impl Offsets {
+    /// For an access that passes its one offset itself.
+    pub const NONE: Self = Self { ty: Type::B64, signed: false, scale: 0, step: Some(0) };
+
+    fn of_lane(self, indices: &[Cell<u64>], lane: usize) -> u64 {
+        let bit = self.step.map_or(lane, |_| 0) * self.ty.bits() as usize;
+        let index = (indices[bit / 64].get() >> (bit % 64))
+            .wrapping_add_signed(self.step.unwrap_or(0).wrapping_mul(lane as i64))
+            & self.ty.mask();
+        self.scale.wrapping_mul(if self.signed { self.ty.sign_extend(index) as u64 } else { index })
+    }
 }
 
 /// The only argument of a compiled kernel.
@@ -66,7 +94,7 @@ pub struct Context<'a> {
 /// Where vectors are passed to and from the functions here.
 #[repr(C)]
 pub struct Exchange {
-    /// For an access: offsets, bases and sizes. Otherwise operands, and results over them.
+    /// For an access: indices, bases and sizes. Otherwise operands, and results over them.
     pub lanes: [[Cell<u64>; MAX_WIDTH]; 3],
     /// A vector as wide as the step for each component, or for each operand of an atomic.
     pub data: [u8; WIDEST * MAX_WIDTH],
@@ -144,18 +172,21 @@ unsafe extern "C" fn access_lanes(
     first_item: u32,
     mask: u64,
     base: u64,
+    common_offset: u64,
     size: u64,
     private: *mut u8,
 ) {
-    let info = &cx.tables.accesses[access as usize];
-    let [offsets, bases, sizes] = cx.lanes();
-    for lane in lanes_of(mask) {
+    let members = &cx.tables.accesses[access as usize..];
+    let members = members[..=members[0].followers].iter();
+    let [indices, bases, sizes] = cx.lanes();
+    for (info, lane) in members.flat_map(|info| lanes_of(mask).map(move |lane| (info, lane))) {
         let object = if info.has_object_per_lane {
             Extent { address: bases[lane].get(), size: sizes[lane].get() }
         } else {
             Extent { address: base, size }
         };
-        let address = object.address.wrapping_add(offsets[lane].get());
+        let offset = common_offset.wrapping_add(info.offsets.of_lane(indices, lane));
+        let address = object.address.wrapping_add(offset).wrapping_add(info.skipped as u64);
         let is_admitted = !info.is_checked
             || cx.launch.admit(&info.site, object, address, || cx.item(first_item + lane as u32));
         let place =
@@ -175,8 +206,9 @@ unsafe fn access_lane(
     place: Option<impl Fn(usize) -> *mut u8>,
 ) {
     let (bytes, size) = (info.ty.bytes() as usize, info.ty.element().bytes() as usize);
+    let data = cx.data().wrapping_add(info.skipped * cx.width);
     let datum =
-        |byte: usize| cx.data().wrapping_add((byte / size * cx.width + lane) * size + byte % size);
+        |byte: usize| data.wrapping_add((byte / size * cx.width + lane) * size + byte % size);
     let gather = |from: &dyn Fn(usize) -> *mut u8| {
         // SAFETY: `from` is `datum`, which stays inside the exchange, or `place`.
         (0..bytes).rev().fold(0, |bits, byte| bits << 8 | u64::from(unsafe { *from(byte) }))
@@ -219,11 +251,12 @@ extern "C" fn redirect_stray(
     base: u64,
     offset: u64,
     size: u64,
+    private: *mut u8,
 ) -> *mut u8 {
     let site = &cx.tables.accesses[access as usize].site;
     let address = base.wrapping_add(offset);
     if cx.launch.admit(site, Extent { address: base, size }, address, || cx.item(item)) {
-        return cx.host_address(site.space, address, ptr::null_mut(), 0);
+        return cx.host_address(site.space, address, private, 0);
     }
     // SAFETY: the exchange has room for the widest type.
     unsafe { cx.data().write_bytes(0, WIDEST) };
@@ -295,6 +328,10 @@ pub const REPORT_BARRIER: &CStr = c"trefoil_report_barrier";
 extern "C" fn report_barrier(cx: &Context<'_>, site: u32) {
     cx.launch.report_divergent_barrier(cx.tables.sites[site as usize], cx.group);
 }
+
+/// The functions that correct kernels seldom call.
+pub const RARE: [&CStr; 5] =
+    [ACCESS_LANES, REDIRECT_STRAY, POLL, REPORT_UNREACHABLE, REPORT_BARRIER];
 
 /// Every function that compiled code may call, by name.
 pub fn symbols() -> Vec<(&'static CStr, *const ())> {

@@ -51,7 +51,15 @@ macro_rules! with_word {
 }
 
 impl SubGroup<'_> {
+    /// Whether a change to this place is left out.
+    fn is_rehearsed(&self, at: &Address) -> bool {
+        self.launch.is_rehearsal && at.access.space.has_host_addresses()
+    }
+
     pub fn print(&self, record: Register, result: Register, active: Mask) {
+        if self.launch.is_rehearsal {
+            return self.fill(result, 0);
+        }
         for lane in lanes_of(active) {
             let frame = self.memory.private.wrapping_add(lane * self.memory.frame);
             // SAFETY: the engine's caller vouches for the launch, and a lane's variables lie in
@@ -99,6 +107,9 @@ impl SubGroup<'_> {
     }
 
     pub fn store(&self, at: &Address, values: &[Register], active: Mask) {
+        if self.is_rehearsed(at) {
+            return;
+        }
         with_word!(at.access.bytes as usize / values.len(), Word => {
             self.for_each_place(at, active, |lane, place| {
                 let Some(place) = place else { return };
@@ -119,6 +130,7 @@ impl SubGroup<'_> {
         data: [Register; 2],
         active: Mask,
     ) {
+        let op = if self.is_rehearsed(at) { AtomicOp::Load } else { op };
         self.for_each_place(at, active, |lane, place| {
             let data = data.map(|operand| self.lanes(operand)[lane].get());
             // SAFETY: the place was admitted; see `Memory::new`.

@@ -233,7 +233,7 @@ impl<'a> SubGroup<'a> {
         self.fill(result, shared);
     }
 
-    fn fill(&self, register: Register, bits: u64) {
+    pub fn fill(&self, register: Register, bits: u64) {
         self.lanes(register).iter().for_each(|lane| lane.set(bits));
     }
 

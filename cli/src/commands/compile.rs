@@ -10,7 +10,7 @@ use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use clap::{ArgAction, Args, ValueEnum};
 use trefoil::nir::Module;
-use trefoil::{Settings, Unit};
+use trefoil::{Device, Settings, Unit};
 use trefoil_lower::Pass;
 
 use crate::input::Input;
@@ -69,7 +69,7 @@ impl Compile {
             return Err(WrongUsage(mistake.into()).into());
         }
         let settings = self.device.settings()?;
-        let unit = self.input.compile()?;
+        let unit = self.input.compile(&Device::new(settings.clone()))?;
         let contents: Vec<u8> = match self.emit {
             Emit::Nir => self.lower(&unit, &settings)?.to_string().into(),
             Emit::Spirv => unit.to_spirv(&settings.target)?,
@@ -117,7 +117,7 @@ impl Compile {
             let code = kernel.listing(self.local.as_deref(), form)?;
             Ok(format!("{comment} kernel {}\n{code}", kernel.signature().name))
         };
-        trefoil::Device::new(settings).build(unit)?.kernels().map(list).collect()
+        Device::new(settings).build(unit)?.kernels().map(list).collect()
     }
 
     fn observe(&self, stage: &str, module: &Module) -> ControlFlow<()> {

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use trefoil::Device;
 use trefoil_lower::Pass;
 
 use crate::input::Input;
@@ -33,7 +34,7 @@ fn pass(name: &str) -> Result<Pass> {
 impl Opt {
     pub fn execute(self) -> Result<ExitCode> {
         let settings = self.device.settings()?;
-        let unit = self.input.compile()?;
+        let unit = self.input.compile(&Device::new(settings.clone()))?;
         let options = unit.lowering(&settings);
         let mut module = unit.module().clone();
         for pass in self.passes {

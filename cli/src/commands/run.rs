@@ -75,7 +75,7 @@ impl Run {
         settings.profile_log = log.as_ref().map(|log| log.path().into()).or(settings.profile_log);
         let device = Device::new(settings);
         let start = Instant::now();
-        let unit = self.input.compile()?;
+        let unit = self.input.compile(&device)?;
         let program = device.build(&unit)?;
         let building = start.elapsed();
 

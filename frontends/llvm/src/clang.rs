@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use trefoil_nir::Module;
 
 use crate::options::clang_arguments;
-use crate::{Error, module};
+use crate::{Error, includes, module};
 
 /// What clang's SPIR-V back end needs leave to use, for the built-ins of some OpenCL extensions.
 const SPIRV_EXTENSIONS: &[&str] =
@@ -55,6 +55,8 @@ pub struct Compiled<T> {
     pub output: T,
     /// clang's warnings, as it printed them; empty if there were none.
     pub warnings: String,
+    /// The files on disk that were included, and the paths where a new file would be found instead.
+    pub dependencies: Vec<PathBuf>,
 }
 
 /// An installed clang of the same major version as the linked LLVM.
@@ -98,8 +100,8 @@ impl Clang {
             "-fdebug-compilation-dir=.",
             "-emit-llvm-bc",
         ];
-        let Compiled { output, warnings } = self.compile(source, &route)?;
-        Ok(Compiled { output: module::translate(&output)?, warnings })
+        let Compiled { output, warnings, dependencies } = self.compile(source, &route)?;
+        Ok(Compiled { output: module::translate(&output)?, warnings, dependencies })
     }
 
     /// Compiles `source` with clang's SPIR-V back end, unoptimised.
@@ -137,11 +139,20 @@ impl Clang {
         if let Some(folder) = &headers {
             command.arg("-I").arg(folder.path());
         }
-        if let Some(folder) = Path::new(source.name).parent().filter(|folder| folder.is_dir()) {
+        let beside = Path::new(source.name).parent().filter(|folder| folder.is_dir());
+        if let Some(folder) = beside {
             command.arg("-iquote").arg(folder);
         }
-        command.args(options).args(["-o", "-", "-"]);
-        run(command, &with_file_name(source.name, source.text))
+        let included = tempfile::NamedTempFile::new()?;
+        command.arg("-header-include-file").arg(included.path());
+        command.args(&options).args(["-o", "-", "-"]);
+        let mut compiled = run(command, &with_file_name(source.name, source.text))?;
+
+        let mut files = includes::listed_in(&fs::read(included.path())?);
+        files.retain(|file| headers.as_ref().is_none_or(|folder| !file.starts_with(folder.path())));
+        compiled.dependencies =
+            includes::with_rivals(&files, includes::folders(&options).chain(beside));
+        Ok(compiled)
     }
 }
 
@@ -201,7 +212,9 @@ fn run(mut command: Command, input: &[u8]) -> Result<Compiled<Vec<u8>>, Error> {
 
     let diagnostics = String::from_utf8_lossy(&output.stderr).into_owned();
     match output.status.code() {
-        Some(0) => Ok(Compiled { output: output.stdout, warnings: diagnostics }),
+        Some(0) => {
+            Ok(Compiled { output: output.stdout, warnings: diagnostics, dependencies: vec![] })
+        }
         Some(1) => Err(Error::Compile(diagnostics.trim_end().to_owned())),
         _ => {
             let cause = diagnostics.lines().take_while(|line| !line.starts_with("PLEASE submit"));

@@ -12,6 +12,7 @@
 mod clang;
 mod error;
 mod function;
+mod includes;
 mod initializer;
 mod kernel;
 mod llvm;

@@ -5,6 +5,7 @@ mod cfg;
 mod dead_code;
 mod fold;
 mod hoist;
+mod hoist_loads;
 mod if_to_select;
 mod inline;
 mod pointer_phis;
@@ -20,6 +21,7 @@ pub use algebra::simplify_shuffle;
 pub use cfg::clean_cfg;
 pub use dead_code::remove_dead_code;
 pub use hoist::hoist_invariants;
+pub use hoist_loads::hoist_loads;
 pub use if_to_select::if_to_select;
 pub use inline::inline;
 pub use pointer_phis::unpack_pointer_phis;
@@ -35,12 +37,14 @@ pub struct Facts<'m> {
     pub globals: &'m PrimaryMap<GlobalId, Global>,
     /// No work-group is larger than this along any axis.
     pub group_size: [u32; 3],
+    /// Whether no two pointer arguments share a byte.
+    pub are_buffers_disjoint: bool,
 }
 
 impl<'m> Facts<'m> {
     /// What holds for any launch.
     pub fn new(globals: &'m PrimaryMap<GlobalId, Global>) -> Self {
-        Self { globals, group_size: [Kernel::MAX_GROUP_SIZE; 3] }
+        Self { globals, group_size: [Kernel::MAX_GROUP_SIZE; 3], are_buffers_disjoint: false }
     }
 
     fn upper_bound(&self, b: &Builder<'_>, value: Value) -> u64 {
@@ -65,7 +69,10 @@ pub fn optimize(func: &mut Function, facts: &Facts<'_>) -> bool {
             | unpack_pointer_phis(func)
             | clean_cfg(func);
         // Each of these judges code by its size or shape, so they wait for it to settle.
-        if !(progress || if_to_select(func) | remove_redundant_loads(func) || unroll_loops(func)) {
+        if !(progress
+            || if_to_select(func) | remove_redundant_loads(func, facts)
+            || unroll_loops(func))
+        {
             break;
         }
         changed = true;

@@ -11,10 +11,14 @@ use crate::form::close_loops;
 const MOST_ROUNDS: usize = 64;
 /// The most work that an unrolled loop may come to, in scalar operations.
 const BUDGET: usize = 400;
+/// The same for a loop of arithmetic alone, which is quick to compile.
+const ARITHMETIC_BUDGET: usize = 600;
 /// The same, where unrolling may let an array become values.
 const ARRAY_BUDGET: usize = 3000;
 /// An access is a few operations, and its check.
 const ACCESS_COST: usize = 8;
+/// How many operations deep an index or a test is followed.
+const DEPTH: u32 = 5;
 
 /// Copies the body once for each round, and leaves the simplifier to fold the tests.
 pub fn unroll_loops(func: &mut Function) -> bool {
@@ -64,8 +68,21 @@ fn choose_loops(func: &Function, flow: &ControlFlow) -> Vec<(Loop, usize)> {
         let Some(cost) = insts().map(|inst| cost(func, inst)).sum::<Option<usize>>() else {
             continue;
         };
-        let budget =
-            if insts().any(|inst| indexes_variable(func, inst)) { ARRAY_BUDGET } else { BUDGET };
+        let inner_tests = data
+            .blocks
+            .iter()
+            .filter(|&&block| block != data.header && flow.loops.headed_by(block).is_some());
+        let mut inner_tests =
+            inner_tests.filter_map(|&block| func.blocks[block].terminator.selector());
+        let budget = if insts().any(|inst| indexes_variable(func, inst))
+            && inner_tests.all(|test| may_become_constant(func, test, DEPTH))
+        {
+            ARRAY_BUDGET
+        } else if insts().all(|inst| func.op(inst).is_pure()) {
+            ARITHMETIC_BUDGET
+        } else {
+            BUDGET
+        };
         let most = (budget / cost.max(1)).clamp(1, MOST_ROUNDS) + 1;
         if let Some(rounds) = count_rounds(func, flow, id, most) {
             let exits =
@@ -93,7 +110,21 @@ fn indexes_variable(func: &Function, inst: Value) -> bool {
         std::iter::successors(Some(inst), |deref| is_step(deref).then(|| func.args(*deref)[0]));
     matches!(func.op(inst), Op::DerefArray(_))
         && func.as_const(func.args(inst)[1]).is_none()
+        && may_become_constant(func, func.args(inst)[1], DEPTH)
         && chain.last().is_some_and(|root| matches!(func.op(root), Op::DerefVar(_)))
+}
+
+/// Whether a value is made only of constants and phis, as far back as `depth` operations.
+fn may_become_constant(func: &Function, value: Value, depth: u32) -> bool {
+    match func.op(value) {
+        Op::Const(_) => true,
+        Op::Phi => !func.params().contains(&value),
+        Op::Alu(_) | Op::Convert(_) => {
+            depth == 0
+                || func.args(value).iter().all(|&arg| may_become_constant(func, arg, depth - 1))
+        }
+        _ => false,
+    }
 }
 
 /// Runs the loop on what is constant, until a test that every round makes leaves it.

@@ -4,6 +4,8 @@ mod host_types;
 mod liveness;
 mod regions;
 mod rematerialize;
+mod steering;
+mod strands;
 
 use trefoil_nir::{Function, Module, Op, SystemValue, rewrite};
 
@@ -11,8 +13,9 @@ use crate::Error;
 use crate::conversions::lower_conversions;
 use crate::form::to_engine_form;
 use crate::link::keep_reachable_functions;
-use crate::opt::{Facts, optimize};
+use crate::opt::{Facts, hoist_loads, optimize};
 use crate::split_vectors::split_vectors;
+pub use steering::steering_arguments;
 
 /// What is known of the launches that a compiled kernel will serve.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -20,12 +23,16 @@ use crate::split_vectors::split_vectors;
 pub struct Specialization {
     /// The size of every work-group.
     pub local_size: Option<[u32; 3]>,
+    /// The bits of some scalar arguments, each after its offset in the argument block.
+    pub arguments: Vec<(u32, u64)>,
+    /// Whether no two pointer arguments share a byte.
+    pub are_buffers_disjoint: bool,
 }
 
 impl Specialization {
     /// For work-groups of this size only, or with `None` for any.
     pub fn for_local_size(local_size: Option<[u32; 3]>) -> Self {
-        Self { local_size }
+        Self { local_size, ..Self::default() }
     }
 }
 
@@ -49,9 +56,17 @@ pub fn specialize(lowered: &Module, index: usize, known: &Specialization) -> Res
     let globals = std::mem::take(&mut module.globals);
     let mut facts = Facts::new(&globals);
     facts.group_size = known.local_size.unwrap_or(facts.group_size);
+    facts.are_buffers_disjoint = known.are_buffers_disjoint;
     let finish = |func: &mut Function| _ = optimize(func, &facts) | to_engine_form(func);
-    module.functions.values_mut().for_each(finish);
+    for func in module.functions.values_mut() {
+        optimize(func, &facts);
+        if hoist_loads(func, &facts) {
+            optimize(func, &facts);
+        }
+        to_engine_form(func);
+    }
     regions::cut_at_barriers(&mut module, finish);
+    module.functions.values_mut().for_each(strands::group_strands);
     module.globals = globals;
 
     keep_reachable_functions(&mut module)?;
@@ -63,6 +78,10 @@ pub fn specialize(lowered: &Module, index: usize, known: &Specialization) -> Res
 
 fn substitute(func: &mut Function, known: &Specialization) {
     rewrite(func, |b, inst| {
+        if let Op::LoadArg(offset) = b.op(inst) {
+            let &(_, bits) = known.arguments.iter().find(|argument| argument.0 == offset)?;
+            return Some(b.constant(b.ty(inst), bits));
+        }
         let (Op::System(which), Some(size)) = (b.op(inst), known.local_size) else { return None };
         let value = match which {
             SystemValue::LocalSize(axis) | SystemValue::EnqueuedLocalSize(axis) => {

@@ -1,5 +1,6 @@
 //! Facts computed from a function. Each holds until the part that it describes is changed.
 
+mod alias;
 mod cfg;
 mod divergence;
 mod dominators;
@@ -9,6 +10,7 @@ mod range;
 mod spaces;
 mod uses;
 
+pub use alias::Reach;
 pub use cfg::{Cfg, reverse_postorder, reverse_postorder_from};
 pub use divergence::{Divergence, Handover};
 pub use dominators::Dominators;

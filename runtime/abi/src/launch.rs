@@ -32,6 +32,9 @@ pub struct Launch<'a> {
     pub watchdog: Option<&'a Watchdog>,
     /// Where the simulator leaves its counts. None at first.
     pub profiler: Option<&'a Profiler>,
+    /// Whether the simulator leaves global memory as it is and prints nothing, so that a group can
+    /// be timed before it is run. Not at first.
+    pub is_rehearsal: bool,
 }
 
 /// A checked memory access in the code.
@@ -65,7 +68,7 @@ impl<'a> Launch<'a> {
         global_addresses: &'a [u64],
         reports: &'a Reports,
     ) -> Self {
-        let (allocations, checker, watchdog, profiler) = Default::default();
+        let (allocations, checker, watchdog, profiler, is_rehearsal) = Default::default();
         Self {
             module,
             kernel,
@@ -77,6 +80,7 @@ impl<'a> Launch<'a> {
             checker,
             watchdog,
             profiler,
+            is_rehearsal,
         }
     }
 

@@ -63,7 +63,7 @@ impl Launch<'_> {
         }
         let (rounds, since) = &mut *watchdog.overtime.lock();
         *rounds.entry(site).or_default() += 1;
-        if since.get_or_insert_with(Instant::now).elapsed() >= GRACE {
+        if since.get_or_insert_with(Instant::now).elapsed() >= GRACE || self.is_rehearsal {
             // Of the loops that still go round, the outermost does so least often.
             let outermost =
                 rounds.iter().min_by_key(|&(&site, &rounds)| (rounds == 1, rounds, site));

@@ -8,17 +8,22 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::Serialize;
 
+use crate::cache::Cache;
+use crate::tiers::Compilers;
 use crate::workers::Workers;
-use crate::{Buffer, Error, Program, Queue, Report, ReportClass, Settings, SharedMemory, Unit};
+use crate::{
+    Buffer, Error, Program, Queue, Report, ReportClass, Settings, SharedMemory, Source, Unit,
+};
 
 /// Builds programs and runs commands. It starts no thread until a command needs one.
-/// Clones refer to the same device.
+/// Clones refer to the same device, and dropping the last waits for any code that is being compiled.
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 
 struct Shared {
-    settings: Settings,
+    settings: Arc<Settings>,
     workers: Arc<Workers>,
+    compilers: Compilers,
     shared_memory: SharedMemory,
     reporter: Box<dyn Fn(Report) + Send + Sync>,
     report_count: AtomicUsize,
@@ -37,14 +42,35 @@ impl Device {
         reporter: impl Fn(Report) + Send + Sync + 'static,
     ) -> Self {
         let workers = Arc::new(Workers::new(settings.threads.get()));
-        let (shared_memory, report_count) = Default::default();
-        let reporter = Box::new(reporter);
-        Self(Arc::new(Shared { settings, workers, shared_memory, reporter, report_count }))
+        let (compilers, shared_memory, report_count) = Default::default();
+        let (settings, reporter) = (Arc::new(settings), Box::new(reporter));
+        Self(Arc::new(Shared {
+            settings,
+            workers,
+            compilers,
+            shared_memory,
+            reporter,
+            report_count,
+        }))
     }
 
     /// What the device was made with.
     pub fn settings(&self) -> &Settings {
         &self.0.settings
+    }
+
+    pub(crate) fn shared_settings(&self) -> Arc<Settings> {
+        Arc::clone(&self.0.settings)
+    }
+
+    pub(crate) fn compilers(&self) -> &Compilers {
+        &self.0.compilers
+    }
+
+    /// As [`Unit::compile`], but by way of the disk cache.
+    pub fn compile(&self, source: &Source) -> Result<Unit, Error> {
+        Cache::of(self.settings())
+            .map_or_else(|| Unit::compile(source), |cache| cache.compile(source))
     }
 
     /// Lowers `unit` for this device, and gives its variables their first values.

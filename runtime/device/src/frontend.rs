@@ -1,6 +1,6 @@
 //! Translating what a user hands in to the IR.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use trefoil_nir::Module;
 
@@ -97,11 +97,25 @@ impl<'a> Source<'a> {
     }
 }
 
-/// The module, and the compiler's warnings.
-pub(crate) fn translate(source: &Source) -> Result<(Module, String), Error> {
+/// What a frontend gives.
+#[derive(Default)]
+pub(crate) struct Translated {
+    pub(crate) module: Module,
+    pub(crate) warnings: String,
+    /// The files on disk that decide the module, by their contents or by their absence.
+    pub(crate) dependencies: Vec<PathBuf>,
+}
+
+impl From<Module> for Translated {
+    fn from(module: Module) -> Self {
+        Self { module, ..Self::default() }
+    }
+}
+
+pub(crate) fn translate(source: &Source) -> Result<Translated, Error> {
     match source.format {
-        Format::SpirV => Ok((read_spirv(source, source.bytes)?, String::new())),
-        Format::Nir => Ok((read_nir(source)?, String::new())),
+        Format::SpirV => Ok(read_spirv(source, source.bytes)?.into()),
+        Format::Nir => Ok(read_nir(source)?.into()),
         Format::OpenClC | Format::OpenClCViaSpirV | Format::LlvmIr => through_llvm(source),
     }
 }
@@ -124,8 +138,8 @@ fn read_nir(source: &Source) -> Result<Module, Error> {
 }
 
 #[cfg(feature = "llvm")]
-fn through_llvm(source: &Source) -> Result<(Module, String), Error> {
-    use trefoil_llvm::{Clang, Error as Failure};
+fn through_llvm(source: &Source) -> Result<Translated, Error> {
+    use trefoil_llvm::{Clang, Compiled, Error as Failure};
 
     let explain = |failure: Failure| match failure {
         Failure::ClangNotFound { .. } => Error::NoCompiler(failure.to_string()),
@@ -134,7 +148,7 @@ fn through_llvm(source: &Source) -> Result<(Module, String), Error> {
         _ => Error::Build(failure.to_string()),
     };
     if source.format == Format::LlvmIr {
-        return Ok((trefoil_llvm::read(source.bytes).map_err(explain)?, String::new()));
+        return Ok(trefoil_llvm::read(source.bytes).map_err(explain)?.into());
     }
 
     let header = |&(name, text)| trefoil_llvm::Header { name, text };
@@ -146,15 +160,16 @@ fn through_llvm(source: &Source) -> Result<(Module, String), Error> {
 
     let clang = Clang::find().map_err(explain)?;
     if source.format == Format::OpenClCViaSpirV {
-        let compiled = clang.to_spirv(&input).map_err(explain)?;
-        return Ok((read_spirv(source, &compiled.output)?, compiled.warnings));
+        let Compiled { output, warnings, dependencies, .. } =
+            clang.to_spirv(&input).map_err(explain)?;
+        return Ok(Translated { module: read_spirv(source, &output)?, warnings, dependencies });
     }
-    let compiled = clang.to_nir(&input).map_err(explain)?;
-    Ok((compiled.output, compiled.warnings))
+    let Compiled { output, warnings, dependencies, .. } = clang.to_nir(&input).map_err(explain)?;
+    Ok(Translated { module: output, warnings, dependencies })
 }
 
 #[cfg(not(feature = "llvm"))]
-fn through_llvm(source: &Source) -> Result<(Module, String), Error> {
+fn through_llvm(source: &Source) -> Result<Translated, Error> {
     let name = source.name;
     Err(Error::NoCompiler(format!(
         "{name}: this Trefoil was built without LLVM, so give it SPIR-V"

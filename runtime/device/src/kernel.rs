@@ -1,9 +1,14 @@
 //! Kernels and their launches.
 
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use trefoil_abi::{ArgValue, ArgumentError, Arguments, Extent};
+use trefoil_lower::Specialization;
 use trefoil_nir::{ArgKind, Sampler, Space};
 
 use crate::launch::KernelRun;
+use crate::tiers::{Choice, Recipe, Tiers};
 use crate::{Buffer, Command, Error, Image, NdRange, Program};
 
 /// The value of one of a kernel's arguments.
@@ -54,21 +59,17 @@ impl Kernel {
         &self.program.0.module.kernels[self.index]
     }
 
-    /// The code that the JIT makes for work-groups of `local` work-items, or with `None` for any.
+    /// The code that the JIT makes for work-groups of `local` work-items, or with `None` for any,
+    /// and for buffers that do not overlap.
     #[cfg(feature = "llvm")]
     pub fn listing(&self, local: Option<&[usize]>, form: crate::Listing) -> Result<String, Error> {
         let required = self.signature().required_group_size;
         let one_group =
             |local| NdRange::new(local)?.with_local(local)?.geometry(self.signature(), 1);
         let local_size = local.map(one_group).transpose()?.map(|geometry| geometry.local_size);
-        let built = &self.program.0;
-        crate::engine::listing(
-            built.device.settings(),
-            &built.module,
-            self.index,
-            local_size.or(required),
-            form,
-        )
+        let mut known = Specialization::for_local_size(local_size.or(required));
+        known.are_buffers_disjoint = true;
+        self.recipe().listing(&known, form)
     }
 
     /// The work-group size that a launch over `range` would have, with 1 for each unused side.
@@ -77,19 +78,15 @@ impl Kernel {
         Ok(range.geometry(self.signature(), threads)?.local_size.map(|side| side as usize))
     }
 
-    /// A command that runs the kernel over `range`. Code for this launch is compiled now, if the
-    /// program has none yet.
+    /// A command that runs the kernel over `range`. With [`Engine::Jit`](crate::Engine::Jit), code
+    /// for this launch is compiled now if the program has none yet.
     pub fn launch(&self, arguments: &[Argument], range: &NdRange) -> Result<Command, Error> {
         self.check_image_shapes(arguments)?;
         let built = &self.program.0;
         let settings = built.device.settings();
         let geometry = range.geometry(self.signature(), settings.threads.get())?;
-        let variants = &built.variants[self.index];
-        let local_size = geometry.is_uniform().then_some(geometry.local_size);
-        let variant = variants.get(settings, &built.module, self.index, local_size)?;
-
         let values: Vec<_> = arguments.iter().map(Argument::as_value).collect();
-        let block = Arguments::new(variant.kernel(), &values).map_err(|error| match error {
+        let block = Arguments::new(self.signature(), &values).map_err(|error| match error {
             ArgumentError::Mismatch(_) => Error::Argument(error.to_string()),
             _ => Error::Resources(error.to_string()),
         })?;
@@ -101,7 +98,24 @@ impl Kernel {
             )));
         }
 
-        Ok(Command::new(KernelRun::new(self.clone(), variant, geometry, block, arguments)))
+        let mut shape =
+            Specialization::for_local_size(geometry.is_uniform().then_some(geometry.local_size));
+        shape.are_buffers_disjoint = are_disjoint(arguments);
+        let tiers = built.tiers[self.index].get_or_init(|| Mutex::new(Tiers::new(self.recipe())));
+        let choice = tiers.lock().choose(&shape, block.block())?;
+        if let Choice::Compile(upgrade) = &choice {
+            upgrade.compile().clone()?;
+        }
+        Ok(Command::new(KernelRun::new(self.clone(), choice, geometry, block, arguments)))
+    }
+
+    fn recipe(&self) -> Recipe {
+        let built = &self.program.0;
+        Recipe {
+            settings: built.device.shared_settings(),
+            module: Arc::clone(&built.module),
+            kernel: self.index,
+        }
     }
 
     fn check_image_shapes(&self, arguments: &[Argument]) -> Result<(), Error> {
@@ -119,4 +133,17 @@ impl Kernel {
         }
         Ok(())
     }
+}
+
+fn are_disjoint(arguments: &[Argument]) -> bool {
+    let reach = |argument: &Argument| match argument {
+        Argument::Buffer(buffer) => Some(buffer.reach()),
+        _ => None,
+    };
+    arguments.iter().enumerate().all(|(index, argument)| {
+        reach(argument).is_none_or(|own| {
+            let mut earlier = arguments[..index].iter().filter_map(reach);
+            earlier.all(|other| other.end <= own.start || own.end <= other.start)
+        })
+    })
 }

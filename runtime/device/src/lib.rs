@@ -24,9 +24,9 @@
 //! With [`Checks::OFF`], nothing stops a faulty kernel from touching any memory of the process.
 
 mod binary;
+mod cache;
 mod command;
 mod device;
-mod engine;
 mod error;
 mod event;
 pub mod features;
@@ -46,6 +46,7 @@ mod settings;
 mod sources;
 mod suppressions;
 mod svm;
+mod tiers;
 mod transfer;
 mod unit;
 mod variables;

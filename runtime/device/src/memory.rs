@@ -18,7 +18,7 @@ const HUGE_PAGE: usize = 2 << 20;
 /// What keeps a buffer's bytes alive.
 enum Storage {
     Heap { start: NonNull<u8>, layout: Layout },
-    Pages { _mapping: MmapRaw },
+    Pages(MmapRaw),
     Borrowed,
 }
 
@@ -42,7 +42,7 @@ unsafe impl Sync for Storage {}
 /// an event, and touch the same bytes, leave unspecified values there.
 #[derive(Clone)]
 pub struct Buffer {
-    _storage: Arc<Storage>,
+    storage: Arc<Storage>,
     address: usize,
     len: usize,
     is_read_only: bool,
@@ -75,7 +75,7 @@ impl Buffer {
     }
 
     fn over(storage: Storage, address: usize, len: usize) -> Self {
-        Self { _storage: Arc::new(storage), address, len, is_read_only: false, written: None }
+        Self { storage: Arc::new(storage), address, len, is_read_only: false, written: None }
     }
 
     fn on_heap(len: usize) -> Option<Self> {
@@ -96,7 +96,7 @@ impl Buffer {
         #[cfg(target_os = "linux")]
         let _ = mapping.advise(memmap2::Advice::HugePage);
         let first_page = mapping.as_mut_ptr().expose_provenance().next_multiple_of(HUGE_PAGE);
-        Some(Self::over(Storage::Pages { _mapping: mapping }, first_page + stagger, len))
+        Some(Self::over(Storage::Pages(mapping), first_page + stagger, len))
     }
 
     /// A view of `len` bytes from `offset`. A kernel that is given the view is kept inside it.
@@ -146,6 +146,19 @@ impl Buffer {
     /// The addresses that the buffer covers.
     pub fn addresses(&self) -> Range<usize> {
         self.address..self.address.saturating_add(self.len)
+    }
+
+    /// The addresses of the whole allocation, any of which a pointer into a shared block may reach.
+    pub(crate) fn reach(&self) -> Range<usize> {
+        match &*self.storage {
+            Storage::Heap { start, layout } => {
+                start.addr().get()..start.addr().get() + layout.size()
+            }
+            Storage::Pages(mapping) => {
+                mapping.as_ptr().addr()..mapping.as_ptr().addr() + mapping.len()
+            }
+            Storage::Borrowed => self.addresses(),
+        }
     }
 
     pub(crate) fn extent(&self) -> Extent {

@@ -7,9 +7,9 @@ use parking_lot::Mutex;
 use trefoil_abi::Reports;
 use trefoil_nir::{Module, Space};
 
-use crate::engine::Variants;
 use crate::guest::{self, COMPILER_STACK};
 use crate::sources::Sources;
+use crate::tiers::Tiers;
 use crate::variables::Variables;
 use crate::{Device, Error, Kernel, Unit};
 
@@ -24,8 +24,8 @@ pub(crate) struct Built {
     pub(crate) variables: Variables,
     pub(crate) sources: Arc<Sources>,
     pub(crate) reports: Reports,
-    /// One for each of the module's kernels.
-    pub(crate) variants: Vec<Variants>,
+    /// One for each of the module's kernels, made at its first launch.
+    pub(crate) tiers: Vec<OnceLock<Mutex<Tiers>>>,
     /// The kernels whose source is already in the profile log.
     pub(crate) profiled: Mutex<BTreeSet<usize>>,
     fingerprint: OnceLock<u32>,
@@ -59,7 +59,7 @@ impl Program {
             report.other.iter_mut().for_each(|other| quoted.complete(&mut other.place));
             reporter.report(report);
         });
-        let variants = module.kernels.iter().map(|_| Variants::default()).collect();
+        let tiers = module.kernels.iter().map(|_| OnceLock::new()).collect();
         let (profiled, fingerprint) = Default::default();
         Ok(Self(Arc::new(Built {
             device,
@@ -67,7 +67,7 @@ impl Program {
             variables,
             sources,
             reports,
-            variants,
+            tiers,
             profiled,
             fingerprint,
         })))
@@ -75,7 +75,7 @@ impl Program {
 
     /// Every kernel, in the order of the source.
     pub fn kernels(&self) -> impl ExactSizeIterator<Item = Kernel> {
-        (0..self.0.variants.len()).map(|index| Kernel::new(self.clone(), index))
+        (0..self.0.tiers.len()).map(|index| Kernel::new(self.clone(), index))
     }
 
     /// The kernel of this name.

@@ -16,7 +16,7 @@ use crate::{Checks, Error, Suppressions};
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Engine {
-    /// The JIT if it is compiled in, and otherwise the simulator.
+    /// The simulator at first, and the JIT once a kernel has enough work to repay compiling it.
     #[default]
     Auto,
     /// The SIMT simulator.
@@ -64,6 +64,10 @@ pub struct Settings {
     pub threads: NonZeroUsize,
     /// The instructions that the JIT may use.
     pub cpu: Cpu,
+    /// The folder that compiled code is kept in from one process to the next.
+    pub cache: Option<PathBuf>,
+    /// The most bytes that it may hold.
+    pub cache_size: u64,
     /// What the driver says that the device is.
     pub device_type: DeviceType,
     /// A file that each report is added to as a line of JSON, as well as going to standard error.
@@ -87,6 +91,8 @@ pub enum Setting {
     Target,
     Threads,
     Cpu,
+    Cache,
+    CacheSize,
     DeviceType,
     ReportLog,
     Suppress,
@@ -105,6 +111,8 @@ impl Setting {
             Self::Target => "TREFOIL_TARGET",
             Self::Threads => "TREFOIL_THREADS",
             Self::Cpu => "TREFOIL_CPU",
+            Self::Cache => "TREFOIL_CACHE",
+            Self::CacheSize => "TREFOIL_CACHE_SIZE",
             Self::DeviceType => "TREFOIL_DEVICE_TYPE",
             Self::ReportLog => "TREFOIL_REPORT_LOG",
             Self::Suppress => "TREFOIL_SUPPRESS",
@@ -122,6 +130,8 @@ impl Default for Settings {
             target: Target::default(),
             threads: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             cpu: Cpu::default(),
+            cache: user_cache_folder().map(|folder| folder.join("trefoil")),
+            cache_size: 512 << 20,
             device_type: DeviceType::default(),
             report_log: None,
             suppressions: Suppressions::default(),
@@ -164,6 +174,8 @@ impl Settings {
             Setting::Target => self.target = target(value)?,
             Setting::Threads => self.threads = threads(value)?,
             Setting::Cpu => self.cpu = one_of(value)?,
+            Setting::Cache => self.cache = (value != "off").then(|| value.into()),
+            Setting::CacheSize => self.cache_size = size(value)?,
             Setting::DeviceType => self.device_type = one_of(value)?,
             Setting::ReportLog => self.report_log = Some(value.into()),
             Setting::Suppress => self.suppressions = Suppressions::read(value.as_ref())?,
@@ -181,7 +193,7 @@ fn one_of<T: FromStr + VariantNames>(value: &str) -> Result<T, Error> {
 
 fn engine(value: &str) -> Result<Engine, Error> {
     match one_of(value)? {
-        Engine::Jit if !cfg!(feature = "llvm") => Err(crate::engine::no_jit()),
+        Engine::Jit if !cfg!(feature = "llvm") => Err(crate::tiers::no_jit()),
         engine => Ok(engine),
     }
 }
@@ -192,11 +204,28 @@ fn threads(value: &str) -> Result<NonZeroUsize, Error> {
         .ok_or_else(|| Error::Setting(format!("`{value}` is not a number from 1 to {MAX_THREADS}")))
 }
 
-fn timeout(value: &str) -> Result<Option<Duration>, Error> {
+fn user_cache_folder() -> Option<PathBuf> {
+    let named =
+        env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    named.or_else(|| Some(env::home_dir()?.join(".cache")))
+}
+
+/// A number and one of `units` after it, as a multiple of the unit whose name is empty.
+fn quantity(value: &str, units: &[(&str, f64)]) -> Option<f64> {
     let (number, unit) = value.split_at(value.find(char::is_alphabetic).unwrap_or(value.len()));
+    let (_, factor) = units.iter().find(|known| known.0.eq_ignore_ascii_case(unit))?;
+    number.trim().parse().ok().filter(|&number| number >= 0.0).map(|number: f64| number * factor)
+}
+
+fn size(value: &str) -> Result<u64, Error> {
+    let units = [("", 1.0), ("K", 1024.0), ("M", 1024_f64.powi(2)), ("G", 1024_f64.powi(3))];
+    let refused = || Error::Setting(format!("`{value}` is not a size such as 500M or 2G"));
+    quantity(value, &units).map(|bytes| bytes as u64).ok_or_else(refused)
+}
+
+fn timeout(value: &str) -> Result<Option<Duration>, Error> {
     let units = [("", 1.0), ("s", 1.0), ("ms", 1e-3), ("m", 60.0), ("h", 3600.0)];
-    let seconds = units.iter().find(|known| known.0 == unit).zip(number.trim().parse::<f64>().ok());
-    match seconds.and_then(|(unit, number)| Duration::try_from_secs_f64(number * unit.1).ok()) {
+    match quantity(value, &units).and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()) {
         None if value != "off" => Err(Error::Setting(format!(
             "`{value}` is not a number of seconds, a time such as 500ms or 2m, or off"
         ))),

@@ -1,5 +1,6 @@
 //! Code that has been compiled, but not yet lowered for a device.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use trefoil_lower::Checks as Instrumented;
@@ -35,16 +36,22 @@ pub struct Unit {
 }
 
 impl Unit {
-    /// Translates `source` to the IR.
+    /// Translates `source` to the IR. [`Device::compile`](crate::Device::compile) may be quicker.
     pub fn compile(source: &Source) -> Result<Self, Error> {
-        let (mut module, warnings) =
+        Self::compile_noting_dependencies(source).map(|(unit, _)| unit)
+    }
+
+    pub(crate) fn compile_noting_dependencies(
+        source: &Source,
+    ) -> Result<(Self, Vec<PathBuf>), Error> {
+        let frontend::Translated { mut module, warnings, dependencies } =
             guest::isolated(COMPILER_STACK, || frontend::translate(source))?;
         if source.allows_short_groups() {
             module.kernels.iter_mut().for_each(|kernel| kernel.allows_short_groups = true);
         }
         let optimize = !source.options.split_whitespace().any(|word| word == "-cl-opt-disable");
         let (module, name, texts) = (Arc::new(module), source.name.to_owned(), source.texts());
-        Ok(Self { module, name, texts, kind: UnitKind::Object, optimize, warnings })
+        Ok((Self { module, name, texts, kind: UnitKind::Object, optimize, warnings }, dependencies))
     }
 
     /// Joins `units`. What they still lack is only an error once a device builds the result.

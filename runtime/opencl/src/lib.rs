@@ -19,6 +19,7 @@ mod dispatch;
 mod enqueue;
 mod error;
 mod event;
+mod exit;
 mod ffi;
 mod info;
 mod kernel;

@@ -1,11 +1,15 @@
 //! What the vectoriser works out about a function before it translates it.
 
+mod bundle;
+mod cost;
 mod demand;
 mod offset;
 mod pressure;
 mod results;
 mod stride;
 
+pub use bundle::Bundles;
+pub use cost::{is_bound_by_accesses, is_faster_unvectorized};
 pub use demand::Demand;
 pub use offset::Terms;
 pub use pressure::register_pressure;

@@ -1,10 +1,11 @@
 //! A module being built: its types, constants, functions and blocks.
 #![allow(clippy::undocumented_unsafe_blocks, reason = "every call rests on the rule in `llvm`")]
 
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 use std::ptr;
 
 use inkwell::llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
+use inkwell::llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use inkwell::llvm_sys::prelude::{
     LLVMBasicBlockRef, LLVMBuilderRef, LLVMContextRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef,
 };
@@ -12,7 +13,7 @@ use inkwell::llvm_sys::{
     LLVMAttributeFunctionIndex, LLVMCallConv, LLVMLinkage, LLVMTypeKind, core as c,
 };
 
-use super::take_message;
+use super::{take_buffer, take_message};
 use crate::Error;
 
 /// A type.
@@ -117,6 +118,14 @@ impl Val {
         is_constant.then(|| unsafe { c::LLVMConstIntGetZExtValue(self.0) })
     }
 
+    /// What this was extended from with zeros, if it was, and from whole bytes.
+    pub fn without_zero_extension(self) -> Option<Self> {
+        let narrow = unsafe {
+            (!c::LLVMIsAZExtInst(self.0).is_null()).then(|| Val(c::LLVMGetOperand(self.0, 0)))
+        };
+        narrow.filter(|narrow| narrow.ty().bits() >= 8)
+    }
+
     /// What a function returns.
     pub fn result_type(self) -> Ty {
         Ty(unsafe { c::LLVMGetReturnType(c::LLVMGlobalGetValueType(self.0)) })
@@ -200,6 +209,29 @@ impl Ir {
         function
     }
 
+    /// For x86, a function that calls `function`, but keeps the caller's registers. Code around a rare call
+    /// is then both quicker to compile and free of spills.
+    pub fn preserving(&self, function: Val, name: &CStr, features: &str) -> Val {
+        let name = CString::new([name.to_bytes(), b".preserving"].concat()).unwrap_or_default();
+        let known = unsafe { c::LLVMGetNamedFunction(self.module, name.as_ptr()) };
+        if !known.is_null() {
+            return Val(known);
+        }
+        let params: Vec<_> = function.params().into_iter().map(Val::ty).collect();
+        let wrapper = self.internal_function(&name, &params, function.result_type());
+        unsafe {
+            c::LLVMSetFunctionCallConv(wrapper.0, LLVMCallConv::LLVMPreserveAllCallConv as u32)
+        };
+        // LLVM would clear the upper halves of the registers just after restoring them.
+        self.set_attribute(wrapper, "target-features", &format!("{features},-vzeroupper"));
+        self.at(self.here(), || {
+            self.begin(wrapper);
+            let result = self.call(function, &wrapper.params());
+            self.ret(Some(result).filter(|result| result.ty() != self.void()));
+        });
+        wrapper
+    }
+
     fn add_function(&self, name: &CStr, params: &[Ty], result: Ty) -> Val {
         unsafe {
             let ty = c::LLVMFunctionType(
@@ -211,22 +243,20 @@ impl Ir {
             let function = c::LLVMAddFunction(self.module, name.as_ptr(), ty);
             let no_unwind =
                 c::LLVMGetEnumAttributeKindForName(c"nounwind".as_ptr(), "nounwind".len());
-            let mut attributes = vec![c::LLVMCreateEnumAttribute(self.context, no_unwind, 0)];
-            for (key, value) in [("prefer-vector-width", "512"), ("probe-stack", "inline-asm")] {
-                let [key, value] =
-                    [key, value].map(|text| (text.as_ptr().cast(), text.len() as u32));
-                attributes.push(c::LLVMCreateStringAttribute(
-                    self.context,
-                    key.0,
-                    key.1,
-                    value.0,
-                    value.1,
-                ));
-            }
-            for attribute in attributes {
-                c::LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
-            }
+            let no_unwind = c::LLVMCreateEnumAttribute(self.context, no_unwind, 0);
+            c::LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, no_unwind);
+            self.set_attribute(Val(function), "prefer-vector-width", "512");
+            self.set_attribute(Val(function), "probe-stack", "inline-asm");
             Val(function)
+        }
+    }
+
+    fn set_attribute(&self, function: Val, key: &str, value: &str) {
+        let [key, value] = [key, value].map(|text| (text.as_ptr().cast(), text.len() as u32));
+        unsafe {
+            let attribute =
+                c::LLVMCreateStringAttribute(self.context, key.0, key.1, value.0, value.1);
+            c::LLVMAddAttributeAtIndex(function.0, LLVMAttributeFunctionIndex, attribute);
         }
     }
 
@@ -271,6 +301,10 @@ impl Ir {
         let failed = unsafe { LLVMVerifyModule(self.module, action, &mut message) } != 0;
         let message = unsafe { take_message(message) };
         if failed { Err(Error::Llvm(message)) } else { Ok(()) }
+    }
+
+    pub fn to_bitcode(&self) -> Vec<u8> {
+        unsafe { take_buffer(LLVMWriteBitcodeToMemoryBuffer(self.module)) }
     }
 
     pub fn to_text(&self) -> String {

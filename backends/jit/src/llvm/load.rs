@@ -1,13 +1,12 @@
 //! Linking an object file into this process, with LLVM's ORC.
 
 use std::ffi::CStr;
-use std::mem::ManuallyDrop;
 use std::ptr;
 
+use inkwell::llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use inkwell::llvm_sys::orc2::{self as orc, lljit};
 
 use super::check;
-use super::machine::Object;
 use crate::Error;
 
 /// Machine code that can be called until this is dropped.
@@ -30,11 +29,7 @@ impl Drop for LoadedCode {
 
 impl LoadedCode {
     /// Links `object` against `symbols`, and finds the function named `entry`.
-    pub fn new(
-        object: Object,
-        entry: &CStr,
-        symbols: &[(&CStr, *const ())],
-    ) -> Result<Self, Error> {
+    pub fn new(object: &[u8], entry: &CStr, symbols: &[(&CStr, *const ())]) -> Result<Self, Error> {
         let mut jit = ptr::null_mut();
         // SAFETY: a null builder asks for the defaults. Each call takes over the names, the unit
         // or the buffer that it is given, and the JIT is disposed of by `loaded` on any path.
@@ -57,7 +52,9 @@ impl LoadedCode {
                 library,
                 orc::LLVMOrcAbsoluteSymbols(pairs.as_mut_ptr(), pairs.len()),
             ))?;
-            check(lljit::LLVMOrcLLJITAddObjectFile(jit, library, ManuallyDrop::new(object).0))?;
+            let (start, name) = (object.as_ptr().cast(), c"kernel".as_ptr());
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(start, object.len(), name);
+            check(lljit::LLVMOrcLLJITAddObjectFile(jit, library, buffer))?;
             check(lljit::LLVMOrcLLJITLookup(jit, &mut loaded.entry, entry.as_ptr()))?;
             Ok(loaded)
         }

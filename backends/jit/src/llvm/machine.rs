@@ -1,10 +1,9 @@
 //! Cleaning up a module, and turning it into machine code.
 
 use std::ffi::{CStr, CString};
+use std::ptr;
 use std::sync::Once;
-use std::{ptr, slice};
 
-use inkwell::llvm_sys::prelude::LLVMMemoryBufferRef;
 use inkwell::llvm_sys::target_machine::{
     self as tm, LLVMCodeGenFileType, LLVMCodeGenOptLevel, LLVMCodeModel, LLVMRelocMode,
 };
@@ -13,7 +12,7 @@ use inkwell::llvm_sys::{core as c, target};
 use inkwell::targets::{InitializationConfig, Target};
 
 use super::masks::widen_masks;
-use super::{Ir, check, take_message};
+use super::{Ir, check, take_buffer, take_message};
 use crate::Error;
 use crate::host::Host;
 
@@ -30,20 +29,10 @@ pub fn host_cpu() -> (String, String) {
 /// LLVM's code generator for one processor.
 pub struct Machine(tm::LLVMTargetMachineRef);
 
-/// An object file in memory.
-pub struct Object(pub(super) LLVMMemoryBufferRef);
-
 impl Drop for Machine {
     fn drop(&mut self) {
         // SAFETY: we own it.
         unsafe { tm::LLVMDisposeTargetMachine(self.0) }
-    }
-}
-
-impl Drop for Object {
-    fn drop(&mut self) {
-        // SAFETY: we own it.
-        unsafe { c::LLVMDisposeMemoryBuffer(self.0) }
     }
 }
 
@@ -79,9 +68,8 @@ impl Machine {
         }
     }
 
-    pub fn optimize(&self, ir: &Ir, host: &Host) -> Result<(), Error> {
-        // Passes crash on a malformed module, and the host must not.
-        ir.verify()?;
+    /// For a verified module. With `packs_scalars`, like operations are joined into vectors again.
+    pub fn optimize(&self, ir: &Ir, host: &Host, packs_scalars: bool) -> Result<(), Error> {
         // SAFETY: the module is valid, and what is created here is disposed of here.
         unsafe {
             let (triple, layout) =
@@ -92,6 +80,9 @@ impl Machine {
             target::LLVMDisposeTargetData(layout);
         }
         self.run_passes(ir, PASSES)?;
+        if packs_scalars {
+            self.run_passes(ir, c"slp-vectorizer")?;
+        }
         if host.has_mask_registers {
             return Ok(());
         }
@@ -109,23 +100,16 @@ impl Machine {
         }
     }
 
-    pub fn object(&self, ir: &Ir) -> Result<Object, Error> {
+    pub fn object(&self, ir: &Ir) -> Result<Vec<u8>, Error> {
         self.emit(ir, LLVMCodeGenFileType::LLVMObjectFile)
     }
 
     pub fn assembly(&self, ir: &Ir) -> Result<String, Error> {
-        let text = self.emit(ir, LLVMCodeGenFileType::LLVMAssemblyFile)?;
-        // SAFETY: the buffer holds this many bytes until it is dropped.
-        let bytes = unsafe {
-            slice::from_raw_parts(
-                c::LLVMGetBufferStart(text.0).cast(),
-                c::LLVMGetBufferSize(text.0),
-            )
-        };
-        Ok(String::from_utf8_lossy(bytes).into_owned())
+        Ok(String::from_utf8_lossy(&self.emit(ir, LLVMCodeGenFileType::LLVMAssemblyFile)?)
+            .into_owned())
     }
 
-    fn emit(&self, ir: &Ir, kind: LLVMCodeGenFileType) -> Result<Object, Error> {
+    fn emit(&self, ir: &Ir, kind: LLVMCodeGenFileType) -> Result<Vec<u8>, Error> {
         let (mut message, mut buffer) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the module is valid, and one of the out-parameters becomes ours.
         unsafe {
@@ -136,7 +120,7 @@ impl Machine {
                 &mut message,
                 &mut buffer,
             ) {
-                0 => Ok(Object(buffer)),
+                0 => Ok(take_buffer(buffer)),
                 _ => Err(Error::Llvm(take_message(message))),
             }
         }

@@ -12,8 +12,9 @@ mod masks;
 
 use std::ffi::{CStr, c_char};
 
-use inkwell::llvm_sys::core::LLVMDisposeMessage;
+use inkwell::llvm_sys::core as c;
 use inkwell::llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use inkwell::llvm_sys::prelude::LLVMMemoryBufferRef;
 
 pub use build::Odds;
 pub use inkwell::llvm_sys::{
@@ -37,8 +38,21 @@ unsafe fn take_message(message: *mut c_char) -> String {
     // SAFETY: by the contract.
     unsafe {
         let text = CStr::from_ptr(message).to_string_lossy().into_owned();
-        LLVMDisposeMessage(message);
+        c::LLVMDisposeMessage(message);
         text
+    }
+}
+
+/// # Safety
+///
+/// `buffer` must be one that LLVM gave us to dispose of.
+unsafe fn take_buffer(buffer: LLVMMemoryBufferRef) -> Vec<u8> {
+    // SAFETY: by the contract; the buffer holds this many bytes until it is disposed of.
+    unsafe {
+        let start = c::LLVMGetBufferStart(buffer).cast();
+        let bytes = std::slice::from_raw_parts(start, c::LLVMGetBufferSize(buffer)).to_vec();
+        c::LLVMDisposeMemoryBuffer(buffer);
+        bytes
     }
 }
 

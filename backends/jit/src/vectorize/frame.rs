@@ -9,12 +9,14 @@ use trefoil_abi::{Geometry, WorkGroup};
 use trefoil_nir::SystemValue;
 
 use super::Unit;
+use crate::host::Host;
 use crate::llvm::{Ir, Label, Odds, Ty, Val};
 use crate::runtime::{self, Context, Exchange};
 
 /// The function being built. What does not change while it runs is read once, in its prologue.
 pub struct Frame<'a> {
     pub ir: &'a Ir,
+    host: &'a Host,
     context: Val,
     result: Ty,
     prologue: Label,
@@ -44,6 +46,7 @@ impl<'a> Frame<'a> {
         let (context, local_size) = (function.params()[0], unit.plan.local_size);
         Self {
             ir,
+            host: unit.host,
             context,
             result: function.result_type(),
             prologue,
@@ -182,10 +185,13 @@ impl<'a> Frame<'a> {
         self.ir.offset(self.context, offset_of!(Context, fuel) as u64)
     }
 
-    /// Calls a function of [`runtime`](crate::runtime), with the context before `args`.
+    /// Calls a function of [`runtime`], with the context before `args`.
     pub fn call_runtime(&self, name: &CStr, result: Ty, args: &[Val]) -> Val {
         let args = [&[self.context], args].concat();
         let params: Vec<_> = args.iter().map(|arg| arg.ty()).collect();
-        self.ir.call(self.ir.function(name, &params, result), &args)
+        let function = self.ir.function(name, &params, result);
+        let preserves = self.host.can_preserve_registers && runtime::RARE.contains(&name);
+        let wrapper = preserves.then(|| self.ir.preserving(function, name, &self.host.features));
+        self.ir.call(wrapper.unwrap_or(function), &args)
     }
 }

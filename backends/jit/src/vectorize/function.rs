@@ -12,7 +12,7 @@ use super::group::Slots;
 use super::lanes::FirstLane;
 use super::mask::Mask;
 use crate::Error;
-use crate::analysis::{Demand, Stepped, Strides};
+use crate::analysis::{Bundles, Demand, Stepped, Strides};
 use crate::llvm::{Ir, Label, Val};
 use crate::plan::Layout;
 use crate::runtime;
@@ -32,6 +32,7 @@ pub struct Translator<'a> {
     pub code: Stepped<'a>,
     pub strides: Strides,
     pub demand: Demand,
+    pub bundles: Bundles,
     pub uses: Uses,
     /// The lanes that run the current block.
     pub mask: Mask,
@@ -57,6 +58,7 @@ impl<'a> Translator<'a> {
         );
         let strides = Strides::new(&code);
         let demand = Demand::new(&code, &strides);
+        let bundles = Bundles::new(&code, &strides);
         let mut values = SecondaryMap::new();
         func.params().iter().zip(args).for_each(|(&param, &arg)| values[param] = smallvec![arg]);
         let (first_lanes, deferred) = (SecondaryMap::new(), FxHashMap::default());
@@ -70,6 +72,7 @@ impl<'a> Translator<'a> {
             code,
             strides,
             demand,
+            bundles,
             uses: Uses::new(func),
             mask,
             values,
@@ -130,6 +133,9 @@ impl<'a> Translator<'a> {
             }
             _ => return self.effect(inst).ok_or_else(refuse),
         };
+        if self.width() == 1 && func.ty(inst).is_data() {
+            self.values[inst].iter_mut().for_each(|part| *part = ir.lane(*part, 0));
+        }
         Ok(())
     }
 

@@ -94,7 +94,9 @@ impl Test {
     }
 
     fn matrix(&self) -> Result<Matrix> {
-        let base = self.device.settings()?;
+        let mut base = self.device.settings()?;
+        // A test is there to try the compiler.
+        base.cache = base.cache.filter(|_| self.device.sets(Setting::Cache));
         let mut matrix = Matrix {
             routes: self.route.map_or(Route::value_variants().to_vec(), |route| vec![route]),
             targets: ["scalar32", "vec4"].into_iter().filter_map(Target::builtin).collect(),

@@ -66,7 +66,7 @@ impl Program {
         };
         (source.options, source.headers, source.specialization) =
             (options, headers, &specialization);
-        Unit::compile(&source)
+        self.context.device.compile(&source)
     }
 }
 

@@ -23,7 +23,7 @@ impl Translator<'_> {
         });
         let places =
             super::scattered::Places { start: self.host_pointer(at.space, places.start), ..places };
-        let is_result_used = !self.uses.is_unused(at.inst);
+        let is_result_used = !self.uses.is_unused(at.members[0]);
         attempts.attempt(both(ir, are_inside, are_aligned), Odds::AlmostSure, || {
             let ty = self.vector_type(at);
             let is_one_place = !at.base.is_vector() && !self.code.is_varying(at.offset);

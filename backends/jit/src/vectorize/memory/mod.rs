@@ -6,6 +6,7 @@
 
 mod atomic;
 mod attempts;
+mod by_lane;
 mod private;
 mod run;
 mod scattered;
@@ -13,16 +14,18 @@ mod transpose;
 mod window;
 
 use trefoil_abi::AccessSite;
-use trefoil_nir::{AtomicOp, Class, Op, Space, Type, Value};
+use trefoil_nir::{AtomicOp, Class, Op, Space, Type, Value, Values};
 
 use super::function::{Parts, Translator};
+use crate::analysis::{Certainty, Terms};
 use crate::llvm::{Odds, Opcode, Ty, Val};
-use crate::runtime::{self, AccessInfo};
+use crate::runtime::{self, AccessInfo, Offsets};
 use attempts::Attempts;
 
 /// An access whose operands, but for the offset, have been translated.
 struct Access {
-    inst: Value,
+    /// One instruction, or a bundle.
+    members: Values,
     space: Space,
     ty: Type,
     atomic: Option<AtomicOp>,
@@ -53,20 +56,36 @@ impl Access {
 
 impl Translator<'_> {
     pub fn access(&mut self, inst: Value) -> Parts {
-        let (ir, func) = (self.ir, self.func);
-        let operands = func.memory_access(inst).expect("the module is valid");
+        let Some(members) = self.bundles.of(inst).cloned() else {
+            return self.access_together(Values::from_slice(&[inst]));
+        };
+        let is_load = self.func.ty(inst).is_data();
+        if Some(&inst) == if is_load { members.first() } else { members.last() } {
+            let mut parts = self.access_together(members.clone()).into_iter();
+            for member in members {
+                self.values[member] =
+                    parts.by_ref().take(self.func.ty(member).components()).collect();
+            }
+        }
+        self.values[inst].clone()
+    }
+
+    fn access_together(&mut self, members: Values) -> Parts {
+        let (ir, func, inst) = (self.ir, self.func, members[0]);
+        let all: Vec<_> = members.iter().filter_map(|&member| func.memory_access(member)).collect();
+        let operands = all[0];
         let at = &Access {
-            inst,
+            members,
             space: operands.space,
-            ty: operands.ty,
+            ty: operands.ty.with_components(all.iter().map(|one| one.ty.components()).sum()),
             atomic: if let Op::Atomic(_, _, atomic) = func.op(inst) {
                 Some(atomic.op)
             } else {
                 None
             },
-            data: operands
-                .data
+            data: all
                 .iter()
+                .flat_map(|one| one.data)
                 .flat_map(|&value| self.parts(value))
                 .map(|part| ir.as_int(part))
                 .collect(),
@@ -82,7 +101,7 @@ impl Translator<'_> {
         let is_uniform = !at.has_object_per_lane() && !self.code.is_varying(at.offset);
         match (at.space, at.atomic) {
             (Space::Private, Some(_)) => {}
-            (Space::Private, None) => self.try_private(at, &mut attempts),
+            (Space::Private, None) if self.width() > 1 => self.try_private(at, &mut attempts),
             (_, Some(op)) => self.try_atomic(at, op, &mut attempts),
             _ if is_uniform => {
                 let parts = self.uniform_access(at);
@@ -107,24 +126,39 @@ impl Translator<'_> {
         self.ir.int(at.ty.bits()).vector(self.width())
     }
 
-    /// The host's pointer for an address in a space other than private.
+    /// The host's pointer for an address in a space that lanes share, or of a step's only lane.
     fn host_pointer(&self, space: Space, address: Val) -> Val {
         match space {
             Space::Local => self.ir.offset(self.frame.local_memory(), address),
+            Space::Private => self.ir.offset(self.step.private, address),
             _ => self.ir.cast(Opcode::LLVMIntToPtr, address, self.ir.pointer()),
         }
     }
 
-    fn access_number(&self, at: &Access) -> Val {
-        let operands = self.func.memory_access(at.inst).expect("the module is valid");
-        let info = AccessInfo {
-            site: AccessSite::of(self.func, at.inst, &operands),
-            ty: at.ty,
-            atomic: at.atomic,
-            is_checked: at.size.is_some(),
-            has_object_per_lane: at.has_object_per_lane(),
+    /// What the runtime is told of private memory. Other accesses need not keep its address at hand.
+    fn private_for(&self, at: &Access) -> Val {
+        if at.space == Space::Private { self.step.private } else { self.ir.pointer().zero() }
+    }
+
+    /// The number of the first member's entry in the table. The others' follow.
+    fn access_number(&self, at: &Access, offsets: Offsets) -> Val {
+        let mut skipped = 0;
+        let register = |(index, &member): (usize, &Value)| {
+            let operands = self.func.memory_access(member).expect("the module is valid");
+            let info = AccessInfo {
+                site: AccessSite::of(self.func, member, &operands),
+                ty: operands.ty,
+                atomic: at.atomic,
+                is_checked: at.size.is_some(),
+                has_object_per_lane: at.has_object_per_lane(),
+                offsets,
+                skipped,
+                followers: at.members.len() - 1 - index,
+            };
+            skipped += operands.ty.bytes() as usize;
+            self.unit.register(|tables| &mut tables.accesses, info)
         };
-        self.unit.register(|tables| &mut tables.accesses, info)
+        at.members.iter().enumerate().map(register).collect::<Vec<_>>()[0]
     }
 
     /// All lanes access one place. Of those that store, the last wins.
@@ -137,7 +171,14 @@ impl Translator<'_> {
         });
         let pointer = pointers.finish(|| {
             let (offset, size) = (self.get_int(at.offset), at.size.unwrap_or(at.base));
-            let args = [self.access_number(at), self.first_active_item(), at.base, offset, size];
+            let args = [
+                self.access_number(at, Offsets::NONE),
+                self.first_active_item(),
+                at.base,
+                offset,
+                size,
+                self.private_for(at),
+            ];
             [self.frame.call_runtime(runtime::REDIRECT_STRAY, ir.pointer(), &args)]
                 .into_iter()
                 .collect()
@@ -151,7 +192,7 @@ impl Translator<'_> {
             .map(|index| ir.offset(pointer, index * at.element_bytes()));
         if at.is_load() {
             let bits = at.ty.bits();
-            let element = if bits >= 32 && self.is_read_as_float(at.inst) {
+            let element = if bits >= 32 && self.is_read_as_float(at.members[0]) {
                 ir.float(bits)
             } else {
                 ir.int(bits)
@@ -175,23 +216,53 @@ impl Translator<'_> {
 
     fn access_in_runtime(&mut self, at: &Access) -> Parts {
         let (ir, frame, ty) = (self.ir, self.frame, self.vector_type(at));
-        let (offset, size) = (self.get_int(at.offset), at.size.unwrap_or(ir.int(64).zero()));
-        let rows = if at.has_object_per_lane() { 3 } else { 1 };
-        for (row, lanes) in self.broadcast(&[offset, at.base, size][..rows]).into_iter().enumerate()
-        {
-            ir.store(lanes, frame.exchange_lanes(row));
+        let (offsets, common) = self.pass_offsets(at);
+        let size = at.size.unwrap_or(ir.int(64).zero());
+        if at.has_object_per_lane() {
+            let rows = (1..).zip(self.broadcast(&[at.base, size]));
+            rows.for_each(|(row, lanes)| ir.store(lanes, frame.exchange_lanes(row)));
         }
         for (index, part) in self.broadcast(&at.data).into_iter().enumerate() {
             ir.store(part, frame.exchange_data(index, ty));
         }
         let [base, size] = [at.base, size].map(|value| ir.lane(value, 0));
-        let private =
-            if at.space == Space::Private { self.step.private } else { ir.pointer().zero() };
-        let args =
-            [self.access_number(at), self.step.first_item, self.mask.bits(ir), base, size, private];
+        let (number, mask) = (self.access_number(at, offsets), self.mask.bits(ir));
+        let args = [number, self.step.first_item, mask, base, common, size, self.private_for(at)];
         frame.call_runtime(runtime::ACCESS_LANES, ir.void(), &args);
-        (0..self.func.ty(at.inst).components())
-            .map(|index| ir.load(ty, frame.exchange_data(index, ty)))
-            .collect()
+        let results = if at.is_load() { at.ty } else { self.func.ty(at.members[0]) };
+        (0..results.components()).map(|index| ir.load(ty, frame.exchange_data(index, ty))).collect()
+    }
+
+    /// Leaves the offsets in the exchange, but for a part that all lanes share, which it gives.
+    ///
+    /// Most of a kernel's code is on such rare paths, and wide vectors of 64-bit lanes are what
+    /// LLVM takes longest over. So this passes as little as it can.
+    fn pass_offsets(&mut self, at: &Access) -> (Offsets, Val) {
+        let ir = self.ir;
+        let terms = Terms::of(&self.code, at.offset);
+        let (index, scale, signed, common) = match &terms {
+            Some(terms @ Terms { index, .. }) => {
+                (index.value, index.scale, index.extends_sign, self.common_part(terms))
+            }
+            None => (at.offset, 1, false, ir.int(64).zero()),
+        };
+        let exact = self.stride(index).filter(|stride| stride.certainty == Certainty::Always);
+        let step = exact.filter(|_| self.first_lanes[index].is_some()).map(|stride| stride.step);
+        let indices = match step {
+            Some(_) => self.first_lane(index).value,
+            None => self.get_int(index),
+        };
+        let step = if indices.is_vector() { None } else { step.or(Some(0)) };
+        let ty = self.func.ty(index);
+        ir.store(ir.resize(indices, ty.bits().max(8), signed), self.frame.exchange_lanes(0));
+        (Offsets { ty: ty.with_bits(ty.bits().max(8)), signed, scale, step }, common)
+    }
+
+    /// The part of an offset besides its index.
+    fn common_part(&mut self, terms: &Terms) -> Val {
+        let ir = self.ir;
+        let add =
+            |sum, &(value, scale): &(Value, u64)| ir.add(sum, ir.mul(self.get_int(value), scale));
+        terms.uniform.iter().fold(ir.int(64).int(terms.constant), add)
     }
 }

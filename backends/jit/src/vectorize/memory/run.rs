@@ -22,42 +22,38 @@ impl Translator<'_> {
         let Some(stride) = stride.filter(|_| !at.has_object_per_lane()) else { return false };
         let is_dependable = stride.certainty != Certainty::Often;
         let odds = if is_dependable { Odds::AlmostSure } else { Odds::Likely };
-        if let Some(pitch) = self.dense_pitch(at, stride.step) {
+        let pitch = self.dense_pitch(at, stride.step);
+        // From 16 bytes a lane on, single loads leave less to shuffle than whole vectors do.
+        let is_by_lane_better =
+            at.bytes() >= 16 && stride.step != 0 && !self.unit.host.has_mask_registers;
+        if let Some(pitch) = pitch.filter(|_| !is_by_lane_better) {
             return self.try_dense(at, pitch, stride.step < 0, odds, attempts) && is_dependable;
         }
 
         let reach = stride.step.unsigned_abs() * last_lane;
         let before = if stride.step < 0 { reach } else { 0 };
         let (offset, is_inside) = self.first_offset(at, before, reach + at.bytes());
-        attempts.attempt(is_inside, odds, || {
+        let scatters = !at.is_load() && self.unit.host.has_mask_registers && !at.ty.is_vector();
+        let is_harmless = stride.step == 0
+            || scatters
+            || self.mask.is_full
+            || (at.is_load() && at.size.is_some());
+        let condition = both(ir, is_inside, (!is_harmless).then(|| self.mask.all(ir)));
+        attempts.attempt(condition, if is_harmless { odds } else { Odds::Likely }, || {
             let start = ir.offset(self.host_pointer(at.space, at.base), offset);
             if stride.step == 0 {
-                return self
-                    .broadcast(&self.access_one_place(at, start))
-                    .into_iter()
-                    .map(|part| ir.as_int(part))
-                    .collect();
+                let parts = self.broadcast(&self.access_one_place(at, start));
+                return parts.into_iter().map(|part| ir.as_int(part)).collect();
             }
-            if at.is_load() && (at.size.is_some() || self.mask.is_full) {
-                return self.load_spaced(at, start, stride.step);
+            if scatters {
+                let indices = self.count_up(ir.int(32).zero(), stride.step);
+                return self.access_places(at, Places { start, indices, scale: 1 }, self.mask);
             }
-            let indices = self.count_up(ir.int(32).zero(), stride.step);
-            self.access_places(at, Places { start, indices, scale: 1 }, self.mask)
+            // Loads at constant offsets beat a gather, which also waits for earlier stores to finish.
+            self.access_by_lane(at, |lane| ir.offset(start, (i64::from(lane) * stride.step) as u64))
         });
         // Inactive lanes often stray, as those past the end of the data do.
         is_dependable && (self.mask.is_full || stride.step == 0)
-    }
-
-    /// Loads at constant offsets beat a gather, which also waits for earlier stores to finish.
-    fn load_spaced(&self, at: &Access, start: Val, step: i64) -> Parts {
-        let ir = self.ir;
-        let component = |index: u64| {
-            let offset =
-                |lane: u64| lane.wrapping_mul(step as u64).wrapping_add(index * at.element_bytes());
-            let load = |lane| ir.load(ir.int(at.ty.bits()), ir.offset(start, offset(lane)));
-            ir.make_vector(&(0..self.width().into()).map(load).collect::<Vec<_>>())
-        };
-        (0..at.ty.components() as u64).map(component).collect()
     }
 
     /// The elements from one lane to the next, if whole vectors and shuffles beat going lane by lane.

@@ -84,10 +84,7 @@ impl Translator<'_> {
         if at.size.is_none() && !(index.fits_signed && (factor == 1 || is_small)) {
             return None;
         }
-        let mut shift = ir.int(64).int(terms.constant);
-        for &(value, scale) in &terms.uniform {
-            shift = ir.add(shift, ir.mul(self.get_int(value), scale));
-        }
+        let mut shift = self.common_part(terms);
         let mut indices = ir.resize(self.get_int(index.value), 32, index.extends_sign);
         let limit = at.size.map(|size| {
             // The index may be negative where the rest is positive, so whole elements move over to
@@ -108,21 +105,29 @@ impl Translator<'_> {
             if factor == 1 { Limit::Index(limit) } else { Limit::Other { values: indices, limit } }
         });
         Some((
-            Places { start: ir.add(at.base, shift), indices: ir.mul(indices, factor), scale },
+            Places {
+                start: ir.add(at.base, shift),
+                indices: if factor == 1 { indices } else { ir.mul(indices, factor) },
+                scale,
+            },
             limit,
         ))
     }
 
     pub(super) fn access_places(&self, at: &Access, places: Places, mask: Mask) -> Parts {
         let ir = self.ir;
-        let component = |index: usize| Places {
-            start: ir.offset(places.start, index as u64 * at.element_bytes()),
-            ..places
+        let by_lane = |indices| {
+            self.access_by_lane(at, |lane| {
+                ir.index(places.start, ir.lane(indices, u64::from(lane)), places.scale)
+            })
         };
-        if at.is_load() {
-            return (0..at.ty.components())
-                .map(|index| self.gather(component(index), at.ty.bits(), mask))
-                .collect();
+        match (at.is_load(), at.ty.is_vector()) {
+            (true, true) => return by_lane(self.with_harmless_lanes(places.indices, mask)),
+            (true, false) => {
+                return [self.gather(places, at.ty.bits(), mask)].into_iter().collect();
+            }
+            (false, true) if mask.is_full => return by_lane(places.indices),
+            (false, _) => {}
         }
         self.scatter(places, &at.data, mask);
         Parts::new()
@@ -137,11 +142,14 @@ impl Translator<'_> {
                 mask.lanes,
             );
         }
-        // Without the instruction, a mask would be a branch for each lane. Inactive lanes repeat
-        // an active one's read instead.
-        let indices =
-            ir.select(mask.lanes, places.indices, ir.lane(places.indices, mask.first(ir)));
+        // Without the instruction, a mask would be a branch for each lane.
+        let indices = self.with_harmless_lanes(places.indices, mask);
         self.gather(Places { indices, ..places }, bits, Mask::full(ir, self.width()))
+    }
+
+    /// Makes inactive lanes repeat an active one's read.
+    fn with_harmless_lanes(&self, indices: Val, mask: Mask) -> Val {
+        mask.blend(self.ir, indices, self.ir.lane(indices, mask.first(self.ir)))
     }
 
     /// Stores the components of each lane one after another.
@@ -185,25 +193,32 @@ impl Translator<'_> {
                 _ => vector,
             }
         };
-        let index_of = spill(places.indices, frame.exchange_lanes(0));
+        let narrow = places.indices.without_zero_extension();
+        let narrow_of = spill(narrow.unwrap_or(places.indices), frame.exchange_lanes(0));
+        let index_of = |lane| ir.resize(narrow_of(lane), 64, narrow.is_none());
         let row = |(row, &operand): (usize, &Val)| {
             spill(operand, frame.exchange_data(row, operand.ty().vector(self.width())))
         };
         let operands: Vec<_> = operands.iter().enumerate().map(row).collect();
-        let visit = |lane: Val| {
+        let read = |lane: Val| {
             let values: Parts = operands.iter().map(|operand_of| operand_of(lane)).collect();
-            body(lane, ir.index(places.start, index_of(lane), places.scale), &values);
+            (lane, index_of(lane), values)
+        };
+        let visit = |(lane, index, values): (Val, Val, Parts)| {
+            body(lane, ir.index(places.start, index, places.scale), &values);
         };
         if mask.is_full {
             let unrolled = u64::from(self.width().min(8));
             return ir.repeat(ir.int(64).zero(), |first| {
-                (0..unrolled).for_each(|ahead| visit(ir.add(first, ahead)));
+                // All are read first: a load may have to wait for the address of each earlier store.
+                let lanes: Vec<_> = (0..unrolled).map(|ahead| read(ir.add(first, ahead))).collect();
+                lanes.into_iter().for_each(visit);
                 let next = ir.add(first, unrolled);
                 (next, ir.ult(next, u64::from(self.width())), ())
             });
         }
         ir.repeat(mask.bits(ir), |left| {
-            visit(ir.total("llvm.cttz", left));
+            visit(read(ir.total("llvm.cttz", left)));
             let rest = ir.and(left, ir.sub(left, 1));
             (rest, ir.ne(rest, 0), ())
         });

@@ -1,5 +1,7 @@
 //! A launch as a command: its work-groups, and what watches over them.
 
+mod pace;
+
 use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,14 +12,15 @@ use trefoil_abi::{
 
 use crate::command::Work;
 use crate::device::append_json;
-use crate::engine::Variant;
 use crate::svm::Snapshot;
+use crate::tiers::{Choice, Variant};
 use crate::{Argument, Error, Kernel, Profile};
 
 /// A launch, with everything that its addresses point to.
 pub(crate) struct KernelRun {
     kernel: Kernel,
-    variant: Arc<Variant>,
+    choice: Choice,
+    pace: pace::Pace,
     geometry: Geometry,
     arguments: Arguments,
     _objects: Vec<Argument>,
@@ -31,7 +34,7 @@ impl KernelRun {
     /// `values` are what `arguments` was laid out from.
     pub(crate) fn new(
         kernel: Kernel,
-        variant: Arc<Variant>,
+        choice: Choice,
         geometry: Geometry,
         arguments: Arguments,
         values: &[Argument],
@@ -54,11 +57,41 @@ impl KernelRun {
             watchdog: settings.timeout.map(|limit| Box::new(Watchdog::new(limit))),
             profiler: settings.profile_log.as_ref().map(|_| Profiler::default()),
             kernel,
-            variant,
+            choice,
+            pace: pace::Pace::default(),
             geometry,
             arguments,
             checks,
         }
+    }
+
+    /// A launch of `variant` with nothing watching it.
+    fn launch_of<'a>(&'a self, variant: &'a Variant) -> Launch<'a> {
+        let built = &self.kernel.program.0;
+        let mut launch = Launch::new(
+            &variant.module,
+            variant.kernel(),
+            self.geometry,
+            &self.arguments,
+            built.variables.addresses(),
+            &built.reports,
+        );
+        launch.allocations = &self.shared_memory.extents;
+        launch
+    }
+
+    fn run_on(&self, variant: &Variant, groups: Range<u64>) -> Result<(), Error> {
+        let checker = self.checks.as_deref().map(Checker::new);
+        let mut launch = self.launch_of(variant);
+        launch.checker = checker.as_ref();
+        launch.watchdog = self.watchdog.as_deref();
+        launch.profiler = self.profiler.as_ref();
+        if launch.has_time_left() {
+            // SAFETY: `launch_of` made the launch.
+            unsafe { run_groups(variant, &launch, groups) }?;
+        }
+        let limit = self.kernel.program.0.device.settings().timeout.filter(|_| launch.is_stopped());
+        limit.map_or(Ok(()), |limit| Err(Error::Timeout(limit)))
     }
 
     fn profile(&self, profiler: &Profiler) -> Profile {
@@ -94,39 +127,31 @@ thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
 }
 
+/// # Safety
+///
+/// `launch` must be from [`KernelRun::launch_of`] with a variant of its choice. That was made for the
+/// kernel and the launch's shape, and the run keeps every object alive. A user who turns the checks
+/// off vouches for the kernel.
+unsafe fn run_groups(
+    variant: &Variant,
+    launch: &Launch<'_>,
+    groups: Range<u64>,
+) -> Result<(), Error> {
+    // SAFETY: by the contract.
+    let run = |scratch: &mut _| unsafe { variant.engine.run(launch, groups.clone(), scratch) };
+    // A host may wait for a queue while it exits, when its thread's variables are gone.
+    let result = SCRATCH.try_with(|scratch| run(&mut scratch.borrow_mut()));
+    let result = result.unwrap_or_else(|_| run(&mut Scratch::default()));
+    result.map_err(|error| Error::Resources(error.to_string()))
+}
+
 impl Work for KernelRun {
     fn pieces(&self) -> u64 {
         self.geometry.group_count()
     }
 
     fn run(&self, groups: Range<u64>) -> Result<(), Error> {
-        let (built, variant) = (&self.kernel.program.0, &self.variant);
-        let checker = self.checks.as_deref().map(Checker::new);
-        let mut launch = Launch::new(
-            &variant.module,
-            variant.kernel(),
-            self.geometry,
-            &self.arguments,
-            built.variables.addresses(),
-            &built.reports,
-        );
-        launch.allocations = &self.shared_memory.extents;
-        launch.checker = checker.as_ref();
-        launch.watchdog = self.watchdog.as_deref();
-        launch.profiler = self.profiler.as_ref();
-
-        if launch.has_time_left() {
-            // SAFETY: the variant was chosen for this kernel and local size, and `self` keeps every
-            // object alive. A user who turns the checks off vouches for the kernel.
-            let run =
-                |scratch: &mut _| unsafe { variant.engine.run(&launch, groups.clone(), scratch) };
-            // A host may wait for a queue while it exits, when its thread's variables are gone.
-            let result = SCRATCH.try_with(|scratch| run(&mut scratch.borrow_mut()));
-            let result = result.unwrap_or_else(|_| run(&mut Scratch::default()));
-            result.map_err(|error| Error::Resources(error.to_string()))?;
-        }
-        let limit = built.device.settings().timeout.filter(|_| launch.is_stopped());
-        limit.map_or(Ok(()), |limit| Err(Error::Timeout(limit)))
+        self.run_on_best(groups)
     }
 
     fn finish(&self) {

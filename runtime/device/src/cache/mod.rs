@@ -1,0 +1,170 @@
+//! Compiled code on disk, which any number of processes share.
+//!
+//! An entry is a file named by the hash of its key and of Trefoil's build. It is written under
+//! another name and then renamed, and starts with a checksum. Whatever goes wrong is a miss.
+
+mod units;
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::SystemTime;
+
+use findshlibs::{Avma, IterationControl, Segment, SharedLibrary, TargetSharedLibrary};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
+
+use crate::Settings;
+
+/// The folder of this format, inside the one that the user names.
+const VERSION: &str = "v1";
+/// Each has an equal share of the size, so that making room only has to list a few files.
+const SHARDS: u64 = 64;
+const DRAFT_PREFIX: &str = "draft";
+
+/// The linker's id for the file that this code is in.
+static BUILD: LazyLock<Option<Vec<u8>>> = LazyLock::new(|| {
+    let (here, mut build) = (Avma((&raw const BUILD).addr()), None);
+    TargetSharedLibrary::each(|file| {
+        if !file.segments().any(|segment| segment.is_load() && segment.contains_avma(file, here)) {
+            return IterationControl::Continue;
+        }
+        build = file.id().map(|id| id.as_bytes().to_vec());
+        IterationControl::Break
+    });
+    build
+});
+
+#[derive(Clone)]
+pub(crate) struct Cache {
+    folder: PathBuf,
+    shard_size: u64,
+}
+
+/// Names an entry.
+#[derive(Clone, Copy)]
+struct Key(u128);
+
+impl Key {
+    /// `None` in a build that has no id, which could not tell its entries from another's.
+    fn of<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Option<Self> {
+        let mut hasher = Xxh3::new();
+        hasher.update(BUILD.as_deref()?);
+        for part in parts {
+            hasher.update(&part.len().to_le_bytes());
+            hasher.update(part);
+        }
+        Some(Self(hasher.digest128()))
+    }
+
+    /// Also tells an entry from one that was copied over it.
+    fn checksum(self, contents: &[u8]) -> [u8; 8] {
+        xxh3_64_with_seed(contents, self.0 as u64).to_le_bytes()
+    }
+}
+
+impl Cache {
+    pub(crate) fn of(settings: &Settings) -> Option<Self> {
+        let folder = std::path::absolute(settings.cache.as_ref()?).ok()?.join(VERSION);
+        Some(Self { folder, shard_size: settings.cache_size / SHARDS })
+    }
+
+    fn shard(&self, key: Key) -> PathBuf {
+        self.folder.join(format!("{:02x}", key.0 as u64 % SHARDS))
+    }
+
+    fn path(&self, key: Key) -> PathBuf {
+        self.shard(key).join(format!("{:032x}", key.0))
+    }
+
+    fn read(&self, key: Key) -> Option<Vec<u8>> {
+        let path = self.path(key);
+        fs::metadata(&path)
+            .ok()
+            .filter(|found| found.is_file() && found.len() <= self.shard_size)?;
+        let (mut file, mut checksum, mut contents) = (File::open(path).ok()?, [0; 8], Vec::new());
+        file.read_exact(&mut checksum).and_then(|()| file.read_to_end(&mut contents)).ok()?;
+        // The entries that were used longest ago go first.
+        let _ = file.set_modified(SystemTime::now());
+        (checksum == key.checksum(&contents)).then_some(contents)
+    }
+
+    fn write(&self, key: Key, contents: &[u8]) -> io::Result<()> {
+        let (shard, entry) = (self.shard(key), [&key.checksum(contents), contents].concat());
+        let room =
+            self.shard_size.checked_sub(entry.len() as u64).ok_or(io::ErrorKind::FileTooLarge)?;
+        // Entries are run as machine code, so they are the user's alone.
+        DirBuilder::new().recursive(true).mode(0o700).create(&shard)?;
+        shrink(&shard, room)?;
+        let mut draft = tempfile::NamedTempFile::with_prefix_in(DRAFT_PREFIX, shard)?;
+        draft.write_all(&entry)?;
+        draft.persist(self.path(key))?;
+        Ok(())
+    }
+}
+
+/// Removes the oldest files of a shard, drafts that were left behind too, until the rest fit `size`.
+fn shrink(shard: &Path, size: u64) -> io::Result<()> {
+    let describe = |file: fs::DirEntry| {
+        let name = file.file_name().into_string().ok()?;
+        let is_ours = name.starts_with(DRAFT_PREFIX)
+            || (name.len() == 32 && u128::from_str_radix(&name, 16).is_ok());
+        let metadata = file.metadata().ok().filter(|_| is_ours)?;
+        Some((metadata.modified().ok()?, metadata.len(), file.path()))
+    };
+    let mut files: Vec<_> = fs::read_dir(shard)?.flatten().filter_map(describe).collect();
+    files.sort_unstable();
+    let mut kept = 0;
+    for (_, length, path) in files.into_iter().rev() {
+        kept += length;
+        if kept > size {
+            let _ = fs::remove_file(path);
+        }
+    }
+    Ok(())
+}
+
+// SAFETY: an entry's name and checksum cover its key and the build, and others cannot write the folder.
+#[cfg(feature = "llvm")]
+unsafe impl trefoil_jit::CodeCache for Cache {
+    fn get(&self, key: &[u8]) -> Option<Vec<u8>> {
+        self.read(Key::of([b"code", key])?)
+    }
+
+    fn put(&self, key: &[u8], code: &[u8]) {
+        Key::of([b"code", key]).map(|key| self.write(key, code));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn key(number: u32) -> Key {
+        Key::of([&number.to_le_bytes()[..]]).unwrap()
+    }
+
+    #[test]
+    fn a_damaged_or_misplaced_entry_is_a_miss() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache { folder: folder.path().into(), shard_size: 100 };
+        [0, 1].iter().for_each(|&number| cache.write(key(number), b"code").unwrap());
+        assert_eq!(cache.read(key(0)).unwrap(), b"code");
+        let [whole, other] = [0, 1].map(|number| fs::read(cache.path(key(number))).unwrap());
+        for damaged in [&whole[..5], &whole[..11], &[&whole[..11], b"E"].concat(), &other] {
+            fs::write(cache.path(key(0)), damaged).unwrap();
+            assert_eq!(cache.read(key(0)), None);
+        }
+    }
+
+    #[test]
+    fn the_size_is_capped() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache { folder: folder.path().into(), shard_size: 250 };
+        (0..1000).for_each(|number| cache.write(key(number), &[7; 100]).unwrap());
+        let kept = (0..1000).filter(|&number| cache.read(key(number)).is_some());
+        assert_eq!(kept.count() as u64, 2 * SHARDS);
+        assert!(cache.write(key(0), &[7; 250]).is_err());
+    }
+}
