@@ -34,7 +34,8 @@ def median(shrink: int) -> Case:
 
 def options(shrink: int) -> Case:
     n = (1 << 19) // shrink**2
-    price, strike, years = random().uniform([[5], [5], [0.25]], [[30], [30], [10]], (3, n))
+    price, strike = random().uniform(5, 30, (2, n))
+    years = floats(n, seed=2).astype(f64) * 10 + 0.25
 
     def cdf(x: np.ndarray) -> np.ndarray:
         terms = [1.330274429, -1.821255978, 1.781477937, -0.356563782, 0.31938153, 0]
@@ -73,7 +74,7 @@ def particles(shrink: int) -> Case:
 
 def spheres(shrink: int) -> Case:
     n, count = 512 // shrink, 64
-    scene = floats(count, 5) * f32([4, 4, 2, 0.3, 0]) + f32([0, 0, 4, 0.1, 0])
+    scene = (floats(count, 5) * [4, 4, 2, 0.3, 0] + [0, 0, 4, 0.1, 0]).astype(f32)
     scene[:, 4].view(i32)[:] = np.arange(count)
 
     def expected() -> np.ndarray:

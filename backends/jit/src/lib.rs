@@ -14,12 +14,12 @@ use std::ops::Range;
 
 use thiserror::Error;
 use trefoil_abi::{Engine, Launch, OutOfMemory, Scratch};
-use trefoil_nir::{Function, Module, Target, ValidationError};
+use trefoil_nir::{Module, Target, ValidationError};
 
 pub use host::Cpu;
 use host::Host;
 use llvm::{Ir, LoadedCode, Machine};
-use plan::Plan;
+use plan::{Plan, Size};
 use runtime::Tables;
 
 /// Why a kernel cannot be compiled.
@@ -76,11 +76,15 @@ pub unsafe trait CodeCache {
     fn put(&self, key: &[u8], code: &[u8]);
 }
 
+/// More than one lane of one value of the IR can come to in spills, if none shares its place.
+const STACK_PER_LANE: usize = 64;
+
 /// A kernel in machine code.
 pub struct JitKernel {
     code: LoadedCode,
     plan: Plan,
     tables: Tables,
+    stack_bytes: usize,
 }
 
 impl JitKernel {
@@ -106,7 +110,9 @@ impl JitKernel {
             }
         };
         let code = LoadedCode::new(&object, vectorize::ENTRY, &runtime::symbols())?;
-        Ok(Self { code, plan: translation.plan, tables: translation.tables })
+        let Translation { plan, tables, .. } = translation;
+        let values: usize = module.functions.values().map(|func| func.value_count()).sum();
+        Ok(Self { code, plan, tables, stack_bytes: values * plan.width as usize * STACK_PER_LANE })
     }
 
     /// The code that [`Self::new`] would make, as text.
@@ -120,21 +126,11 @@ impl JitKernel {
     }
 }
 
-/// LLVM's good register allocator is quadratic in branches, of which each access adds some. Past
-/// this many in a function, it would take the better part of a minute.
-const MOST_BRANCHES: usize = 1200;
-
-fn is_moderate(func: &Function) -> bool {
-    let accesses = func.insts().filter(|&inst| func.memory_access(inst).is_some());
-    accesses.count() + func.blocks.len() <= MOST_BRANCHES
-}
-
 struct Translation {
     ir: Ir,
     host: Host,
     plan: Plan,
     tables: Tables,
-    is_thorough: bool,
 }
 
 impl Translation {
@@ -148,27 +144,33 @@ impl Translation {
         let tables = vectorize::translate(&ir, module, kernel, &plan, &host)?;
         // LLVM crashes on a malformed module, and the host must not.
         ir.verify()?;
-        Ok(Self { ir, host, plan, tables, is_thorough: module.functions.values().all(is_moderate) })
+        Ok(Self { ir, host, plan, tables })
     }
 
     /// All that LLVM is given, and so all that the machine code depends on.
     fn key(&self) -> Vec<u8> {
-        let Self {
-            host: Host { name, features, .. }, is_thorough, plan: Plan { width, .. }, ..
-        } = self;
-        [format!("{name} {features} {is_thorough} {width}\n").into_bytes(), self.ir.to_bitcode()]
+        let (Host { name, features, .. }, Plan { width, size, .. }) = (&self.host, &self.plan);
+        [format!("{name} {features} {width} {size:?}\n").into_bytes(), self.ir.to_bitcode()]
             .concat()
     }
 
     /// Optimises the module, and gives what turns it into machine code.
     fn optimized(&self) -> Result<Machine, Error> {
-        let machine = Machine::new(&self.host, self.is_thorough)?;
-        machine.optimize(&self.ir, &self.host, self.plan.width == 1 && self.is_thorough)?;
+        let is_thorough = self.plan.size != Size::Huge;
+        let machine = Machine::new(&self.host, is_thorough)?;
+        machine.adopt(&self.ir);
+        if is_thorough {
+            machine.optimize(&self.ir, &self.host, self.plan.width == 1)?;
+        }
         Ok(machine)
     }
 }
 
 impl Engine for JitKernel {
+    fn stack_bytes(&self) -> usize {
+        self.stack_bytes
+    }
+
     unsafe fn run(
         &self,
         launch: &Launch<'_>,

@@ -35,8 +35,36 @@ pub enum Layout {
     Packed,
 }
 
+/// Much of LLVM is quadratic in a function's branches, of which each access adds some. So the larger
+/// a kernel is, the less LLVM sees and does at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Size {
+    /// The whole kernel is one function.
+    Usual,
+    /// A step of each region is a function of its own, with no loop around it to hoist things from.
+    Large,
+    /// And LLVM only selects instructions, quickly and badly.
+    Huge,
+}
+
+impl Size {
+    fn of(module: &Module) -> Self {
+        let weight = |func: &Function| {
+            let accesses = func.insts().filter(|&inst| func.memory_access(inst).is_some());
+            accesses.count() + func.blocks.len() + func.inst_count() / 20
+        };
+        let weights = || module.functions.values().map(weight);
+        match (weights().sum(), weights().max()) {
+            (_, Some(1500..)) => Self::Huge,
+            (200_usize.., _) => Self::Large,
+            _ => Self::Usual,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
+    pub size: Size,
     /// The lanes in a step: a power of two.
     pub width: u32,
     pub layout: Layout,
@@ -50,6 +78,7 @@ impl Plan {
     pub fn new(module: &Module, kernel: &Kernel, options: &Options, host: &Host) -> Self {
         let Options { local_size, is_stoppable, are_buffers_disjoint, .. } = *options;
         let mut plan = Self {
+            size: Size::of(module),
             width: host.lanes,
             layout: Layout::Rows(Axis::X),
             local_size,
@@ -80,6 +109,7 @@ impl Plan {
             func.insts().filter_map(|inst| func.memory_access(inst)).any(|at| at.ty == Type::B8)
         };
         let most = if module.functions.values().any(has_bytes) { most } else { most.min(4) };
+        let most = if plan.size == Size::Huge { 1 } else { most };
         let wider = [8, 4, 2]
             .into_iter()
             .filter(|&vectors| vectors <= most)

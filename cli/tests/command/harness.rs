@@ -49,6 +49,7 @@ impl Folder {
 
 pub fn trefoil(folder: &Path, line: &str) -> Outcome {
     let mut command = Command::new(env!("CARGO_BIN_EXE_trefoil"));
+    command.env("TREFOIL_CACHE", "off");
     let output = command.args(shlex::split(line).unwrap()).current_dir(folder).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     let status = output.status.code().expect("no signal");

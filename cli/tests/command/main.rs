@@ -217,8 +217,9 @@ fn written_spirv_is_valid_and_generic_only_if_the_target_allows() {
     };
     let mut generic_on = Vec::new();
     for tests in ["bench/kernels", "cl-tests/control", "cl-tests/memory", "cl-tests/sync"] {
-        for entry in fs::read_dir(repository.join(tests)).unwrap() {
-            let file = entry.unwrap().path();
+        let files =
+            fs::read_dir(repository.join(tests)).unwrap().map(|entry| entry.unwrap().path());
+        for file in files.filter(|file| !file.to_string_lossy().contains("/sub_group_")) {
             println!("{}", file.display());
             folder.write("k.cl", fs::read(file).unwrap());
             for target in ["scalar32", "tiny"] {

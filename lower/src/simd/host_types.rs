@@ -30,15 +30,27 @@ fn half_arithmetic(b: &Builder<'_>, op: AluOp, args: &[Value]) -> Value {
         (FNeg, &[x]) => return b.ixor(x, sign),
         (FAbs, &[x]) => return b.iand(x, !sign),
         (FCopySign, &[x, y]) => return b.ior(b.iand(x, !sign), b.iand(y, sign)),
+        (FFma, &[x, y, z]) => return half_fma(b, [x, y, z].map(|half| b.f2f(32, half))),
         _ => {}
     }
     // A float has over twice the digits of a half, so rounding a basic operation twice is harmless.
-    let bits = if op == FFma || op.flags().contains(AluFlags::EXPENSIVE) { 64 } else { 32 };
+    let bits = if op.flags().contains(AluFlags::EXPENSIVE) { 64 } else { 32 };
     let widen = |(class, &arg): (&Class, &Value)| {
         Operand::from(if *class == Class::Float { b.f2f(bits, b.f2f(32, arg)) } else { arg })
     };
     let result = b.alu(op, &op.operands().iter().zip(args).map(widen).collect::<Vec<_>>());
     if op.result() == Class::Float { float_to_half(b, result) } else { result }
+}
+
+/// The product is exact in a float. The sum is rounded to odd, by its error (Knuth's two-sum), so
+/// that rounding it again gives what rounding once would.
+fn half_fma(b: &Builder<'_>, [x, y, z]: [Value; 3]) -> Value {
+    let product = b.fmul(x, y);
+    let sum = b.fadd(product, z);
+    let of_z = b.fsub(sum, product);
+    let error = b.fadd(b.fsub(product, b.fsub(sum, of_z)), b.fsub(z, of_z));
+    let towards_zero = b.isub(sum, b.ushr(b.ixor(sum, error), 31));
+    b.f2f(16, b.select(b.flt(0.0, b.fabs(error)), b.ior(towards_zero, 1), sum))
 }
 
 fn half_conversion(b: &Builder<'_>, conversion: Conversion, bits: u32, x: Value) -> Option<Value> {

@@ -39,6 +39,11 @@ pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
 
 /// A kernel that is ready to run.
 pub trait Engine: Send + Sync {
+    /// The most stack that the kernel's own code may take.
+    fn stack_bytes(&self) -> usize {
+        0
+    }
+
     /// Runs some work-groups, numbered as by [`Geometry::group`], on the calling thread.
     ///
     /// The thread must have the default floating-point environment.

@@ -16,6 +16,7 @@ from client import DRIVER, Compile, only_kernel, to_spirv
 VENDORS = tempfile.TemporaryDirectory()
 Path(VENDORS.name, "trefoil.icd").write_text(f"{DRIVER}\n")
 os.environ["OCL_ICD_VENDORS"] = VENDORS.name
+os.environ |= {"TREFOIL_CACHE": "off", "PYOPENCL_NO_CACHE": "1"}
 
 
 @pytest.fixture

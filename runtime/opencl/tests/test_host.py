@@ -81,8 +81,8 @@ def test_doctor_finds_everything() -> None:
     assert "PROBLEM  driver      TREFOIL_DRIVER names /nowhere.so" in broken.stdout
 
 
-def test_the_simulator_prints_and_samples_too() -> None:
-    """A process has one engine, so those tests run again in another."""
+def test_the_jit_prints_and_samples_too() -> None:
+    """Kernels as small as those tests' stay on the simulator, so they run again on the JIT."""
     files = [Path(__file__).with_name(name) for name in ["test_printf.py", "test_sampling.py"]]
-    result = run(sys.executable, "-m", "pytest", "-q", *files, TREFOIL_ENGINE="sim")
+    result = run(sys.executable, "-m", "pytest", "-q", *files, TREFOIL_ENGINE="jit")
     assert result.returncode == 0, result.stdout

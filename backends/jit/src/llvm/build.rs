@@ -426,6 +426,17 @@ impl Ir {
         };
     }
 
+    /// Goes on in a new block, in a way that LLVM does not undo.
+    pub fn end_block(&self) {
+        let next = self.label();
+        unsafe {
+            let address = c::LLVMBlockAddress(c::LLVMGetBasicBlockParent(next.0), next.0);
+            self.intrinsic("llvm.fake.use", &[], &[Val(address)]);
+        }
+        self.jump(next);
+        self.go_to(next);
+    }
+
     /// Builds code that runs unless `condition` holds.
     pub fn unless(&self, condition: Val, odds: Odds, build: impl FnOnce()) {
         let (body, after) = (self.label(), self.label());

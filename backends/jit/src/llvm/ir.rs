@@ -50,6 +50,10 @@ impl Ty {
         Self(unsafe { c::LLVMVectorType(self.element().0, lanes) })
     }
 
+    pub fn array(self, length: usize) -> Self {
+        Self(unsafe { c::LLVMArrayType2(self.0, length as u64) })
+    }
+
     /// The type with as many lanes as this one, of another element.
     pub fn of(self, element: Self) -> Self {
         self.lanes().map_or(element, |lanes| element.vector(lanes))

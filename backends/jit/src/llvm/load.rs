@@ -30,6 +30,7 @@ impl Drop for LoadedCode {
 impl LoadedCode {
     /// Links `object` against `symbols`, and finds the function named `entry`.
     pub fn new(object: &[u8], entry: &CStr, symbols: &[(&CStr, *const ())]) -> Result<Self, Error> {
+        super::machine::initialize();
         let mut jit = ptr::null_mut();
         // SAFETY: a null builder asks for the defaults. Each call takes over the names, the unit
         // or the buffer that it is given, and the JIT is disposed of by `loaded` on any path.

@@ -26,6 +26,12 @@ pub fn host_cpu() -> (String, String) {
     unsafe { (take_message(tm::LLVMGetHostCPUName()), take_message(tm::LLVMGetHostCPUFeatures())) }
 }
 
+/// Registers the host's target with LLVM. If that fails, so does its first use, with a better message.
+pub(super) fn initialize() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| _ = Target::initialize_native(&InitializationConfig::default()));
+}
+
 /// LLVM's code generator for one processor.
 pub struct Machine(tm::LLVMTargetMachineRef);
 
@@ -39,9 +45,7 @@ impl Drop for Machine {
 impl Machine {
     /// Unless `thorough`, code is made about ten times as fast, and runs several times slower.
     pub fn new(host: &Host, thorough: bool) -> Result<Self, Error> {
-        static INITIALIZE: Once = Once::new();
-        // If this fails, so does the look-up below, with a better message.
-        INITIALIZE.call_once(|| _ = Target::initialize_native(&InitializationConfig::default()));
+        initialize();
         let [name, features] =
             [&host.name, &host.features].map(|text| CString::new(&**text).unwrap_or_default());
         // SAFETY: the strings outlive the calls, and the out-parameters are valid.
@@ -68,8 +72,8 @@ impl Machine {
         }
     }
 
-    /// For a verified module. With `packs_scalars`, like operations are joined into vectors again.
-    pub fn optimize(&self, ir: &Ir, host: &Host, packs_scalars: bool) -> Result<(), Error> {
+    /// Says in the module that it is for this processor.
+    pub fn adopt(&self, ir: &Ir) {
         // SAFETY: the module is valid, and what is created here is disposed of here.
         unsafe {
             let (triple, layout) =
@@ -79,6 +83,10 @@ impl Machine {
             c::LLVMDisposeMessage(triple);
             target::LLVMDisposeTargetData(layout);
         }
+    }
+
+    /// For a verified module. With `packs_scalars`, like operations are joined into vectors again.
+    pub fn optimize(&self, ir: &Ir, host: &Host, packs_scalars: bool) -> Result<(), Error> {
         self.run_passes(ir, PASSES)?;
         if packs_scalars {
             self.run_passes(ir, c"slp-vectorizer")?;

@@ -8,15 +8,11 @@ use trefoil_nir::{FuncId, Value};
 use super::Unit;
 use super::frame::{Frame, Step};
 use super::function::Translator;
-use super::mask::Mask;
 use crate::Error;
 use crate::llvm::Val;
 
 /// A function that would have more variants takes vectors for everything in the last.
 const MOST_VARIANTS: usize = 3;
-
-/// The context, the step's five values, and the mask.
-const HIDDEN_PARAMS: usize = 7;
 
 #[derive(Default)]
 pub struct Callees {
@@ -40,10 +36,7 @@ impl Translator<'_> {
             args.iter_mut().for_each(|arg| *arg = ir.splat(*arg, width));
         }
 
-        let Step { first_item, first_id: [x, y, z], private } = self.step;
-        let hidden: [Val; HIDDEN_PARAMS] =
-            [self.frame.context(), first_item, x, y, z, private, self.mask.lanes];
-        let all = [&hidden[..], &args].concat();
+        let all = [&self.step.pass(self.frame, self.mask)[..], &args].concat();
         let function = find(variants, &args).unwrap_or_else(|| {
             let params: Vec<_> = all.iter().map(|arg| arg.ty()).collect();
             let results: Vec<_> =
@@ -67,12 +60,9 @@ pub fn translate_callees(unit: &Unit<'_>) -> Result<(), Error> {
     let ir = unit.ir;
     while let Some((id, function)) = { unit.callees.borrow_mut().untranslated.pop() } {
         let (frame, params) = (Frame::begin(unit, function), function.params());
-        let (&[_, first_item, x, y, z, private, lanes], args) =
-            params.split_first_chunk::<HIDDEN_PARAMS>().expect("it was declared with them");
-        let step = Step { first_item, first_id: [x, y, z], private };
+        let (step, mask, args) = Step::receive(&params);
         let results =
-            Translator::new(unit, &frame, step, Mask::of(lanes), &unit.module.functions[id], args)
-                .run()?;
+            Translator::new(unit, &frame, step, mask, &unit.module.functions[id], args).run()?;
         let results: Vec<_> =
             results.into_iter().map(|result| ir.splat(result, unit.plan.width)).collect();
         ir.ret(Some(ir.make_tuple(&results)));

@@ -17,6 +17,9 @@ use crate::Error;
 use crate::analysis::Certainty;
 use crate::llvm::{Label, Odds, Val};
 
+/// In instructions. LLVM selects and schedules a block in more than linear time.
+const LONGEST_BLOCK: usize = 500;
+
 /// The LLVM side of a block.
 struct BlockState {
     /// Tests for lanes, and then runs the body or skips it.
@@ -44,7 +47,12 @@ impl Translator<'_> {
         ir.jump(states[0].turn);
         for (block, data) in &func.blocks {
             self.enter(block, &states, entry_mask);
-            data.insts.iter().try_for_each(|&inst| self.instruction(inst))?;
+            for (position, &inst) in (1..).zip(&data.insts) {
+                self.instruction(inst)?;
+                if position % LONGEST_BLOCK == 0 {
+                    ir.end_block();
+                }
+            }
             if let Terminator::Return(results) = &data.terminator {
                 return Ok(results.iter().map(|&result| self.get_int(result)).collect());
             }

@@ -9,6 +9,7 @@ use trefoil_abi::{Geometry, WorkGroup};
 use trefoil_nir::SystemValue;
 
 use super::Unit;
+use super::mask::Mask;
 use crate::host::Host;
 use crate::llvm::{Ir, Label, Odds, Ty, Val};
 use crate::runtime::{self, Context, Exchange};
@@ -35,6 +36,21 @@ pub struct Step {
     pub private: Val,
 }
 
+impl Step {
+    /// The first arguments of any function that runs a step.
+    pub fn pass(self, frame: &Frame<'_>, mask: Mask) -> [Val; 7] {
+        let Self { first_item, first_id: [x, y, z], private } = self;
+        [frame.context, first_item, x, y, z, private, mask.lanes]
+    }
+
+    /// What [`Self::pass`] passed, and the parameters after that.
+    pub fn receive(params: &[Val]) -> (Self, Mask, &[Val]) {
+        let (&[_, first_item, x, y, z, private, lanes], rest) =
+            params.split_first_chunk().expect("it was declared with them");
+        (Self { first_item, first_id: [x, y, z], private }, Mask::of(lanes), rest)
+    }
+}
+
 impl<'a> Frame<'a> {
     /// Starts the body of a function whose first parameter is the context.
     pub fn begin(unit: &Unit<'a>, function: Val) -> Self {
@@ -53,10 +69,6 @@ impl<'a> Frame<'a> {
             constants: RefCell::default(),
             local_size,
         }
-    }
-
-    pub fn context(&self) -> Val {
-        self.context
     }
 
     pub fn variable(&self, ty: Ty) -> Val {

@@ -12,6 +12,7 @@ use trefoil_abi::{
 
 use crate::command::Work;
 use crate::device::append_json;
+use crate::guest::KERNEL_STACK;
 use crate::svm::Snapshot;
 use crate::tiers::{Choice, Variant};
 use crate::{Argument, Error, Kernel, Profile};
@@ -137,8 +138,13 @@ unsafe fn run_groups(
     launch: &Launch<'_>,
     groups: Range<u64>,
 ) -> Result<(), Error> {
-    // SAFETY: by the contract.
-    let run = |scratch: &mut _| unsafe { variant.engine.run(launch, groups.clone(), scratch) };
+    let stack = variant.engine.stack_bytes() + KERNEL_STACK / 2;
+    let run = |scratch: &mut _| {
+        // SAFETY: by the contract.
+        stacker::maybe_grow(stack, stack, || unsafe {
+            variant.engine.run(launch, groups.clone(), scratch)
+        })
+    };
     // A host may wait for a queue while it exits, when its thread's variables are gone.
     let result = SCRATCH.try_with(|scratch| run(&mut scratch.borrow_mut()));
     let result = result.unwrap_or_else(|_| run(&mut Scratch::default()));

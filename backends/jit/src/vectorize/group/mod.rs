@@ -5,7 +5,7 @@ mod slots;
 
 use trefoil_abi::Site;
 use trefoil_nir::analysis::Divergence;
-use trefoil_nir::{Axis, Function, Kernel, SystemValue, Terminator};
+use trefoil_nir::{Axis, Function, Kernel, Slot, SystemValue, Terminator};
 
 use super::frame::{Frame, Step};
 use super::function::Translator;
@@ -14,17 +14,17 @@ use super::{ENTRY, Unit};
 use crate::Error;
 use crate::analysis::possible_results;
 use crate::llvm::{Ir, Label, Odds, Val};
-use crate::plan::Layout;
+use crate::plan::{Layout, Size};
 use crate::runtime;
-use slots::SlotLayout;
 pub use slots::Slots;
+use slots::{Shared, SlotLayout};
 
 pub fn translate_kernel(unit: &Unit<'_>, kernel: &Kernel) -> Result<(), Error> {
     let ir = unit.ir;
     let function = ir.function(ENTRY, &[ir.pointer(), ir.int(64)], ir.void());
     let frame = &Frame::begin(unit, function);
     let regions: Vec<_> = kernel.functions().map(|id| &unit.module.functions[id]).collect();
-    let layout = SlotLayout::new(frame, &regions, unit.plan.width);
+    let layout = SlotLayout::new(&regions, unit.plan.width);
     let mut tables = unit.tables.borrow_mut();
     tables.saved_bytes = layout.step_bytes();
     // A region's number, less one, is that of the barrier before it.
@@ -35,7 +35,10 @@ pub fn translate_kernel(unit: &Unit<'_>, kernel: &Kernel) -> Result<(), Error> {
         ir,
         unit,
         frame,
+        shared: layout.share(frame, unit.plan.size >= Size::Large),
         layout,
+        vote: Vote { next: frame.variable(ir.int(32)), is_unanimous: frame.variable(ir.int(1)) },
+        step_number: frame.variable(ir.int(64)),
         labels: regions.iter().map(|_| ir.label()).collect(),
         done: ir.label(),
         may_part: regions.iter().any(|region| may_part(region)),
@@ -74,6 +77,9 @@ struct Group<'a> {
     unit: &'a Unit<'a>,
     frame: &'a Frame<'a>,
     layout: SlotLayout,
+    shared: Shared,
+    vote: Vote,
+    step_number: Val,
     labels: Vec<Label>,
     done: Label,
     /// If so, each step remembers which of its lanes are still with the group. Those that finish
@@ -90,23 +96,20 @@ struct Vote {
 
 impl Group<'_> {
     fn region(&self, region: &Function, is_first: bool) -> Result<(), Error> {
-        let Self { ir, frame, .. } = *self;
-        let vote =
-            Vote { next: frame.variable(ir.int(32)), is_unanimous: frame.variable(ir.int(1)) };
+        let Self { ir, ref vote, .. } = *self;
         ir.write(vote.next, 0);
         ir.write(vote.is_unanimous, 1);
-        let shared = self.layout.read_shared(ir, region);
+        let before = self.layout.read_shared(ir, &self.shared, region);
         let mut known_next = None;
         self.for_each_step(|step, saved, present| {
-            let slots = Slots::new(ir, &self.layout, &shared, saved);
-            let run = |mask| {
-                let mut translator = Translator::new(self.unit, frame, step, mask, region, &[]);
-                translator.slots = Some(&slots);
-                Ok::<_, Error>(translator.run()?.pop().unwrap_or(ir.int(32).zero()))
+            let slots = Slots::new(ir, &self.layout, &self.shared, &before, saved);
+            let run = |mask| match self.shared {
+                Shared::Words(words) => self.call_step(region, step, mask, [words, saved], &before),
+                Shared::Variables(_) => self.run_step(self.frame, region, step, mask, &slots),
             };
             if self.may_part {
                 let mask = if is_first { present } else { slots.lanes_with_group() };
-                return self.run_parting(mask, &slots, &vote, run);
+                return self.run_parting(mask, &slots, vote, run);
             }
             let next = ir.lane(run(present)?, 0);
             known_next = next.as_const();
@@ -119,9 +122,57 @@ impl Group<'_> {
         match known_next {
             Some(0) => ir.jump(self.done),
             Some(number) => ir.jump(self.labels[number as usize]),
-            None => self.follow(&vote, region),
+            None => self.follow(vote, region),
         }
         Ok(())
+    }
+
+    /// Gives the region that the lanes want next.
+    fn run_step(
+        &self,
+        frame: &Frame<'_>,
+        region: &Function,
+        step: Step,
+        mask: Mask,
+        slots: &Slots<'_>,
+    ) -> Result<Val, Error> {
+        let mut translator = Translator::new(self.unit, frame, step, mask, region, &[]);
+        translator.slots = Some(slots);
+        Ok(translator.run()?.pop().unwrap_or(self.ir.int(32).zero()))
+    }
+
+    /// Like [`Self::run_step`], in a function of its own.
+    fn call_step(
+        &self,
+        region: &Function,
+        step: Step,
+        mask: Mask,
+        slots: [Val; 2],
+        before: &[(Slot, Val)],
+    ) -> Result<Val, Error> {
+        let (ir, width) = (self.ir, self.unit.plan.width);
+        let hidden = step.pass(self.frame, mask);
+        let args: Vec<_> =
+            hidden.into_iter().chain(slots).chain(before.iter().map(|read| read.1)).collect();
+        let types: Vec<_> = args.iter().map(|arg| arg.ty()).collect();
+        let function = ir.internal_function(c"step", &types, ir.int(32).vector(width));
+        let next = ir.at(ir.here(), || {
+            let (frame, params) = (Frame::begin(self.unit, function), function.params());
+            let (step, lanes, rest) = Step::receive(&params);
+            let (shared, saved) = (Shared::Words(rest[0]), rest[1]);
+            let before: Vec<_> =
+                before.iter().map(|read| read.0).zip(rest[2..].iter().copied()).collect();
+            let slots = Slots::new(ir, &self.layout, &shared, &before, saved);
+            let mask = if mask.is_full { mask } else { lanes };
+            let next = self.run_step(&frame, region, step, mask, &slots)?;
+            ir.ret(Some(ir.splat(next, width)));
+            Ok::<_, Error>(next)
+        })?;
+        let result = ir.call(function, &args);
+        if self.unit.plan.is_stoppable {
+            self.frame.return_if_stopped();
+        }
+        Ok(if next.as_const().is_some() { next } else { result })
     }
 
     fn run_parting(
@@ -188,7 +239,7 @@ impl Group<'_> {
                 usize::from(tables.has_regions) * plan.width as usize * tables.private_bytes,
             )
         };
-        let number = frame.variable(ir.int(64));
+        let number = self.step_number;
         ir.write(number, 0);
         count(ir, extents[2], 1, |layer| {
             count(ir, extents[1], 1, |row| {

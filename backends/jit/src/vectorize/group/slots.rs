@@ -1,5 +1,7 @@
 //! Where values wait from one region to the next.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 use trefoil_nir::{Function, Op, Slot, Type};
 
@@ -10,27 +12,39 @@ use crate::vectorize::mask::Mask;
 /// Each slot starts a cache line, and the first line holds the lanes that are with the group.
 const LINE: usize = 64;
 
-/// A uniform slot is a variable. Any other has a vector in each step's saved memory.
+/// A slot that varies has a vector in each step's saved memory. A uniform one has one scalar.
 pub struct SlotLayout {
-    variables: FxHashMap<Slot, Val>,
+    uniform: FxHashMap<Slot, (usize, u32)>,
     offsets: FxHashMap<Slot, usize>,
     step_bytes: usize,
     width: u32,
 }
 
+/// Where the uniform slots are.
+pub enum Shared {
+    Variables(Vec<Val>),
+    /// A pointer to 64-bit words, which several functions can use.
+    Words(Val),
+}
+
+impl Shared {
+    fn place(&self, ir: &Ir, number: usize) -> Val {
+        match self {
+            Self::Variables(variables) => variables[number],
+            Self::Words(start) => ir.index(*start, number as u64, 8),
+        }
+    }
+}
+
 impl SlotLayout {
-    pub fn new(frame: &Frame<'_>, regions: &[&Function], width: u32) -> Self {
-        let (variables, offsets) = (FxHashMap::default(), FxHashMap::default());
-        let mut layout = Self { variables, offsets, step_bytes: LINE, width };
+    pub fn new(regions: &[&Function], width: u32) -> Self {
+        let (uniform, offsets) = Default::default();
+        let mut layout = Self { uniform, offsets, step_bytes: LINE, width };
         for (slot, ty) in regions.iter().flat_map(|region| restored(region)) {
             if slot.uniform {
-                layout
-                    .variables
-                    .entry(slot)
-                    .or_insert_with(|| frame.variable(frame.ir.int(ty.bits())));
-            } else if let std::collections::hash_map::Entry::Vacant(entry) =
-                layout.offsets.entry(slot)
-            {
+                let next = layout.uniform.len();
+                layout.uniform.entry(slot).or_insert((next, ty.bits()));
+            } else if let Entry::Vacant(entry) = layout.offsets.entry(slot) {
                 entry.insert(layout.step_bytes);
                 layout.step_bytes += ((ty.bytes().max(1) * width) as usize).next_multiple_of(LINE);
             }
@@ -38,15 +52,29 @@ impl SlotLayout {
         layout
     }
 
+    /// Makes room for the uniform slots: in memory if `is_passed_on` to other functions.
+    pub fn share(&self, frame: &Frame<'_>, is_passed_on: bool) -> Shared {
+        let mut slots: Vec<_> = self.uniform.values().collect();
+        slots.sort_unstable();
+        if is_passed_on {
+            return Shared::Words(frame.variable(frame.ir.int(64).array(slots.len())));
+        }
+        Shared::Variables(
+            slots.iter().map(|&&(_, bits)| frame.variable(frame.ir.int(bits))).collect(),
+        )
+    }
+
     pub fn step_bytes(&self) -> usize {
         self.step_bytes
     }
 
     /// Reads a region's uniform slots before its first step can overwrite them.
-    pub fn read_shared(&self, ir: &Ir, region: &Function) -> FxHashMap<Slot, Val> {
-        restored(region)
-            .filter_map(|(slot, _)| Some((slot, ir.read(*self.variables.get(&slot)?))))
-            .collect()
+    pub fn read_shared(&self, ir: &Ir, shared: &Shared, region: &Function) -> Vec<(Slot, Val)> {
+        let read = |(slot, _)| {
+            let &(number, bits) = self.uniform.get(&slot)?;
+            Some((slot, ir.load(ir.int(bits), shared.place(ir, number))))
+        };
+        restored(region).filter_map(read).collect()
     }
 }
 
@@ -61,7 +89,9 @@ fn restored(region: &Function) -> impl Iterator<Item = (Slot, Type)> + '_ {
 pub struct Slots<'a> {
     ir: &'a Ir,
     layout: &'a SlotLayout,
-    shared: &'a FxHashMap<Slot, Val>,
+    shared: &'a Shared,
+    /// What the uniform slots held when the region began.
+    before: FxHashMap<Slot, Val>,
     memory: Val,
 }
 
@@ -69,10 +99,11 @@ impl<'a> Slots<'a> {
     pub fn new(
         ir: &'a Ir,
         layout: &'a SlotLayout,
-        shared: &'a FxHashMap<Slot, Val>,
+        shared: &'a Shared,
+        before: &[(Slot, Val)],
         memory: Val,
     ) -> Self {
-        Self { ir, layout, shared, memory }
+        Self { ir, layout, shared, before: before.iter().copied().collect(), memory }
     }
 
     /// Where a slot's vector is, and its type there: truth values take a byte.
@@ -89,7 +120,7 @@ impl<'a> Slots<'a> {
         match self.place(slot, ty.bits()) {
             Some((pointer, stored)) if ty == Type::BOOL => ir.slt(ir.load(stored, pointer), 0),
             Some((pointer, stored)) => ir.load(stored, pointer),
-            None => self.shared[&slot],
+            None => self.before[&slot],
         }
     }
 
@@ -99,8 +130,8 @@ impl<'a> Slots<'a> {
         if let Some((pointer, stored)) = self.place(slot, value.ty().bits()) {
             let value = ir.resize(value, stored.bits(), true);
             ir.store(mask.blend(ir, value, ir.load(stored, pointer)), pointer);
-        } else if let Some(&variable) = self.layout.variables.get(&slot) {
-            ir.write(variable, ir.lane(value, mask.first(ir)));
+        } else if let Some(&(number, _)) = self.layout.uniform.get(&slot) {
+            ir.store(ir.lane(value, mask.first(ir)), self.shared.place(ir, number));
         }
     }
 
