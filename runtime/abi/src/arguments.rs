@@ -1,5 +1,6 @@
 //! The argument block that a lowered kernel reads.
 
+use smallvec::SmallVec;
 use thiserror::Error;
 use trefoil_nir::{ArgKind, Kernel, MemoryLayout, Object, Space};
 
@@ -39,11 +40,11 @@ pub enum ArgumentError {
 /// A kernel's arguments, laid out as [`Kernel::arg_offsets`] says.
 #[derive(Debug)]
 pub struct Arguments {
-    block: Vec<u8>,
+    block: SmallVec<[u8; 64]>,
     /// The copies that the block's struct arguments point to.
     structs: Vec<Box<[u8]>>,
     /// What the pointers and structs point to, with each one's position.
-    pub(crate) host_objects: Vec<(usize, Extent)>,
+    pub(crate) host_objects: SmallVec<[(usize, Extent); 4]>,
     pub(crate) memory: MemoryLayout,
 }
 
@@ -55,16 +56,16 @@ impl Arguments {
         }
         let offsets = kernel.arg_offsets();
         let mut this = Self {
-            block: Vec::with_capacity(offsets[values.len()] as usize),
+            block: SmallVec::with_capacity(offsets[values.len()] as usize),
             structs: Vec::new(),
-            host_objects: Vec::new(),
+            host_objects: SmallVec::new(),
             memory: kernel.memory.clone(),
         };
         for (position, (arg, &value)) in kernel.args.iter().zip(values).enumerate() {
             let mismatch = ArgumentError::Mismatch(position);
             match (arg.kind, value) {
                 (ArgKind::Value(ty), ArgValue::Bytes(bytes)) => {
-                    this.block.extend(bytes.get(..ty.bytes() as usize).ok_or(mismatch)?);
+                    this.block.extend_from_slice(bytes.get(..ty.bytes() as usize).ok_or(mismatch)?);
                 }
                 (ArgKind::Struct { size, .. }, ArgValue::Bytes(bytes)) => {
                     let bytes = bytes.get(..size as usize).ok_or(mismatch)?;
@@ -96,7 +97,8 @@ impl Arguments {
     }
 
     fn push_extent(&mut self, extent: Extent) {
-        self.block.extend([extent.address, extent.size].map(u64::to_ne_bytes).as_flattened());
+        self.block
+            .extend_from_slice([extent.address, extent.size].map(u64::to_ne_bytes).as_flattened());
     }
 
     fn push_host_object(&mut self, position: usize, extent: Extent) {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use crate::Error;
 
@@ -12,6 +13,10 @@ use crate::Error;
 pub(crate) trait Work: Send + Sync {
     fn pieces(&self) -> u64;
     fn run(&self, pieces: Range<u64>) -> Result<(), Error>;
+    /// How many pieces are sure to be too little work to share between threads.
+    fn grain(&self) -> u64 {
+        1
+    }
     /// Called once no piece is running or will, before the event finishes.
     fn finish(&self) {}
 }
@@ -31,7 +36,7 @@ pub(crate) enum Order {
 pub struct Command {
     pub(crate) work: Option<Box<dyn Work>>,
     pub(crate) order: Order,
-    kept: Vec<Arc<dyn Any + Send + Sync>>,
+    kept: SmallVec<[Arc<dyn Any + Send + Sync>; 4]>,
 }
 
 impl Command {
@@ -41,7 +46,7 @@ impl Command {
 
     /// Does nothing, once its wait list allows.
     pub fn nothing() -> Self {
-        Self { work: None, order: Order::Free, kept: Vec::new() }
+        Self { work: None, order: Order::Free, kept: SmallVec::new() }
     }
 
     /// Finishes after its wait list or, if that is empty, after every earlier command.

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
+use smallvec::SmallVec;
 
 use crate::Error;
 use crate::queue::Lane;
@@ -50,13 +51,14 @@ struct Progress {
     stage: Stage,
     outcome: Outcome,
     times: [Duration; 4],
-    callbacks: Vec<(Stage, Callback)>,
+    callbacks: SmallVec<[(Stage, Callback); 1]>,
 }
 
 impl Event {
     pub(crate) fn new(lane: Option<Lane>) -> Self {
         let times = [clock(); 4];
-        let progress = Progress { stage: Stage::Queued, outcome: Ok(()), times, callbacks: vec![] };
+        let progress =
+            Progress { stage: Stage::Queued, outcome: Ok(()), times, callbacks: SmallVec::new() };
         Self(Arc::new(Shared {
             lane,
             progress: Mutex::new(progress),
@@ -129,7 +131,9 @@ impl Event {
         progress.times[skipped..].fill(clock());
         progress.stage = stage;
         progress.outcome = outcome.clone();
-        let due: Vec<_> = progress.callbacks.extract_if(.., |(at, _)| *at <= stage).collect();
+        let callbacks = std::mem::take(&mut progress.callbacks).into_iter();
+        let due: SmallVec<_>;
+        (due, progress.callbacks) = callbacks.partition(|(at, _)| *at <= stage);
         drop(progress);
 
         for (_, callback) in due {

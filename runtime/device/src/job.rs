@@ -23,6 +23,7 @@ pub(crate) struct Job {
     command: Command,
     event: Event,
     pieces: u64,
+    grain: u64,
     next_piece: AtomicU64,
     failure: OnceLock<Error>,
 }
@@ -30,17 +31,18 @@ pub(crate) struct Job {
 impl Job {
     pub(crate) fn new(lane: u64, command: Command, event: Event) -> Self {
         let pieces = command.pieces();
+        let grain = command.work.as_ref().map_or(1, |work| work.grain());
         let next_piece = AtomicU64::new(0);
-        Self { lane, command, event, pieces, next_piece, failure: OnceLock::new() }
+        Self { lane, command, event, pieces, grain, next_piece, failure: OnceLock::new() }
     }
 
     pub(crate) fn event(&self) -> &Event {
         &self.event
     }
 
-    /// Pieces that no thread has claimed.
+    /// The most chunks that are still to be claimed.
     pub(crate) fn unclaimed(&self) -> u64 {
-        self.pieces - self.next_piece.load(Ordering::Relaxed)
+        (self.pieces - self.next_piece.load(Ordering::Relaxed)).div_ceil(self.grain)
     }
 
     /// Drops the unclaimed pieces, and makes the event fail.
@@ -57,8 +59,12 @@ impl Job {
         }
         self.event.advance(Stage::Running, Ok(()));
         let run_chunks = || {
-            let (mut most, mut start) = (1, Instant::now());
+            let (mut most, mut start) = (1, None);
             while let Some(chunk) = self.claim(threads as u64, most) {
+                if chunk.end == self.pieces {
+                    return work.run(chunk);
+                }
+                let start = start.get_or_insert_with(Instant::now);
                 work.run(chunk.clone())?;
                 self.event.note_progress(chunk.end, self.pieces);
                 let took = start.elapsed();
@@ -68,7 +74,7 @@ impl Job {
                 } else {
                     (chunk.end - chunk.start).saturating_mul(pace as u64)
                 };
-                start += took;
+                *start += took;
             }
             Ok(())
         };
@@ -79,7 +85,8 @@ impl Job {
 
     fn claim(&self, threads: u64, most: u64) -> Option<Range<u64>> {
         let end_from = |start: u64| {
-            start + (self.pieces - start).div_ceil(threads * CHUNKS_PER_SHARE).min(most)
+            let left = self.pieces - start;
+            start + left.div_ceil(threads * CHUNKS_PER_SHARE).min(most).max(self.grain).min(left)
         };
         let step = |start| (start < self.pieces).then(|| end_from(start));
         let start =

@@ -102,11 +102,19 @@ impl Kernel {
             Specialization::for_local_size(geometry.is_uniform().then_some(geometry.local_size));
         shape.are_buffers_disjoint = are_disjoint(arguments);
         let tiers = built.tiers[self.index].get_or_init(|| Mutex::new(Tiers::new(self.recipe())));
-        let choice = tiers.lock().choose(&shape, block.block())?;
+        let mut tiers = tiers.lock();
+        let (choice, quick_items) = (tiers.choose(&shape, block.block())?, tiers.quick_items());
+        drop(tiers);
         if let Choice::Compile(upgrade) = &choice {
             upgrade.compile().clone()?;
         }
-        Ok(Command::new(KernelRun::new(self.clone(), choice, geometry, block, arguments)))
+        Ok(Command::new(KernelRun::new(
+            self.clone(),
+            (choice, quick_items),
+            geometry,
+            block,
+            arguments,
+        )))
     }
 
     fn recipe(&self) -> Recipe {

@@ -191,6 +191,9 @@ impl Pool {
 
     fn spin_until(&self, condition: impl Fn() -> bool) -> bool {
         // With one seat there may be one core, which the thread that we wait for needs.
+        if condition() {
+            return true;
+        }
         let deadline = Instant::now() + if self.seats > 1 { SPIN } else { Duration::ZERO };
         while !condition() {
             if Instant::now() >= deadline {

@@ -6,6 +6,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use trefoil_abi::{
     Arguments, Checker, Geometry, Launch, LaunchChecks, Profiler, Scratch, Watchdog,
 };
@@ -21,10 +22,11 @@ use crate::{Argument, Error, Kernel, Profile};
 pub(crate) struct KernelRun {
     kernel: Kernel,
     choice: Choice,
+    grain: u64,
     pace: pace::Pace,
     geometry: Geometry,
     arguments: Arguments,
-    _objects: Vec<Argument>,
+    _objects: SmallVec<[Argument; 2]>,
     shared_memory: Arc<Snapshot>,
     checks: Option<Box<LaunchChecks>>,
     watchdog: Option<Box<Watchdog>>,
@@ -35,7 +37,7 @@ impl KernelRun {
     /// `values` are what `arguments` was laid out from.
     pub(crate) fn new(
         kernel: Kernel,
-        choice: Choice,
+        (choice, quick_items): (Choice, usize),
         geometry: Geometry,
         arguments: Arguments,
         values: &[Argument],
@@ -58,6 +60,7 @@ impl KernelRun {
             watchdog: settings.timeout.map(|limit| Box::new(Watchdog::new(limit))),
             profiler: settings.profile_log.as_ref().map(|_| Profiler::default()),
             kernel,
+            grain: (quick_items as u64 / u64::from(geometry.group_size())).max(1),
             choice,
             pace: pace::Pace::default(),
             geometry,
@@ -158,6 +161,10 @@ impl Work for KernelRun {
 
     fn run(&self, groups: Range<u64>) -> Result<(), Error> {
         self.run_on_best(groups)
+    }
+
+    fn grain(&self) -> u64 {
+        self.grain
     }
 
     fn finish(&self) {

@@ -37,6 +37,7 @@ pub(crate) struct Tiers {
     recipe: Recipe,
     cost: Duration,
     has_loops: bool,
+    instructions: usize,
     simulated: Option<Arc<Variant>>,
     by_shape: Vec<Arc<Upgrade>>,
     with_arguments: Vec<Arc<Upgrade>>,
@@ -52,6 +53,7 @@ impl Tiers {
         Self {
             cost: functions().map(compile_time).sum(),
             has_loops: functions().any(has_loops),
+            instructions: functions().map(Function::inst_count).sum(),
             simulated: None,
             by_shape: Vec::new(),
             with_arguments: Vec::new(),
@@ -77,6 +79,12 @@ impl Tiers {
             Some(Err(_)) if is_auto => Choice::Settled(self.simulated()?),
             Some(result) => self.for_arguments(&general.known, result.clone()?),
         })
+    }
+
+    /// How many work-items machine code is sure to run in a few microseconds, if any.
+    pub(crate) fn quick_items(&self) -> usize {
+        const QUICK_INSTRUCTIONS: usize = 1 << 16;
+        if self.has_loops { 0 } else { QUICK_INSTRUCTIONS / self.instructions.max(1) }
     }
 
     fn simulated(&mut self) -> Result<Arc<Variant>, Error> {
