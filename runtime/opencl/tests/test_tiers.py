@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
+import pytest
 from client import download, only_kernel, run, script, upload
 
 STIR = """
@@ -117,3 +118,25 @@ def test_a_cache_that_cannot_be_written_is_only_slower(tmp_path: Path) -> None:
     variables = {"OPTIONS": f"-I {tmp_path}", "TREFOIL_CACHE": str(tmp_path / "by.h")}
     done = run(*script(INCLUDING), TREFOIL_ENGINE="jit", **variables)
     assert (done.stdout, done.stderr) == ("[6]\n", "")
+
+
+@pytest.mark.parametrize(("count", "barriers"), [(40, True), (520, False)])
+def test_a_large_kernel_is_compiled_in_parts_or_hastily(count: int, barriers: bool) -> None:
+    x, shared = np.arange(64, dtype=np.uint32), 5
+    steps = ""
+    for k in range(count):
+        steps += f"if (a % {k + 2}) x[i] = a += shared; shared = shared * 3 + x[64];"
+        x = np.where(x % (k + 2), x + np.uint32(shared), x)
+        shared = (shared * 3 + 1) % 2**32
+        if barriers:
+            steps += "tile[i] = a; barrier(1); a = tile[63 - i]; barrier(1);"
+            x = x[::-1]
+    source = f"""kernel void k(global uint *x, uint shared) {{
+        local uint tile[64]; uint i = get_global_id(0), a = i; {steps} x[i] = a; }}"""
+    body = """
+        buffer = upload(context, [1] * 65)
+        only_kernel(context, os.environ["SOURCE"])(queue, (64,), (64,), buffer, np.uint32(5))
+        print(download(queue, buffer)[:64])
+    """
+    done = run(*script(body), TREFOIL_ENGINE="jit", SOURCE=source)
+    assert done.stdout == f"{x.view(np.int32).tolist()}\n"
