@@ -4,7 +4,6 @@
 //! says whether anything was ever stored there: a kernel that stores a bad value to one is reported.
 
 use std::cell::Cell;
-use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use trefoil_nir::{Space, Span};
@@ -57,6 +56,9 @@ impl Written {
     }
 }
 
+/// Lets a whole word be read at the last byte.
+const SLACK: usize = 8;
+
 /// The shadows of one work-group.
 #[derive(Default)]
 pub(super) struct Shadows {
@@ -76,8 +78,8 @@ impl Shadows {
     pub fn begin_group(&mut self, call: &Call<'_>) {
         let memory = call.launch.arguments.memory();
         self.local.clear();
-        self.local.resize(memory.end(Space::Local) as usize, u8::MAX);
-        self.private_bytes = memory.end(Space::Private) as usize;
+        self.local.resize(memory.end(Space::Local) as usize + SLACK, u8::MAX);
+        self.private_bytes = memory.end(Space::Private) as usize + SLACK;
         self.items.resize(call.launch.geometry.group_size() as usize, Item::default());
         self.items.iter_mut().for_each(|item| item.last_bad_read = None);
     }
@@ -88,17 +90,18 @@ impl Shadows {
     }
 
     pub fn load(&mut self, call: &Call<'_>, span: Span, results: &[Cell<u64>]) {
-        let is_all_written = span.space.has_host_addresses()
-            && call.shared.objects.iter().all(|object| object.written.is_none());
+        if is_all_written(call, span) {
+            return results.iter().for_each(|result| result.set(0));
+        }
         for lane in lanes_of(call.mask) {
             let (address, index) = (call.addresses[lane].get(), call.item(lane).index as usize);
             let shadow = match span.space {
-                _ if address == 0 || is_all_written => 0,
+                _ if address == 0 => 0,
                 Space::Global | Space::Constant => written(call, address)
                     .map_or(0, |written| written.shadow(extent(address, span))),
-                _ => self.bytes(index, span, address).map_or(0, |bytes| {
-                    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
-                }),
+                _ => self
+                    .word(index, span.space, address)
+                    .map_or(0, |word| u64::from_le_bytes(*word) & bits_of(span)),
             };
             if let Some(item) = self.items.get_mut(index).filter(|_| shadow != 0) {
                 item.last_bad_read = Some((call.site, span.space, address));
@@ -108,28 +111,43 @@ impl Shadows {
     }
 
     pub fn store(&mut self, call: &Call<'_>, span: Span, shadows: &[Cell<u64>]) {
+        if is_all_written(call, span) {
+            return;
+        }
         for (lane, address) in call.accesses() {
             if span.space.has_host_addresses() {
                 written(call, address).inspect(|written| written.mark(extent(address, span)));
-            } else if let Some(bytes) = self.bytes(call.item(lane).index as usize, span, address) {
-                bytes
-                    .iter_mut()
-                    .zip(shadows[lane].get().to_le_bytes())
-                    .for_each(|(to, from)| *to = from);
+            } else if let Some(word) =
+                self.word(call.item(lane).index as usize, span.space, address)
+            {
+                let kept = u64::from_le_bytes(*word) & !bits_of(span);
+                *word = (kept | shadows[lane].get() & bits_of(span)).to_le_bytes();
             }
         }
     }
 
-    fn bytes(&mut self, item: usize, span: Span, address: u64) -> Option<&mut [u8]> {
-        let range: Range<usize> =
-            address as usize..(address as usize).checked_add(span.bytes.into())?;
-        if span.space == Space::Local {
-            return self.local.get_mut(range);
+    /// The shadow of 8 bytes of local or private memory.
+    #[inline]
+    fn word(&mut self, item: usize, space: Space, address: u64) -> Option<&mut [u8; 8]> {
+        let shadow = if space == Space::Local {
+            &mut self.local
+        } else {
+            &mut self.items.get_mut(item)?.private
+        };
+        if shadow.is_empty() {
+            shadow.resize(self.private_bytes, 0);
         }
-        let private = &mut self.items.get_mut(item)?.private;
-        private.resize(self.private_bytes, 0);
-        private.get_mut(range)
+        shadow.get_mut(address as usize..)?.first_chunk_mut()
     }
+}
+
+fn bits_of(span: Span) -> u64 {
+    u64::MAX >> (64 - 8 * u32::from(span.bytes))
+}
+
+fn is_all_written(call: &Call<'_>, span: Span) -> bool {
+    span.space.has_host_addresses()
+        && call.shared.objects.iter().all(|object| object.written.is_none())
 }
 
 fn extent(address: u64, span: Span) -> Extent {

@@ -126,6 +126,9 @@ impl Call<'_> {
     }
 
     fn check_writable(&self, touch: Touch, span: Span) {
+        if !self.shared.objects.iter().any(|object| object.is_read_only) {
+            return;
+        }
         for (lane, _) in self.accesses().filter(|found| self.shared.is_read_only(found.1)) {
             self.launch.report(ReportClass::WriteToReadOnly, self.site, || {
                 self.describe(lane, touch, span).followed_by(", which is read-only")

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use trefoil_nir::{Probe, Scope, Space, Spaces};
 
 use super::Call;
-use super::cell::Record;
+use super::cell::Moment;
 use super::releases::{Ancestry, Location, Node, Releases};
 
 /// A time for global memory, and one for local.
@@ -29,7 +29,7 @@ pub struct Horizon {
 impl Horizon {
     /// For an access of the same group.
     #[inline]
-    pub fn includes(&self, old: Record, space: Space) -> bool {
+    pub fn includes(&self, old: Moment, space: Space) -> bool {
         let (space, difference) = (usize::from(space == Space::Local), old.index ^ self.index);
         old.time < self.whole_group[space]
             || (difference == 0 && old.time < self.own)
@@ -76,26 +76,33 @@ impl Order {
         (self.group, self.clock)
     }
 
-    /// Whether `old` happens before what the work-item `index` does now.
+    /// Whether `old` happens before what the work-item with this horizon does now.
     #[inline]
     pub fn precedes(
         &mut self,
-        old: Record,
+        old: Moment,
+        horizon: &Horizon,
+        space: Space,
+        releases: &Mutex<Releases>,
+    ) -> bool {
+        (old.group == self.group && (old.index == horizon.index || horizon.includes(old, space)))
+            || (self.has_acquired && self.has_acquired_it(old, horizon.index, space, releases))
+    }
+
+    #[inline(never)]
+    fn has_acquired_it(
+        &mut self,
+        old: Moment,
         index: u32,
         space: Space,
         releases: &Mutex<Releases>,
     ) -> bool {
-        if old.group == self.group
-            && (old.index == index || self.horizon(index).includes(old, space))
-        {
-            return true;
-        }
         let known = self.items[index as usize].known;
         known != Node::NONE && self.ancestry.includes(&mut releases.lock(), known, old, space)
     }
 
     #[inline]
-    fn horizon(&self, index: u32) -> Horizon {
+    pub fn horizon(&self, index: u32) -> Horizon {
         Horizon {
             group: self.group,
             index,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use trefoil_nir::{Loc, Probe, Space, Span, Touch};
 
 use super::Call;
-use super::cell::{Cell, Packing, Record, SITE_BITS, WORD};
+use super::cell::{Cell, Moment, Packing, Record, SITE_BITS, WORD};
 use super::order::Order;
 use super::releases::Releases;
 use crate::report::Finding;
@@ -120,24 +120,34 @@ impl Detector {
         let site = *self.site_numbers.entry(call.site).or_insert_with(|| history.number(call.site));
         let packing = if is_local { self.local_packing } else { self.global_packing };
         let (group, time) = self.order.now();
+        let access = packing.record(touch, site, group, time);
+        let moment = |old| {
+            if is_local { Moment { group, ..packing.moment(old) } } else { packing.moment(old) }
+        };
         let mut global = GlobalCells { history, held: None };
         for (lane, start) in call.accesses() {
             let (index, end) = (call.item(lane).index, start.saturating_add(span.bytes.into()));
-            let mut rival = None;
+            let (horizon, mut rival) = (self.order.horizon(index), None);
             for word in start / WORD..end.div_ceil(WORD) {
                 let first = word * WORD;
-                let mask =
+                let bytes =
                     0xf << start.saturating_sub(first) & 0xf >> (first + WORD).saturating_sub(end);
                 let cell =
                     if is_local { self.local.get_mut(word as usize) } else { global.get(word) };
-                let new = Record { mask, touch, site, group, index, time };
-                let in_group = |old: Record| if is_local { Record { group, ..old } } else { old };
+                let Some(cell) = cell else { continue };
                 let precedes =
-                    |old| self.order.precedes(in_group(old), index, span.space, &history.releases);
-                rival =
-                    rival.or(cell.and_then(|cell| cell.add(packing, new, precedes)).map(in_group));
+                    |old| self.order.precedes(moment(old), &horizon, span.space, &history.releases);
+                rival = cell.add(access.by(index, bytes), precedes).or(rival);
             }
-            rival.inspect(|&rival| report(call, lane, touch, span, rival, rival.group == group));
+            if let Some(rival) = rival {
+                report(
+                    call,
+                    lane,
+                    (touch, span),
+                    (rival, moment(rival)),
+                    moment(rival).group == group,
+                );
+            }
         }
     }
 }
@@ -146,26 +156,22 @@ impl Detector {
 fn report(
     call: &Call<'_>,
     lane: usize,
-    touch: Touch,
-    span: Span,
-    rival: Record,
+    (touch, span): (Touch, Span),
+    (rival, moment): (Record, Moment),
     is_same_group: bool,
 ) {
-    let (launch, other_site) = (call.launch, call.shared.history.site(rival.site));
+    let (launch, other_site) = (call.launch, call.shared.history.site(rival.site()));
     launch.report_pair(ReportClass::Race, [call.site, other_site], || {
         let group =
-            if is_same_group { call.first.group } else { launch.geometry.group(rival.group) };
-        let work_item = launch.geometry.global_id(WorkItem { group, index: rival.index });
-        let other = OtherAccess {
-            place: launch.place(other_site),
-            work_item,
-            writes: rival.touch.writes(),
-        };
+            if is_same_group { call.first.group } else { launch.geometry.group(moment.group) };
+        let work_item = launch.geometry.global_id(WorkItem { group, index: moment.index });
+        let other =
+            OtherAccess { place: launch.place(other_site), work_item, writes: rival.writes() };
         let text = format!(
             ", which work-item {} of {} work-group {}{} at {}, with nothing to order the two",
             launch.describe_id(work_item),
             if is_same_group { "the same" } else { "another" },
-            if rival.touch.is_atomic() { "atomically " } else { "" },
+            if rival.is_atomic() { "atomically " } else { "" },
             if other.writes { "writes" } else { "reads" },
             other.place,
         );

@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use trefoil_nir::Space;
 
-use super::cell::Record;
+use super::cell::Moment;
 use super::order::Horizon;
 
 /// Past these, a work-item that has acquired anything is taken to be ordered with everything.
@@ -97,7 +97,7 @@ impl Ancestry {
         &mut self,
         releases: &mut Releases,
         known: Node,
-        old: Record,
+        old: Moment,
         space: Space,
     ) -> bool {
         if !releases.releasers.contains(&old.group) {
