@@ -124,6 +124,10 @@ const PIPELINE: &[Pass] = &[
     on_module("uninit", |module, options| {
         Ok(options.checks.contains(Checks::UNINIT) && checks::track_initialization(module))
     }),
+    // The race check is cheaper for an access whose object is plain to see.
+    on_functions("name_objects", |func, cx| {
+        cx.options.checks.contains(Checks::RACE) && opt::simplify(func, &cx.facts)
+    }),
     on_module("probes", |module, options| Ok(checks::probe_accesses(module, options.checks))),
     on_module("split_vectors", |module, Options { target, .. }| {
         Ok(split_vectors::split_vectors(module, target.alu_width, target.memory_width))

@@ -6,6 +6,7 @@ use trefoil_nir::{
 };
 
 use super::Operands;
+use super::written::WrittenObjects;
 use crate::Checks;
 
 pub fn probe_accesses(module: &mut Module, checks: Checks) -> bool {
@@ -15,24 +16,16 @@ pub fn probe_accesses(module: &mut Module, checks: Checks) -> bool {
     let races = checks.contains(Checks::RACE);
     // Most kernels have only barriers and relaxed atomics, which then need not be followed.
     let synchronises = races && module.functions.values().any(acquires);
-    for func in module.functions.values_mut() {
-        rewrite(func, |b, inst| {
+    for id in module.functions.keys() {
+        let written = WrittenObjects::of(module, id);
+        rewrite(&mut module.functions[id], |b, inst| {
             match (b.op(inst), Operands::of(b, inst)) {
                 (Op::Atomic(_, _, atomic), Some(at))
                     if synchronises && at.space != Space::Private =>
                 {
                     return probe_atomic(b, inst, &at, atomic);
                 }
-                (op, Some(at)) => {
-                    let touch = touch(op);
-                    let is_shared = matches!(at.space, Space::Global | Space::Local);
-                    let is_wanted = (races && is_shared)
-                        || (checks.contains(Checks::MISALIGNED) && at.access.align() > 1)
-                        || (checks.contains(Checks::READ_ONLY) && is_shared && touch.writes());
-                    if is_wanted {
-                        probe_access(b, &at, touch);
-                    }
-                }
+                (op, Some(at)) => probe_if_needed(b, &at, touch(op), checks, written.as_ref()),
                 (Op::Fence(fence), _) if synchronises => {
                     acquire(b, fence);
                     release(b, fence);
@@ -67,6 +60,34 @@ fn touch(op: Op) -> Touch {
         Op::Atomic(_, _, atomic) if atomic.op == AtomicOp::Load => Touch::AtomicRead,
         Op::Atomic(..) => Touch::AtomicWrite,
         _ => Touch::Write,
+    }
+}
+
+/// Calls cost most of a check's time, so what can be tested in place is.
+fn probe_if_needed(
+    b: &Builder<'_>,
+    at: &Operands,
+    touch: Touch,
+    checks: Checks,
+    written: Option<&WrittenObjects>,
+) {
+    let is_shared = matches!(at.space, Space::Global | Space::Local);
+    let mut suspicions = Vec::new();
+    if is_shared && touch.writes() && checks.intersects(Checks::RACE | Checks::READ_ONLY) {
+        return probe_access(b, at, touch);
+    }
+    if is_shared && checks.contains(Checks::RACE) {
+        let written = written.filter(|_| at.space == Space::Global);
+        match written.and_then(|written| written.may_include(b, at)) {
+            Some(may_race) => suspicions.push(may_race),
+            None => return probe_access(b, at, touch),
+        }
+    }
+    if checks.contains(Checks::MISALIGNED) && at.access.align() > 1 {
+        suspicions.push(b.ine(b.iand(b.iadd(at.base, at.offset), at.access.align() - 1), 0));
+    }
+    if let Some(is_suspect) = suspicions.into_iter().reduce(|any, one| b.ior(any, one)) {
+        b.if_then(is_suspect, || probe_access(b, at, touch));
     }
 }
 

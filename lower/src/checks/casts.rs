@@ -3,6 +3,8 @@
 //! For `*(int *)(bytes + i)`, where `bytes` is a declared array, clang states the alignment that it
 //! can prove instead of the one that the cast promised.
 
+use std::ops::Range;
+
 use trefoil_nir::{Access, AccessFlags, Function, Op, Value};
 
 /// Gives such accesses the alignment of their type, and keeps their variables in memory.
@@ -15,7 +17,9 @@ pub fn restore_cast_alignment(func: &mut Function) -> bool {
             _ => continue,
         };
         let natural = ty.bytes().next_power_of_two();
-        if access.align() < natural && indexes_smaller_elements(func, deref, natural) {
+        // A byte offset that is known to suit the components is a compiler's, as in a copy of a struct.
+        let least_stride = if access.align() >= ty.bits() / 8 { ty.bits() / 8 } else { 1 };
+        if access.align() < natural && indexes_elements_of(func, deref, least_stride..natural) {
             let restored = Access::aligned(natural).with(access.flags | AccessFlags::VOLATILE);
             func.op_mut(inst).access_mut().into_iter().for_each(|access| *access = restored);
             changed = true;
@@ -25,11 +29,11 @@ pub fn restore_cast_alignment(func: &mut Function) -> bool {
 }
 
 /// A member of a packed struct is rightly unaligned, so no step may be to a member.
-fn indexes_smaller_elements(func: &Function, mut deref: Value, bytes: u32) -> bool {
+fn indexes_elements_of(func: &Function, mut deref: Value, sizes: Range<u32>) -> bool {
     let mut is_indexed = false;
     loop {
         match func.op(deref) {
-            Op::DerefArray(stride) | Op::DerefPtrAsArray(stride) if stride < bytes => {
+            Op::DerefArray(stride) | Op::DerefPtrAsArray(stride) if sizes.contains(&stride) => {
                 is_indexed = true
             }
             Op::AddressFromDeref => {}

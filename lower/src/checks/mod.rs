@@ -5,6 +5,7 @@ mod casts;
 mod marks;
 mod shadow;
 mod uninit;
+mod written;
 
 use trefoil_nir::{Builder, Space, Type, Value, Values};
 

@@ -2,12 +2,13 @@
 
 mod host_types;
 mod liveness;
+mod merge_branches;
 mod regions;
 mod rematerialize;
 mod steering;
 mod strands;
 
-use trefoil_nir::{Function, Module, Op, SystemValue, rewrite};
+use trefoil_nir::{Function, Module, Op, Space, SystemValue, rewrite};
 
 use crate::Error;
 use crate::conversions::lower_conversions;
@@ -60,6 +61,12 @@ pub fn specialize(lowered: &Module, index: usize, known: &Specialization) -> Res
     let finish = |func: &mut Function| _ = optimize(func, &facts) | to_engine_form(func);
     for func in module.functions.values_mut() {
         optimize(func, &facts);
+        // Each round merges one more rung of the ladders.
+        for _ in Space::ALL {
+            if !(merge_branches::merge_branches(func) && optimize(func, &facts)) {
+                break;
+            }
+        }
         if hoist_loads(func, &facts) {
             optimize(func, &facts);
         }
