@@ -10,9 +10,20 @@ use crate::form::simplify_loops;
 /// A load only moves if the first round would have made it, so no fault is invented. Where the
 /// header can leave the loop at once, its test is made beforehand too.
 pub fn hoist_loads(func: &mut Function, facts: &Facts<'_>) -> bool {
+    hoist_from(Part::Header, func, facts) | hoist_from(Part::Body, func, facts)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    /// It runs at least once, so its loads need no test.
+    Header,
+    Body,
+}
+
+fn hoist_from(part: Part, func: &mut Function, facts: &Facts<'_>) -> bool {
     simplify_loops(func);
     let (flow, homes) = (ControlFlow::new(func), defining_blocks(func));
-    let choose = |(id, _)| (id, invariant_loads(func, &flow, &homes, id, facts));
+    let choose = |(id, _)| (id, invariant_loads(func, &flow, &homes, (id, part), facts));
     let chosen: Vec<_> =
         flow.loops.iter().map(choose).filter(|found| !found.1.is_empty()).collect();
     let mut moved = FxHashMap::default();
@@ -20,7 +31,7 @@ pub fn hoist_loads(func: &mut Function, facts: &Facts<'_>) -> bool {
         for &load in loads {
             func.blocks[homes[load]].insts.retain(|&inst| inst != load);
         }
-        moved.extend(loads.iter().copied().zip(load_before(func, &flow, *id, loads)));
+        moved.extend(loads.iter().copied().zip(load_before(func, &flow, (*id, part), loads)));
     }
     func.replace_uses(|value| moved.get(&value).copied().unwrap_or(value));
     !chosen.is_empty()
@@ -30,12 +41,13 @@ fn invariant_loads(
     func: &Function,
     ControlFlow { cfg, dominators, loops }: &ControlFlow,
     homes: &SecondaryMap<Value, Block>,
-    id: Loop,
+    (id, part): (Loop, Part),
     facts: &Facts<'_>,
 ) -> Vec<Value> {
     let (header, blocks) = (loops[id].header, &loops[id].blocks);
-    let own_blocks =
-        blocks.iter().filter(|&&block| block != header && loops.innermost(block) == Some(id));
+    let own_blocks = blocks.iter().filter(|&&block| {
+        (block == header) == (part == Part::Header) && loops.innermost(block) == Some(id)
+    });
     let is_invariant = |inst: &Value| {
         matches!(func.op(*inst), Op::Load(_, access) if !access.is_volatile())
             && func.args(*inst).iter().all(|&arg| !loops.contains(id, homes[arg]))
@@ -47,7 +59,7 @@ fn invariant_loads(
         .collect();
     let can_be_tested = func.blocks[header].insts.iter().all(|&inst| func.op(inst).is_pure())
         && !matches!(func.blocks[header].terminator, Terminator::Switch { .. });
-    if loads.is_empty() || !can_be_tested {
+    if loads.is_empty() || (part == Part::Body && !can_be_tested) {
         return Vec::new();
     }
     let mut written = Vec::new();
@@ -75,7 +87,12 @@ fn invariant_loads(
 }
 
 /// Gives what stands for each load.
-fn load_before(func: &mut Function, flow: &ControlFlow, id: Loop, loads: &[Value]) -> Values {
+fn load_before(
+    func: &mut Function,
+    flow: &ControlFlow,
+    (id, part): (Loop, Part),
+    loads: &[Value],
+) -> Values {
     let header = flow.loops[id].header;
     let preheader = flow.dominators.parent(header).expect("the entry heads no loop");
     let (data, entry) = (func.blocks[header].clone(), func.blocks[preheader].terminator.clone());
@@ -88,7 +105,9 @@ fn load_before(func: &mut Function, flow: &ControlFlow, id: Loop, loads: &[Value
     let load_all = || loads.iter().map(|&load| copy(load, &b.args(load))).collect::<Values>();
     let is_inside = |edge: &trefoil_nir::Edge| flow.loops.contains(id, edge.target);
     let results = match &data.terminator {
-        Terminator::Branch(condition, edges) if !edges.iter().all(is_inside) => {
+        Terminator::Branch(condition, edges)
+            if part == Part::Body && !edges.iter().all(is_inside) =>
+        {
             let mut first: FxHashMap<_, _> =
                 data.phis.iter().copied().zip(entry.edges()[0].args.clone()).collect();
             for &inst in &data.insts {

@@ -165,11 +165,17 @@ impl Translator<'_> {
     fn uniform_access(&mut self, at: &Access) -> Parts {
         let ir = self.ir;
         let (offset, is_inside) = self.first_offset(at, 0, at.bytes());
-        let mut pointers = Attempts::new(ir);
-        pointers.attempt(is_inside, Odds::AlmostSure, || {
-            [ir.offset(self.host_pointer(at.space, at.base), offset)].into_iter().collect()
+        // A lone lane's load takes its address arithmetic along. Others fold into their broadcasts.
+        let loads_at_once = self.width() == 1 && at.is_load() && !at.ty.is_vector();
+        let reach = |this: &Self, pointer| match loads_at_once {
+            true => this.access_one_place(at, pointer),
+            false => [pointer].into_iter().collect(),
+        };
+        let mut ways = Attempts::new(ir);
+        ways.attempt(is_inside, Odds::AlmostSure, || {
+            reach(self, ir.offset(self.host_pointer(at.space, at.base), offset))
         });
-        let pointer = pointers.finish(|| {
+        let reached = ways.finish(|| {
             let (offset, size) = (self.get_int(at.offset), at.size.unwrap_or(at.base));
             let args = [
                 self.access_number(at, Offsets::NONE),
@@ -179,11 +185,9 @@ impl Translator<'_> {
                 size,
                 self.private_for(at),
             ];
-            [self.frame.call_runtime(runtime::REDIRECT_STRAY, ir.pointer(), &args)]
-                .into_iter()
-                .collect()
-        })[0];
-        self.access_one_place(at, pointer)
+            reach(self, self.frame.call_runtime(runtime::REDIRECT_STRAY, ir.pointer(), &args))
+        });
+        if loads_at_once { reached } else { self.access_one_place(at, reached[0]) }
     }
 
     fn access_one_place(&self, at: &Access, pointer: Val) -> Parts {
