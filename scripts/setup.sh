@@ -2,6 +2,8 @@
 # Installs the Debian packages that are missing.
 #   setup.sh build    what Trefoil needs to build and run
 #   setup.sh python   what the tests, the benchmark and the linters need
+#   setup.sh package  what making the packages needs
+# LLVM names the version to install: 22, or 19.
 set -euo pipefail
 
 case "${1:-build}" in
@@ -10,14 +12,19 @@ build)
         echo "Rust 1.95 or later is needed, and cargo is not on PATH: install it with rustup." >&2
         exit 1
     fi
-    packages=(g++ llvm-22-dev clang-22 libpolly-22-dev libzstd-dev zlib1g-dev ocl-icd-libopencl1)
+    llvm=${LLVM:-22}
+    packages=(g++ "llvm-$llvm-dev" "clang-$llvm" "libpolly-$llvm-dev" libzstd-dev zlib1g-dev)
+    packages+=(ocl-icd-libopencl1)
     ;;
 python)
-    packages=(clinfo spirv-tools)
+    packages=(clinfo spirv-tools ocl-icd-opencl-dev dpkg-dev)
     python3 -c 'import ensurepip, venv' 2>/dev/null || packages+=(python3-venv)
     ;;
+package)
+    packages=(dpkg-dev)
+    ;;
 *)
-    echo "usage: $0 [build|python]" >&2
+    echo "usage: $0 [build|python|package]" >&2
     exit 2
     ;;
 esac

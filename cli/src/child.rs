@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
-use signal_hook::consts::SIGINT;
+use signal_hook::consts::{SIGCHLD, SIGINT};
 
 use crate::output;
 
@@ -21,6 +21,8 @@ const BUSY: f64 = 0.2;
 pub fn run(mut command: Command) -> io::Result<ExitStatus> {
     let interrupted = Arc::new(AtomicBool::new(false));
     signal_hook::flag::register(SIGINT, Arc::clone(&interrupted))?;
+    // If whoever started us ignores this signal, only a handler for it keeps the child's status.
+    signal_hook::flag::register(SIGCHLD, Arc::default())?;
     let mut child = command.spawn()?;
     let mut interruption = None;
     loop {

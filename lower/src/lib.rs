@@ -3,6 +3,21 @@
 //! [`link`] joins the modules that frontends made, and [`lower`] turns the result into what the
 //! simulator runs. [`specialize`] goes on from there to what the JIT compiles.
 //! [`lower_for_export`] prepares a module for another driver instead.
+//!
+//! ```
+//! use trefoil_lower::{Options, Pass};
+//!
+//! let mut module: trefoil_nir::Module = "nir 1
+//!     fn @f -> (32) {
+//!     b0(%x: 32):
+//!         %y: 32 = imul %x, 1:32
+//!         return(%y)
+//!     }"
+//! .parse()?;
+//! assert!(Pass::named("optimize").unwrap().run(&mut module, &Options::default())?);
+//! assert!(!module.to_string().contains("imul"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![forbid(unsafe_code)]
 

@@ -44,7 +44,7 @@ fn clang() -> Result<String> {
 
 #[cfg(not(feature = "llvm"))]
 fn clang() -> Result<String> {
-    anyhow::bail!("OpenCL C and the JIT need a Trefoil that was built with the `llvm` feature")
+    anyhow::bail!("OpenCL C and the JIT need a Trefoil that was built with `llvm-22` or `llvm-19`")
 }
 
 fn try_engine(engine: Engine) -> Result<String> {

@@ -40,8 +40,9 @@ pub fn find_driver() -> Result<PathBuf> {
     let places = ["", "../lib", "../lib/trefoil"].map(|place| folder.join(place).join(&name));
     places.into_iter().find(|path| path.is_file()).with_context(|| {
         format!(
-            "{name} is not in {} or its ../lib: build it with `cargo build --release -p \
-             trefoil-opencl`, and put it there or name it in TREFOIL_DRIVER",
+            "{name} is not in {} or its ../lib: `cargo install` brings no libraries, so run \
+             `make build` in Trefoil's source, and copy target/release/{name} there or name it in \
+             TREFOIL_DRIVER",
             folder.display()
         )
     })

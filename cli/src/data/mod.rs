@@ -11,6 +11,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use trefoil::nir::{ArgKind, KernelArg};
 
+pub use self::npy::decode as decode_npy;
 pub use self::scalar::Scalar;
 pub use self::value::{Value, split_list};
 

@@ -3,6 +3,7 @@
 #![cfg(feature = "llvm")]
 
 mod checks;
+mod files;
 mod harness;
 mod profile;
 

@@ -2,13 +2,14 @@
 
 use std::io::{Seek, Write};
 use std::path::{Component, Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
 use tempfile::TempDir;
 use trefoil_nir::Module;
 
 use crate::options::clang_arguments;
+use crate::quarantine::read_back;
 use crate::{Error, includes, module};
 
 /// What clang's SPIR-V back end needs leave to use, for the built-ins of some OpenCL extensions.
@@ -108,21 +109,13 @@ impl Clang {
     ///
     /// That back end keeps neither source lines nor the declared types of pointer arguments.
     pub fn to_spirv(&self, source: &Source) -> Result<Compiled<Vec<u8>>, Error> {
+        if cfg!(feature = "llvm-19") {
+            return Err(Error::Compile("clang 19 has no SPIR-V back end".to_owned()));
+        }
         // Under C99's rule the back end would drop the body of a plain `inline` function.
         let route = ["-triple=spirv64-unknown-unknown", "-fgnu89-inline", "-emit-obj"];
         let extensions = ["-mllvm", &format!("-spirv-ext=+{}", SPIRV_EXTENSIONS.join(",+"))];
         self.compile(source, &[&route[..], &extensions].concat())
-    }
-
-    /// Lets clang parse and verify LLVM IR, so that input which crashes LLVM ends only a child.
-    pub(crate) fn check_llvm_ir(&self, module: &[u8]) -> Result<(), Error> {
-        let mut command = Command::new(&self.path);
-        command.args(["-cc1", "-triple=spir64-unknown-unknown", "-x", "ir", "-w"]);
-        command.args(["-disable-llvm-passes", "-emit-llvm-only", "-"]);
-        match run(command, module) {
-            Err(Error::Compile(diagnostics)) => Err(Error::InvalidModule(diagnostics)),
-            other => other.map(drop),
-        }
     }
 
     fn compile(&self, source: &Source, route: &[&str]) -> Result<Compiled<Vec<u8>>, Error> {
@@ -157,8 +150,9 @@ impl Clang {
 }
 
 fn major_version(clang: &Path) -> Option<u32> {
-    let output = Command::new(clang).arg("-dumpversion").stdin(Stdio::null()).output().ok()?;
-    String::from_utf8_lossy(&output.stdout).split('.').next()?.trim().parse().ok()
+    let mut command = Command::new(clang);
+    command.arg("-dumpversion");
+    String::from_utf8_lossy(&run(command, b"").ok()?.output).split('.').next()?.trim().parse().ok()
 }
 
 fn extension_arguments(extensions: &[&str]) -> Vec<String> {
@@ -208,18 +202,22 @@ fn run(mut command: Command, input: &[u8]) -> Result<Compiled<Vec<u8>>, Error> {
     let mut stdin = tempfile::tempfile()?;
     stdin.write_all(input)?;
     stdin.rewind()?;
-    let output = command.env("LLVM_DISABLE_SYMBOLIZATION", "1").stdin(stdin).output()?;
+    let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    // A host that ignores `SIGCHLD`, or reaps every child, leaves no status. The wait still lasts
+    // until clang has ended, and clang writes no output if it fails.
+    let status = command.env("LLVM_DISABLE_SYMBOLIZATION", "1").spawn()?.wait().ok();
 
-    let diagnostics = String::from_utf8_lossy(&output.stderr).into_owned();
-    match output.status.code() {
-        Some(0) => {
-            Ok(Compiled { output: output.stdout, warnings: diagnostics, dependencies: vec![] })
-        }
+    let output = read_back(&mut stdout)?;
+    let diagnostics = String::from_utf8_lossy(&read_back(&mut stderr)?).into_owned();
+    match status.map_or(Some(output.is_empty().into()), |status| status.code()) {
+        Some(0) => Ok(Compiled { output, warnings: diagnostics, dependencies: vec![] }),
         Some(1) => Err(Error::Compile(diagnostics.trim_end().to_owned())),
         _ => {
             let cause = diagnostics.lines().take_while(|line| !line.starts_with("PLEASE submit"));
             let cause: String = cause.map(|line| format!("\n{line}")).collect();
-            Err(Error::Compile(format!("clang crashed on this input ({}){cause}", output.status)))
+            let status = status.map(|status| format!(" ({status})")).unwrap_or_default();
+            Err(Error::Compile(format!("clang crashed on this input{status}{cause}")))
         }
     }
 }

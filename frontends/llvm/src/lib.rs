@@ -18,6 +18,7 @@ mod kernel;
 mod llvm;
 mod module;
 mod options;
+mod quarantine;
 mod types;
 
 use trefoil_nir::Module;
@@ -27,11 +28,7 @@ pub use error::Error;
 
 /// Translates LLVM IR for a 64-bit SPIR target, as text or as bitcode.
 ///
-/// LLVM's readers can crash on damaged input, so clang reads it first in a child process. Where
-/// clang is not installed, the input has to be trusted.
+/// LLVM's readers can crash on damaged input, so they run in a forked child process.
 pub fn read(bytes: &[u8]) -> Result<Module, Error> {
-    if let Ok(clang) = Clang::find() {
-        clang.check_llvm_ir(bytes)?;
-    }
-    module::translate(bytes)
+    quarantine::translate(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
 }

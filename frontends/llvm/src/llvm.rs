@@ -1,4 +1,4 @@
-//! Safe, read-only handles on a parsed module. All of this crate's `unsafe` is here.
+//! Safe, read-only handles on a parsed module.
 //!
 //! inkwell owns the module, but its accessors panic on OpenCL's opaque types and leave out
 //! constant expressions, so reading goes through the C interface. Two facts make that sound: a
@@ -11,7 +11,7 @@ use std::{fmt, iter, ptr, slice};
 
 use inkwell::context::Context;
 use inkwell::llvm_sys::core as c;
-use inkwell::llvm_sys::ir_reader::LLVMParseIRInContext2;
+use inkwell::llvm_sys::ir_reader;
 use inkwell::llvm_sys::prelude::{LLVMAttributeRef, LLVMTypeRef, LLVMValueRef};
 use inkwell::llvm_sys::target::{
     LLVMABIAlignmentOfType, LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMOffsetOfElement,
@@ -68,7 +68,15 @@ impl<'c> Module<'c> {
         let buffer = MemoryBuffer::create_from_memory_range_copy(bytes, "module");
         let (mut raw, mut message) = (ptr::null_mut(), ptr::null_mut());
         let (context, text) = (context.raw(), buffer.as_mut_ptr());
-        if ffi!(LLVMParseIRInContext2(context, text, &mut raw, &mut message)) != 0 {
+        #[cfg(feature = "llvm-22")]
+        let failed = ffi!(ir_reader::LLVMParseIRInContext2(context, text, &mut raw, &mut message));
+        #[cfg(feature = "llvm-19")]
+        let failed = {
+            // This older call takes the buffer over.
+            std::mem::forget(buffer);
+            ffi!(ir_reader::LLVMParseIRInContext(context, text, &mut raw, &mut message))
+        };
+        if failed != 0 {
             return Err(take_message(message));
         }
         // SAFETY: the module is new, so nothing else owns it, and its context outlives `'c`.
@@ -463,8 +471,11 @@ impl<'m> Value<'m> {
     /// The value of each case of a switch, in the order of its successors after the default.
     pub fn cases(self) -> impl Iterator<Item = Self> {
         assert!(self.opcode() == Some(Opcode::LLVMSwitch));
-        (1..self.successor_count())
-            .map(move |index| Self::present(ffi!(c::LLVMGetSwitchCaseValue(self.raw, index))))
+        #[cfg(feature = "llvm-22")]
+        let case = move |index| Self::present(ffi!(c::LLVMGetSwitchCaseValue(self.raw, index)));
+        #[cfg(feature = "llvm-19")]
+        let case = move |index: u32| self.operand(2 * index);
+        (1..self.successor_count()).map(case)
     }
 
     /// The value that a phi takes when control comes from `block`.

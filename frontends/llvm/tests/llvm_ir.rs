@@ -52,3 +52,22 @@ fn damaged_input_is_an_error() {
         assert!(matches!(read(bytes), Err(Error::InvalidModule(_))));
     }
 }
+
+/// About one flipped bit in 60 crashes LLVM's reader.
+#[test]
+fn no_flipped_bit_of_bitcode_ends_the_process() {
+    let source = "kernel void k(global float4 *x, int n) { while (n--) x[n] = x[n].wzyx * n; }";
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("k.cl"), source).unwrap();
+    let mut clang = std::process::Command::new(trefoil_llvm::Clang::find().unwrap().path());
+    clang.args(["--target=spir64", "-O2", "-c", "-emit-llvm", "-o", "-", "k.cl"]);
+    let bitcode = clang.current_dir(folder.path()).output().unwrap().stdout;
+    assert_eq!(read(&bitcode).unwrap().kernels.len(), 1);
+
+    let crashes = (0..8 * bitcode.len()).step_by(41).filter(|bit| {
+        let mut damaged = bitcode.clone();
+        damaged[bit / 8] ^= 1 << (bit % 8);
+        read(&damaged).is_err_and(|error| error.to_string().contains("reader gave up"))
+    });
+    assert!(crashes.count() > 0);
+}

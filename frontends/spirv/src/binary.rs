@@ -16,6 +16,8 @@ use crate::error::{Error, Result, invalid, unsupported};
 pub(crate) type Id = u32;
 
 const HEADER_WORDS: usize = 5;
+/// One of the universal limits of the specification.
+const MAX_ID_BOUND: u32 = 4_194_303;
 
 /// A module's words, in the host's byte order.
 pub(crate) struct Binary {
@@ -35,6 +37,10 @@ impl Binary {
             return Err(invalid!("the module is cut short").at_word(chunks.len()));
         }
         let words: Vec<u32> = chunks.iter().copied().map(decode).collect();
+        let bound = words[3];
+        if bound > MAX_ID_BOUND {
+            return Err(invalid!("the id bound is {bound}; the limit is {MAX_ID_BOUND}").at_word(3));
+        }
         match words[1].to_be_bytes() {
             [0, 1, 0..=6, 0] => Ok(Self { words }),
             [_, major, minor, _] => Err(unsupported!("SPIR-V version {major}.{minor}").at_word(1)),

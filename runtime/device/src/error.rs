@@ -62,6 +62,9 @@ pub enum Error {
     /// The application failed a user event, with a code of its own.
     #[error("cancelled with code {0}")]
     Cancelled(i32),
+    /// The process is a child that was forked while Trefoil had other threads at work.
+    #[error("this process was forked after Trefoil began to work: fork before the first command")]
+    Forked,
     /// A fault in Trefoil itself.
     #[error("internal error: {0}")]
     Internal(String),

@@ -109,6 +109,7 @@ impl Event {
 
     /// Blocks until the event has finished. Meanwhile the thread helps to run its queue.
     pub fn wait(&self) -> Outcome {
+        crate::fork::check()?;
         if let Some(lane) = &self.0.lane {
             lane.help_until(|| self.is_settled());
         }

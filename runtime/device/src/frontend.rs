@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use trefoil_nir::Module;
 
 use crate::Error;
+use crate::limits::MAX_SOURCE_BYTES;
 use crate::sources::SourceText;
 
 /// The language of a [`Source`].
@@ -113,6 +114,10 @@ impl From<Module> for Translated {
 }
 
 pub(crate) fn translate(source: &Source) -> Result<Translated, Error> {
+    let size = source.bytes.len();
+    if size > MAX_SOURCE_BYTES {
+        return Err(source.refused(format!("it has {size} bytes; the limit is {MAX_SOURCE_BYTES}")));
+    }
     match source.format {
         Format::SpirV => Ok(read_spirv(source, source.bytes)?.into()),
         Format::Nir => Ok(read_nir(source)?.into()),

@@ -30,6 +30,7 @@ mod device;
 mod error;
 mod event;
 pub mod features;
+mod fork;
 mod frontend;
 mod guest;
 mod image;
@@ -52,10 +53,14 @@ mod unit;
 mod variables;
 mod workers;
 
+// For the fuzzer, and no part of the interface.
+#[doc(hidden)]
+pub use cache::unit_if_current;
 pub use command::Command;
 pub use device::Device;
 pub use error::Error;
 pub use event::{Event, Stage, UserEvent, clock};
+pub use fork::Activity;
 pub use frontend::{Format, Header, Source};
 pub use image::{ChannelOrder, ChannelType, Image, ImageFormat, ImageLayout};
 pub use kernel::{Argument, Kernel};

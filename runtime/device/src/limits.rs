@@ -8,6 +8,9 @@ pub const BUFFER_ALIGNMENT: usize = 128;
 /// The most work-items in a work-group, and along any of its sides.
 pub const MAX_WORK_GROUP_SIZE: usize = trefoil_nir::Kernel::MAX_GROUP_SIZE as usize;
 
+/// The most bytes in one source or module.
+pub const MAX_SOURCE_BYTES: usize = 256 << 20;
+
 /// The most bytes that one call of `printf` prints.
 pub const MAX_PRINTED: usize = trefoil_abi::PRINTF_LIMIT;
 

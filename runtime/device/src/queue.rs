@@ -50,6 +50,10 @@ impl Queue {
     /// If one of those fails, so does the command, without running.
     pub fn submit(&self, command: Command, after: &[Event]) -> Event {
         let event = Event::new(Some(self.lane.clone()));
+        if let Err(error) = crate::fork::check() {
+            event.advance(Stage::Finished, Err(error));
+            return event;
+        }
         let earlier = self.record(&event, command.order, after.is_empty());
         let job = Job::new(self.lane.id, command, event.clone());
         let waiting = Arc::new(Waiting { job, workers: Arc::clone(&self.lane.workers) });

@@ -237,11 +237,12 @@ fn target(value: &str) -> Result<Target, Error> {
     if let Some(target) = Target::builtin(value) {
         return Ok(target);
     }
-    let text = fs::read_to_string(value).map_err(|error| {
+    let text = fs::read(value).map_err(|error| {
         let names = Target::BUILTIN_NAMES.join(", ");
         Error::Setting(format!("`{value}` is not one of {names}, nor a readable file: {error}"))
     })?;
-    Target::from_toml(&text).map_err(|error| Error::Setting(format!("{value}: {error}")))
+    Target::from_toml(&String::from_utf8_lossy(&text))
+        .map_err(|error| Error::Setting(format!("{value}: {error}")))
 }
 
 #[cfg(test)]

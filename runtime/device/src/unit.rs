@@ -81,6 +81,12 @@ impl Unit {
         &self.module
     }
 
+    /// This unit with other IR, such as its own after a pass. The IR must be valid.
+    pub fn with_module(&self, module: Module) -> Result<Self, Error> {
+        module.validate().map_err(|error| Error::Build(format!("{}: {error}", self.name)))?;
+        Ok(Self { module: Arc::new(module), ..self.clone() })
+    }
+
     /// Its kernels as a SPIR-V module, for a driver of `target`.
     pub fn to_spirv(&self, target: &Target) -> Result<Vec<u8>, Error> {
         let mut options = trefoil_lower::Options::default();

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use crate::fork;
 use crate::guest::KERNEL_STACK;
 use crate::job::Job;
 
@@ -90,8 +91,10 @@ impl Workers {
 
 impl Drop for Workers {
     fn drop(&mut self) {
-        self.0.state.lock().closed = true;
-        self.0.wake.notify_all();
+        if fork::check().is_ok() {
+            self.0.state.lock().closed = true;
+            self.0.wake.notify_all();
+        }
     }
 }
 
@@ -120,7 +123,7 @@ impl Pool {
         let pool = Arc::clone(self);
         let thread =
             std::thread::Builder::new().name("trefoil".into()).stack_size(4 * KERNEL_STACK);
-        let started = thread.spawn(move || pool.work()).is_ok();
+        let started = fork::spawn(thread, move || pool.work()).is_some();
         state.started += usize::from(started);
         started
     }

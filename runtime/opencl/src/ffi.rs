@@ -3,13 +3,19 @@
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Once;
 
 use opencl_sys::{cl_int, cl_uint};
+use trefoil::Activity;
 
+use crate::device::complain;
 use crate::error::{ClError, ClResult, code, require};
 
 /// Stops a panic before it reaches C. The panic hook has printed its message.
 fn guarded<T>(body: impl FnOnce() -> ClResult<T>) -> ClResult<T> {
+    static EXPLAINED: Once = Once::new();
+    let _activity =
+        Activity::begin().inspect_err(|error| EXPLAINED.call_once(|| complain(error)))?;
     catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(ClError::OutOfResources))
 }
 

@@ -260,30 +260,28 @@ impl Ir {
     /// Reads the lanes of `mask`, from one pointer on or from a pointer each. The rest are zero.
     pub fn masked_load(&self, ty: Ty, pointer: Val, mask: Val) -> Val {
         let name = if pointer.is_vector() { "llvm.masked.gather" } else { "llvm.masked.load" };
-        self.aligned_for(
-            ty,
-            0,
-            self.intrinsic(name, &[ty, pointer.ty()], &[pointer, mask, ty.zero()]),
-        )
+        self.masked_access(name, ty, vec![pointer, mask, ty.zero()], 0)
     }
 
     /// Writes the lanes of `mask`, from one pointer on or to a pointer each, in order.
     pub fn masked_store(&self, value: Val, pointer: Val, mask: Val) {
         let name = if pointer.is_vector() { "llvm.masked.scatter" } else { "llvm.masked.store" };
-        self.aligned_for(
-            value.ty(),
-            1,
-            self.intrinsic(name, &[value.ty(), pointer.ty()], &[value, pointer, mask]),
-        );
+        self.masked_access(name, value.ty(), vec![value, pointer, mask], 1);
     }
 
-    /// States the alignment of an element for a pointer argument, without which masked accesses
-    /// are split up. Hosts that have them do not mind if it is untrue.
-    fn aligned_for(&self, ty: Ty, argument: LLVMAttributeIndex, call: Val) -> Val {
+    /// States the alignment of an element for the argument at `pointer`, without which masked
+    /// accesses are split up. Hosts that have them do not mind if it is untrue.
+    fn masked_access(&self, name: &str, ty: Ty, mut arguments: Vec<Val>, pointer: usize) -> Val {
+        let (overloads, alignment) = ([ty, arguments[pointer].ty()], u64::from(ty.bits() / 8));
+        if cfg!(feature = "llvm-19") {
+            arguments.insert(pointer + 1, self.int(32).int(alignment));
+            return self.intrinsic(name, &overloads, &arguments);
+        }
+        let call = self.intrinsic(name, &overloads, &arguments);
         unsafe {
             let kind = c::LLVMGetEnumAttributeKindForName(c"align".as_ptr(), "align".len());
-            let attribute = c::LLVMCreateEnumAttribute(self.context, kind, (ty.bits() / 8).into());
-            c::LLVMAddCallSiteAttribute(call.0, argument + 1, attribute);
+            let attribute = c::LLVMCreateEnumAttribute(self.context, kind, alignment);
+            c::LLVMAddCallSiteAttribute(call.0, pointer as LLVMAttributeIndex + 1, attribute);
         }
         call
     }

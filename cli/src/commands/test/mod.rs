@@ -14,6 +14,7 @@ use clap::{Args, ValueEnum};
 use trefoil::nir::Target;
 use trefoil::{Engine, Format, Setting, Settings};
 
+pub use self::header::Header;
 use super::success_if;
 use crate::output;
 use crate::settings::DeviceFlags;
@@ -97,8 +98,11 @@ impl Test {
         let mut base = self.device.settings()?;
         // A test is there to try the compiler.
         base.cache = base.cache.filter(|_| self.device.sets(Setting::Cache));
+        let mut routes = Route::value_variants().to_vec();
+        // clang 19 has no SPIR-V back end.
+        routes.retain(|&route| route != Route::Spirv || !cfg!(feature = "llvm-19"));
         let mut matrix = Matrix {
-            routes: self.route.map_or(Route::value_variants().to_vec(), |route| vec![route]),
+            routes: self.route.map_or(routes, |route| vec![route]),
             targets: ["scalar32", "vec4"].into_iter().filter_map(Target::builtin).collect(),
             written_for: ["scalar32", "tiny"].into_iter().filter_map(Target::builtin).collect(),
             engines: vec![Engine::Sim, Engine::Jit],

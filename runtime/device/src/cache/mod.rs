@@ -15,6 +15,7 @@ use std::time::SystemTime;
 use findshlibs::{Avma, IterationControl, Segment, SharedLibrary, TargetSharedLibrary};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
+pub use self::units::unit_if_current;
 use crate::Settings;
 
 /// The folder of this format, inside the one that the user names.

@@ -50,7 +50,8 @@ fn contents(file: &Path) -> Option<Vec<u8>> {
     file.is_file().then(|| fs::read(file).ok()).flatten()
 }
 
-fn unit_if_current(entry: &[u8]) -> Option<Unit> {
+/// The unit in an entry, unless a file that it depends on has changed.
+pub fn unit_if_current(entry: &[u8]) -> Option<Unit> {
     let (preamble, binary) = entry.split_at(entry.iter().position(|&byte| byte == b'\n')? + 1);
     let Preamble { dependencies, warnings } = serde_json::from_slice(preamble).ok()?;
     let is_same = |(file, hash): &(PathBuf, _)| contents(file).as_deref().map(xxh3_128) == *hash;

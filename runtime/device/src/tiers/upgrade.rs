@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use trefoil_lower::Specialization;
 
 use super::{Recipe, Variant};
-use crate::Error;
+use crate::{Error, fork};
 
 /// A variant that may not exist yet.
 pub(crate) struct Upgrade {
@@ -63,14 +63,14 @@ impl Compilers {
             return false;
         }
         let own = Arc::clone(upgrade);
-        match thread::Builder::new().name("trefoil-compile".into()).spawn(move || _ = own.compile())
-        {
-            Ok(thread) => {
+        let thread = thread::Builder::new().name("trefoil-compile".into());
+        match fork::spawn(thread, move || _ = own.compile()) {
+            Some(thread) => {
                 let mut threads = self.0.lock();
                 threads.retain(|thread| !thread.is_finished());
                 threads.push(thread);
             }
-            Err(_) => _ = upgrade.compile(),
+            None => _ = upgrade.compile(),
         }
         true
     }
@@ -78,6 +78,8 @@ impl Compilers {
 
 impl Drop for Compilers {
     fn drop(&mut self) {
-        self.0.get_mut().drain(..).for_each(|thread| _ = thread.join());
+        if fork::check().is_ok() {
+            self.0.get_mut().drain(..).for_each(|thread| _ = thread.join());
+        }
     }
 }

@@ -1,0 +1,73 @@
+//! The `trefoil` command. It is a library for the fuzzer's sake, and has no interface to rely on.
+
+#![forbid(unsafe_code)]
+
+mod child;
+mod commands;
+mod data;
+#[doc(hidden)]
+pub mod fuzzing;
+mod input;
+mod launch;
+mod output;
+mod profile;
+mod progress;
+mod settings;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::commands::{compile, doctor, exec, manual, opt, run, test};
+use crate::settings::WrongUsage;
+
+/// Compiles OpenCL C, SPIR-V and LLVM IR kernels and runs them on a simulated GPU.
+#[derive(Parser)]
+#[command(name = "trefoil", version)]
+#[command(after_help = "Exit status: 0 fine, 1 wrong input or a check reported, 2 wrong usage.")]
+enum Command {
+    /// Launch a kernel
+    Run(run::Run),
+    /// Print the IR or the machine code of a program
+    Compile(compile::Compile),
+    /// Run chosen passes and print the IR
+    Opt(opt::Opt),
+    /// Run kernel tests on each engine, route and target
+    Test(test::Test),
+    /// Run any OpenCL program on Trefoil
+    Exec(exec::Exec),
+    /// Show what was found, what is missing, and how to get it
+    Doctor,
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    ManPages { folder: std::path::PathBuf },
+}
+
+/// Passes recurse as deeply as their input nests.
+const STACK: usize = 128 << 20;
+
+/// Runs the command on the arguments of the process.
+#[doc(hidden)]
+pub fn main() -> ExitCode {
+    let command = Command::parse();
+    let work = move || match command {
+        Command::Run(run) => run.execute(),
+        Command::Compile(compile) => compile.execute(),
+        Command::Opt(opt) => opt.execute(),
+        Command::Test(test) => test.execute(),
+        Command::Exec(exec) => exec.execute(),
+        Command::Doctor => doctor::execute(),
+        Command::Completions { shell } => manual::completions(Command::command(), shell),
+        Command::ManPages { folder } => manual::pages(Command::command(), &folder),
+    };
+    let result = match std::thread::Builder::new().stack_size(STACK).spawn(work) {
+        Ok(thread) => thread.join().unwrap_or_else(|_| Err(anyhow::anyhow!("internal error"))),
+        Err(error) => Err(error.into()),
+    };
+    result.unwrap_or_else(|error| {
+        output::note(format_args!("trefoil: error: {error:#}\n"));
+        ExitCode::from(if error.is::<WrongUsage>() { 2 } else { 1 })
+    })
+}

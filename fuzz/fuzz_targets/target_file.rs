@@ -1,0 +1,5 @@
+//! See [`trefoil_fuzz::target_file`].
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = trefoil_fuzz::target_file(bytes));

@@ -1,0 +1,5 @@
+//! See [`trefoil_fuzz::test_file`].
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = trefoil_fuzz::test_file(bytes));

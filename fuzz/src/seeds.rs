@@ -1,0 +1,69 @@
+//! Valid inputs to start from, made of the repository's own files.
+
+use std::fs;
+use std::path::Path;
+
+use trefoil::nir::Target;
+use trefoil::{Format, Source, Unit};
+
+/// Larger inputs slow a fuzzer down more than they teach it.
+const LARGEST: usize = 12_000;
+
+/// The seeds of the target of this name. Those that come from OpenCL C need a build with LLVM.
+pub fn of(target: &str) -> Vec<Vec<u8>> {
+    let mut seeds: Vec<_> = match target {
+        "spirv" => {
+            let written = units().filter_map(|unit| unit.to_spirv(&Target::default()).ok());
+            files("spirv-samples", "spv").into_iter().chain(written).collect()
+        }
+        "text_ir" => {
+            let printed = units().map(|unit| unit.module().to_string().into_bytes());
+            let written = [files("nir/tests", "nir"), files("lower/tests/passes", "nir")];
+            written.concat().into_iter().chain(printed).collect()
+        }
+        "program_binary" => units().map(|unit| unit.to_binary()).collect(),
+        "cache_entry" => {
+            let preamble = b"{\"dependencies\":[[\"absent.h\",null]],\"warnings\":\"none\"}\n";
+            units().map(|unit| [preamble, &unit.to_binary()[..]].concat()).collect()
+        }
+        "target_file" => vec![TARGET.into(), b"version = 1\nalu_width = 2\n".into()],
+        "test_file" => files("cl-tests/checks", "cl"),
+        "array_file" => {
+            vec![npy("<f4", "False", "(2, 3)"), npy(">i2", "True", "(2, 2, 3)")]
+        }
+        _ => panic!("no target is named `{target}`"),
+    };
+    seeds.retain(|seed| seed.len() <= LARGEST);
+    seeds
+}
+
+const TARGET: &str = "version = 1\nname = 'mine' # all fields\nsubgroup_size = 16\nalu_width = 8
+memory_width = 2\nnative_rounding = false\ngeneric_pointers = false\nlocal_memory = 32768
+private_memory = 4096\ntransaction_bytes = 64\nlocal_banks = 16\n";
+
+/// An array of 24 bytes.
+fn npy(element: &str, fortran_order: &str, shape: &str) -> Vec<u8> {
+    let header =
+        format!("{{'descr': '{element}', 'fortran_order': {fortran_order}, 'shape': {shape}}}\n");
+    [b"\x93NUMPY\x01\0", &[header.len() as u8, 0][..], header.as_bytes(), &[7; 24]].concat()
+}
+
+fn units() -> impl Iterator<Item = Unit> {
+    let modules = files("spirv-samples", "spv").into_iter().map(|file| (Format::SpirV, file));
+    let sources = ["bench/kernels", "bench/varied/kernels"].map(|folder| files(folder, "cl"));
+    let sources = sources.concat().into_iter().map(|file| (Format::OpenClC, file));
+    modules.chain(sources).filter_map(|(format, bytes)| {
+        let mut source = Source::new("seed", format, &bytes);
+        source.options = "-cl-std=CL3.0";
+        Unit::compile(&source).ok()
+    })
+}
+
+fn files(folder: &str, extension: &str) -> Vec<Vec<u8>> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder);
+    let entries = fs::read_dir(folder).expect("a folder of the repository");
+    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|found| found == extension));
+    paths.sort();
+    paths.iter().map(|path| fs::read(path).expect("a file of the repository")).collect()
+}
