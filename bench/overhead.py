@@ -77,10 +77,10 @@ def one_round(spec: str, spirv: Path) -> dict[str, float | None]:
         }
 
 
-def compile_to_spirv(clang: str, module: Path) -> None:
+def compile_to_spirv(clang: str, source: str, module: Path) -> None:
     command = [clang, "-cc1", "-triple=spirv64", "-emit-obj", "-O0", "-x", "cl", "-"]
     command += ["-finclude-default-header", "-fdeclare-opencl-builtins", "-o", str(module)]
-    subprocess.run(command, input=SOURCE.encode(), check=True)
+    subprocess.run(command, input=source.encode(), check=True)
 
 
 def main() -> None:
@@ -100,7 +100,7 @@ def main() -> None:
 
     specs = options.implementations
     with tempfile.NamedTemporaryFile() as module:
-        compile_to_spirv(options.clang, Path(module.name))
+        compile_to_spirv(options.clang, SOURCE, Path(module.name))
         rounds = [
             [one_round(spec, Path(module.name)) for spec in specs] for _ in range(options.rounds)
         ]

@@ -40,6 +40,16 @@ impl Input {
         Ok(unit)
     }
 
+    /// The paths as they were given.
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// Compiles one file as a program of its own. The flags come after `own_options`.
+    pub fn compile_alone(&self, device: &Device, file: &Path, own_options: &str) -> Result<Unit> {
+        compile_file(device, file, &format!("{own_options} {}", self.build_options()?))
+    }
+
     fn build_options(&self) -> Result<String> {
         let defines = self.defines.iter().flat_map(|definition| ["-D", definition]);
         let includes = self.includes.iter().flat_map(|folder| ["-I", folder]);

@@ -7,18 +7,22 @@ mod commands;
 mod data;
 #[doc(hidden)]
 pub mod fuzzing;
+#[doc(hidden)]
+pub mod heap;
 mod input;
 mod launch;
 mod output;
+mod passes;
 mod profile;
 mod progress;
 mod settings;
+mod table;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::commands::{compile, doctor, exec, manual, opt, run, test};
+use crate::commands::{compile, doctor, exec, manual, opt, run, stats, test};
 use crate::settings::WrongUsage;
 
 /// Compiles OpenCL C, SPIR-V and LLVM IR kernels and runs them on a simulated GPU.
@@ -34,6 +38,8 @@ enum Command {
     Opt(opt::Opt),
     /// Run kernel tests on each engine, route and target
     Test(test::Test),
+    /// Measure the compiler and its output on kernels and shaders
+    Stats(stats::Stats),
     /// Run any OpenCL program on Trefoil
     Exec(exec::Exec),
     /// Show what was found, what is missing, and how to get it
@@ -57,6 +63,7 @@ pub fn main() -> ExitCode {
         Command::Compile(compile) => compile.execute(),
         Command::Opt(opt) => opt.execute(),
         Command::Test(test) => test.execute(),
+        Command::Stats(stats) => stats.execute(),
         Command::Exec(exec) => exec.execute(),
         Command::Doctor => doctor::execute(),
         Command::Completions { shell } => manual::completions(Command::command(), shell),

@@ -39,7 +39,8 @@ pub fn of(target: &str) -> Vec<Vec<u8>> {
 
 const TARGET: &str = "version = 1\nname = 'mine' # all fields\nsubgroup_size = 16\nalu_width = 8
 memory_width = 2\nnative_rounding = false\ngeneric_pointers = false\nlocal_memory = 32768
-private_memory = 4096\ntransaction_bytes = 64\nlocal_banks = 16\n";
+private_memory = 4096\ntransaction_bytes = 64\nlocal_banks = 16
+[pass]\ninstructions = 24\nregisters = 20\nreads = 4\ninputs = 6\noutputs = 3\n";
 
 /// An array of 24 bytes.
 fn npy(element: &str, fortran_order: &str, shape: &str) -> Vec<u8> {

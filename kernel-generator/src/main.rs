@@ -25,6 +25,9 @@ struct Command {
     /// Run each kernel in all ways, not only in those whose turn it is
     #[arg(long)]
     all_ways: bool,
+    /// Run each kernel on both engines for this target instead: a name or a TOML file. May be repeated
+    #[arg(long, conflicts_with = "all_ways")]
+    target: Vec<String>,
     /// Print the kernels instead of running them
     #[arg(long)]
     print: bool,
@@ -41,18 +44,23 @@ fn seeds(text: &str) -> Result<Range<u64>> {
 }
 
 fn main() -> Result<ExitCode> {
-    let Command { seeds, all_ways, print } = Command::parse();
+    let Command { seeds, all_ways, target, print } = Command::parse();
     if print {
         print!("{}", kernel::program(&seeds.map(Kernel::new).collect::<Vec<_>>()));
         return Ok(ExitCode::SUCCESS);
     }
+    let targets: Vec<&str> = target.into_iter().map(|name| &*name.leak()).collect();
     let mut failures = 0;
     for batch in seeds.start / BATCH..seeds.end.div_ceil(BATCH) {
         let part = seeds.start.max(batch * BATCH)..seeds.end.min((batch + 1) * BATCH);
         // Names the suspects, should an engine crash or hang.
         eprintln!("seeds {part:?}");
         let kernels: Vec<_> = part.map(Kernel::new).collect();
-        let ways = if all_ways { Way::all() } else { Way::in_turn(batch) };
+        let ways = match all_ways {
+            true => Way::all(),
+            false if targets.is_empty() => Way::in_turn(batch),
+            false => Way::on_targets(&targets, batch),
+        };
         for failure in compare::failures(&kernels, &ways)? {
             println!("{failure}");
             failures += 1;

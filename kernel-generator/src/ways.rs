@@ -91,6 +91,18 @@ impl Way {
         ]
     }
 
+    /// Both engines on each target. The checks, and whether code is optimised, change with the turn.
+    pub fn on_targets(targets: &[&'static str], turn: u64) -> Vec<Self> {
+        let checks = [Checks::BOUNDS, Checks::OFF, Checks::ALL][turn as usize % 3];
+        let simulated = Compilation { route: Route::Llvm, optimize: turn % 4 != 3 };
+        let compiled = Compilation { optimize: true, ..simulated };
+        let both = |&target| {
+            let way = Self { target, checks, compilation: simulated, ..Self::REFERENCE };
+            [way, Self { engine: Engine::Jit, compilation: compiled, ..way }]
+        };
+        targets.iter().flat_map(both).collect()
+    }
+
     /// Enough turns for each route, target and processor to come up.
     pub fn all() -> Vec<Self> {
         (0..7).flat_map(Self::in_turn).collect()

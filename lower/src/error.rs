@@ -1,7 +1,7 @@
 //! Why a program cannot be lowered.
 
 use thiserror::Error;
-use trefoil_nir::{Space, ValidationError};
+use trefoil_nir::{Intermediate, Resource, Space, ValidationError};
 
 /// Why a program cannot be linked or lowered.
 #[derive(Clone, Debug, Error)]
@@ -29,6 +29,26 @@ pub enum Error {
     /// Inlining the calls that reach barriers would make a function too large.
     #[error("`{0}` grows too large when the calls that reach a barrier are inlined")]
     TooLarge(String),
+    /// Inlining all calls, which passes cannot make, would make a function too large.
+    #[error("`{0}` grows too large when its calls are inlined, as splitting it into passes needs")]
+    TooLargeToPartition(String),
+    /// One operation needs more than the target has in a pass.
+    #[error(
+        "{place}: this cannot fit a pass: the target's limit on `{resource}` is {limit}, and it needs {needed}"
+    )]
+    DoesNotFit { place: String, resource: Resource, needed: u32, limit: u32 },
+    /// A kernel keeps too much from pass to pass.
+    #[error("kernel `{0}` needs more than {max} intermediate buffers", max = Intermediate::MAX_BUFFERS)]
+    TooManyIntermediates(String),
+    /// A kernel to be partitioned still has parameters or derefs.
+    #[error("`{0}` has parameters or derefs: only a lowered kernel can be split into passes")]
+    NotLowered(String),
+    /// What [`validate_passes`](crate::validate_passes) found.
+    #[error("function `{function}`: {problem}")]
+    Unfit { function: String, problem: String },
+    /// The partitioner made such a pass, which is a fault of Trefoil's.
+    #[error("internal error: `partition` made an invalid pass: {0}")]
+    Partitioner(String),
     /// A pass broke the IR, which is a fault of Trefoil's.
     #[error("internal error: pass `{pass}` made invalid IR: {cause}")]
     Internal { pass: &'static str, cause: ValidationError },

@@ -9,7 +9,7 @@ pub fn separate_kernels(module: &mut Module) -> bool {
     let mut changed = false;
     for kernel in module.kernels.iter_mut().filter(|kernel| !taken.insert(kernel.function)) {
         let mut copy = module.functions[kernel.function].clone();
-        (copy.name, copy.linkage) = (format!("{}.entry", kernel.name), Linkage::Internal);
+        (copy.name, copy.linkage) = (format!("{}.entry", kernel.name).into(), Linkage::Internal);
         kernel.function = module.functions.push(copy);
         changed = true;
     }

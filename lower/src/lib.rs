@@ -33,13 +33,17 @@ mod images;
 mod kernel_args;
 mod link;
 mod opt;
+mod partition;
 mod pipeline;
 mod pointers;
+mod resources;
 mod simd;
 mod split_vectors;
 mod sub_groups;
 
 pub use error::Error;
 pub use link::link;
+pub use partition::{Order, Partition, PassSummary, partition};
 pub use pipeline::{Checks, Options, Pass, lower, lower_for_export, lower_observed};
+pub use resources::{Usage, peak_live_scalars, validate_passes};
 pub use simd::{Specialization, specialize, steering_arguments};

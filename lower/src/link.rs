@@ -33,7 +33,7 @@ pub fn link(modules: Vec<Module>) -> Result<Module, Error> {
         }
         for mut kernel in module.kernels {
             if linked.kernel(&kernel.name).is_some() {
-                return Err(Error::Redefined(kernel.name));
+                return Err(Error::Redefined(kernel.name.to_string()));
             }
             kernel.function = function_id(kernel.function);
             kernel.regions.iter_mut().for_each(|part| part.function = function_id(part.function));
@@ -119,8 +119,9 @@ impl<Id: EntityRef> Symbols<Id> {
 /// Drops the functions that no kernel reaches, and numbers the rest callees first.
 pub fn keep_reachable_functions(module: &mut Module) -> Result<bool, Error> {
     let order = module.call_order(module.kernels.iter().flat_map(Kernel::functions));
-    let names =
-        |cycle: Vec<FuncId>| cycle.iter().map(|&id| module.functions[id].name.clone()).collect();
+    let names = |cycle: Vec<FuncId>| {
+        cycle.iter().map(|&id| module.functions[id].name.to_string()).collect()
+    };
     let order = order.map_err(|cycle| Error::Recursion(names(cycle)))?;
     let dropped = order.len() != module.functions.len();
     module.reorder_functions(&order);

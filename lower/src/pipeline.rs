@@ -6,6 +6,7 @@ use bitflags::bitflags;
 use trefoil_nir::{Function, Module, Target};
 
 use crate::opt::{self, Facts};
+use crate::partition::{Order, partition};
 use crate::{
     Error, builtins, checks, collectives, conversions, copies, form, images, kernel_args, link,
     pointers, split_vectors, sub_groups,
@@ -38,11 +39,18 @@ pub struct Options {
     pub checks: Checks,
     /// Whether to run the passes that only make code faster.
     pub optimize: bool,
+    /// Whether those leave redundant loads and dead stores, so that the difference can be measured.
+    pub keeps_accesses: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { target: Target::default(), checks: Checks::BOUNDS, optimize: true }
+        Self {
+            target: Target::default(),
+            checks: Checks::BOUNDS,
+            optimize: true,
+            keeps_accesses: false,
+        }
     }
 }
 
@@ -133,7 +141,16 @@ const PIPELINE: &[Pass] = &[
         Ok(split_vectors::split_vectors(module, target.alu_width, target.memory_width))
     }),
     REOPTIMIZE,
+    on_module("unread_stores", |module, options| {
+        Ok(options.optimize && !options.keeps_accesses && opt::remove_unread_stores(module))
+    }),
     on_functions("engine_form", |func, _| form::to_engine_form(func)),
+    // Last, since the limits count what the engines run.
+    on_module("partition", |module, Options { target, .. }| {
+        let is_limited = !target.pass.are_none();
+        is_limited.then(|| partition(module, &target.pass, Order::Priority)).transpose()?;
+        Ok(is_limited)
+    }),
 ];
 
 /// Keeps what another driver does better itself: derefs, vectors, and built-ins that only compute.
@@ -160,6 +177,7 @@ const PARTS: &[Pass] = &[
     on_functions("clean_cfg", |func, _| opt::clean_cfg(func)),
     on_functions("if_to_select", |func, _| opt::if_to_select(func)),
     on_functions("redundant_loads", |func, cx| opt::remove_redundant_loads(func, &cx.facts)),
+    on_functions("dead_stores", |func, cx| opt::remove_overwritten_stores(func, &cx.facts)),
     on_functions("unroll", |func, _| opt::unroll_loops(func)),
     on_functions("hoist", |func, _| opt::hoist_invariants(func)),
     on_functions("hoist_loads", |func, cx| opt::hoist_loads(func, &cx.facts)),
@@ -192,7 +210,9 @@ impl Pass {
         let progress = match self.scope {
             Scope::Module(run) => run(module, options)?,
             Scope::Function(run) => {
-                let cx = Context { options, facts: Facts::new(&module.globals) };
+                let facts =
+                    Facts { keeps_accesses: options.keeps_accesses, ..Facts::new(&module.globals) };
+                let cx = Context { options, facts };
                 module
                     .functions
                     .values_mut()
@@ -230,5 +250,6 @@ pub fn lower_observed(
             break;
         }
     }
+    module.shrink_to_fit();
     Ok(())
 }

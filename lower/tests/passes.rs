@@ -65,9 +65,9 @@ const CALLER: &str = "kernel k = @k
 #[test]
 fn a_definition_meets_its_import_in_either_order() {
     let helper =
-        "fn @helper [linkage=export] { b0(%x: 32): store_local %x, 128:64, 0:64 [align=4] return }";
+        "fn @helper [linkage=export] { b0(%x: 32): store_global %x, 128:64, 0:64 [align=4] return }";
     for units in [[CALLER, helper], [helper, CALLER]] {
-        assert!(build(&units).unwrap().to_string().contains("store_local 1:32"));
+        assert!(build(&units).unwrap().to_string().contains("store_global 1:32"));
     }
 }
 
@@ -103,7 +103,7 @@ fn a_call_tree_that_doubles_twenty_times_stays_small() {
     };
     let text = "kernel k = @k
         fn @k { b0: %id: 32 = local_id.x  %c = call @f0 %id  %y: 32 = call_result %c [index=0]
-                    store_local %y, 128:64, 0:64 [align=4]  return }
+                    store_global %y, 128:64, 0:64 [align=4]  return }
         fn @f20 -> (32) { b0(%x: 32): %y: 32 = imul %x, %x  %z: 32 = iadd %y, 1:32  return(%z) }";
     let module =
         build(&[&(0..20).map(level).fold(text.to_owned(), |all, more| all + &more)]).unwrap();

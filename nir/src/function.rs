@@ -1,11 +1,13 @@
 //! Functions and the tables that hold their instructions.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use strum::{Display, EnumString};
 
-use crate::{AluOp, Block, BlockData, Edge, FuncId, Linkage, Loc, Op, Reg, Type};
+use crate::footprint::{Footprint, bytes_of};
+use crate::locations::Locations;
+use crate::{AluOp, Block, BlockData, Edge, FuncId, Linkage, Loc, Name, Op, Reg, Type};
 
 /// An instruction, phi or constant, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -24,7 +26,7 @@ entity_impl!(Var, "$");
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variable {
     /// Its name in the source, if known.
-    pub name: String,
+    pub name: Name,
     /// Its size in bytes.
     pub size: u32,
     /// Its alignment in bytes.
@@ -49,13 +51,19 @@ struct Inst {
     op: Op,
     ty: Type,
     arg_count: u16,
-    /// The operands, or with more than fit, the index in the pool at which they start.
+    /// The operands, or with more than fit, the index in the pool at which they start. A constant
+    /// keeps its bits here.
     args: [Value; INLINE_ARGS],
 }
 
-const _: () = assert!(size_of::<Inst>() == 28);
+const _: () = assert!(size_of::<Inst>() == 24);
 
 impl Inst {
+    fn as_const(&self) -> Option<u64> {
+        let [Value(low), Value(high), _] = self.args;
+        matches!(self.op, Op::Const).then(|| u64::from(high) << 32 | u64::from(low))
+    }
+
     fn pool_range(&self) -> Option<std::ops::Range<usize>> {
         let (start, count) = (self.args[0].0 as usize, usize::from(self.arg_count));
         (count > INLINE_ARGS).then_some(start..start + count)
@@ -68,7 +76,7 @@ impl Inst {
 #[derive(Clone, Debug)]
 pub struct Function {
     /// The name that links it, and that messages use.
-    pub name: String,
+    pub name: Name,
     /// Who can see it. An imported function has an empty entry block.
     pub linkage: Linkage,
     /// What the source asks of the inliner.
@@ -81,18 +89,21 @@ pub struct Function {
     pub registers: PrimaryMap<Reg, Type>,
     /// Its blocks.
     pub blocks: PrimaryMap<Block, BlockData>,
-    insts: PrimaryMap<Value, Inst>,
-    locs: Vec<Loc>,
+    insts: Vec<Inst>,
+    locs: Locations,
     arg_pool: Vec<Value>,
-    constants: FxHashMap<(Type, u64), Value>,
+    /// Only needed while the function is being changed, and made again when it next is.
+    constants: Option<Box<ConstantIndex>>,
 }
+
+type ConstantIndex = FxHashMap<(Type, u64), Value>;
 
 impl Function {
     /// The most operands that one instruction can have.
     pub const MAX_OPERANDS: usize = u16::MAX as usize;
 
     /// An internal function with an empty entry block.
-    pub fn new(name: impl Into<String>, params: &[Type], results: &[Type]) -> Self {
+    pub fn new(name: impl Into<Name>, params: &[Type], results: &[Type]) -> Self {
         let mut func = Self {
             name: name.into(),
             linkage: Linkage::Internal,
@@ -101,10 +112,10 @@ impl Function {
             variables: PrimaryMap::new(),
             registers: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
-            insts: PrimaryMap::new(),
-            locs: Vec::new(),
+            insts: Vec::new(),
+            locs: Locations::default(),
             arg_pool: Vec::new(),
-            constants: FxHashMap::default(),
+            constants: None,
         };
         let entry = func.add_block();
         for &ty in params {
@@ -138,24 +149,31 @@ impl Function {
     /// The constant with `bits` in every component. Equal constants are the same value.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let bits = bits & ty.mask();
-        if let Some(&known) = self.constants.get(&(ty, bits)) {
-            return known;
-        }
-        let value = self.create(Op::Const(bits.into()), ty, &[], Loc::NONE);
-        self.constants.insert((ty, bits), value);
-        value
+        let Self { insts, locs, constants, .. } = self;
+        let index = constants.get_or_insert_with(|| {
+            let entry =
+                |(at, inst): (_, &Inst)| Some(((inst.ty, inst.as_const()?), Value::new(at)));
+            Box::new(insts.iter().enumerate().filter_map(entry).collect())
+        });
+        *index.entry((ty, bits)).or_insert_with(|| {
+            let args = [bits as u32, (bits >> 32) as u32, 0].map(Value);
+            insts.push(Inst { op: Op::Const, ty, arg_count: 0, args });
+            locs.push(Loc::NONE);
+            Value::new(insts.len() - 1)
+        })
     }
 
     /// Makes an instruction that is in no block yet.
     pub fn create(&mut self, op: Op, ty: Type, args: &[Value], loc: Loc) -> Value {
         let inst = self.pack(op, ty, args);
         self.locs.push(loc);
-        self.insts.push(inst)
+        self.insts.push(inst);
+        Value::new(self.insts.len() - 1)
     }
 
     /// Changes an instruction in place, keeping its uses.
     pub fn redefine(&mut self, inst: Value, op: Op, ty: Type, args: &[Value]) {
-        self.insts[inst] = self.pack(op, ty, args);
+        self.insts[inst.index()] = self.pack(op, ty, args);
     }
 
     fn pack(&mut self, op: Op, ty: Type, args: &[Value]) -> Inst {
@@ -172,22 +190,22 @@ impl Function {
 
     /// The operation that gives `value`.
     pub fn op(&self, value: Value) -> Op {
-        self.insts[value].op
+        self.insts[value.index()].op
     }
 
     /// The operation of an instruction.
     pub fn op_mut(&mut self, inst: Value) -> &mut Op {
-        &mut self.insts[inst].op
+        &mut self.insts[inst.index()].op
     }
 
     /// The type of `value`.
     pub fn ty(&self, value: Value) -> Type {
-        self.insts[value].ty
+        self.insts[value.index()].ty
     }
 
     /// The operands of an instruction.
     pub fn args(&self, inst: Value) -> &[Value] {
-        let inst = &self.insts[inst];
+        let inst = &self.insts[inst.index()];
         match inst.pool_range() {
             Some(range) => &self.arg_pool[range],
             None => &inst.args[..usize::from(inst.arg_count)],
@@ -196,7 +214,7 @@ impl Function {
 
     /// The operands of an instruction.
     pub fn args_mut(&mut self, inst: Value) -> &mut [Value] {
-        let inst = &mut self.insts[inst];
+        let inst = &mut self.insts[inst.index()];
         match inst.pool_range() {
             Some(range) => &mut self.arg_pool[range],
             None => &mut inst.args[..usize::from(inst.arg_count)],
@@ -205,20 +223,17 @@ impl Function {
 
     /// Where in the source an instruction came from.
     pub fn loc(&self, inst: Value) -> Loc {
-        self.locs[inst.0 as usize]
+        self.locs.get(inst.index())
     }
 
-    /// Where in the source an instruction came from.
-    pub fn loc_mut(&mut self, inst: Value) -> &mut Loc {
-        &mut self.locs[inst.0 as usize]
+    /// Says where in the source an instruction came from.
+    pub fn set_loc(&mut self, inst: Value, loc: Loc) {
+        self.locs.set(inst.index(), loc);
     }
 
     /// The bits that every component of `value` has, if it is a constant.
     pub fn as_const(&self, value: Value) -> Option<u64> {
-        match self.op(value) {
-            Op::Const(bits) => Some(bits.into()),
-            _ => None,
-        }
+        self.insts[value.index()].as_const()
     }
 
     /// The operands of `value`, if `op` gives it.
@@ -262,14 +277,14 @@ impl Function {
     /// Calls `edit` on the operation of every instruction in a block.
     pub fn edit_ops(&mut self, mut edit: impl FnMut(&mut Op)) {
         for &inst in self.blocks.values().flat_map(|block| &block.insts) {
-            edit(&mut self.insts[inst].op);
+            edit(&mut self.insts[inst.index()].op);
         }
     }
 
     /// Calls `edit` on every source location.
-    pub fn edit_locs(&mut self, edit: impl FnMut(&mut Loc)) {
-        let of_blocks = self.blocks.values_mut().map(|block| &mut block.loc);
-        self.locs.iter_mut().chain(of_blocks).for_each(edit);
+    pub fn edit_locs(&mut self, mut edit: impl FnMut(&mut Loc)) {
+        self.locs.edit(&mut edit);
+        self.blocks.values_mut().for_each(|block| edit(&mut block.loc));
     }
 
     /// Replaces every use of a value with `replacement(value)`.
@@ -298,5 +313,33 @@ impl Function {
     /// Every value that a block defines: its phis, then its instructions.
     pub fn definitions_in(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> + '_ {
         self.blocks[block].phis.iter().chain(&self.blocks[block].insts).copied()
+    }
+
+    /// Gives back the room that the tables of instructions keep for growing.
+    pub(crate) fn shrink_instructions(&mut self) {
+        self.insts.shrink_to_fit();
+        self.locs.shrink_to_fit();
+        self.arg_pool.shrink_to_fit();
+        self.constants = None;
+    }
+
+    /// Adds the tables of instructions to `footprint`.
+    pub(crate) fn measure_instructions(&self, footprint: &mut Footprint) {
+        let phis = self.blocks.values().map(|block| block.phis.len()).sum();
+        let constants = self.insts.iter().filter(|inst| inst.op == Op::Const).count();
+        let kinds = [("operations", self.inst_count()), ("phis", phis), ("constants", constants)];
+        kinds
+            .iter()
+            .for_each(|&(kind, count)| footprint.add(kind, count, count * size_of::<Inst>()));
+        let used: usize = kinds.iter().map(|kind| kind.1).sum();
+        let spare = (self.insts.capacity() - used) * size_of::<Inst>();
+        footprint.add("unused", self.insts.len() - used, spare);
+        footprint.add("locations", self.insts.len(), self.locs.bytes());
+        footprint.add("long operand lists", self.arg_pool.len(), bytes_of(&self.arg_pool));
+        if let Some(index) = &self.constants {
+            // A hash table is at most seven eighths full, and has a control byte for each entry.
+            let entries = index.capacity() * 8 / 7 * (size_of::<((Type, u64), Value)>() + 1);
+            footprint.add("constants", 0, size_of::<ConstantIndex>() + entries);
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use crate::{FuncId, ImageType, Loc, NumberType, Space, Type};
+use crate::{FuncId, ImageType, Loc, Name, NumberType, Space, Type};
 
 /// An entry point.
 ///
@@ -12,7 +12,7 @@ use crate::{FuncId, ImageType, Loc, NumberType, Space, Type};
 #[non_exhaustive]
 pub struct Kernel {
     /// The name that the host asks for.
-    pub name: String,
+    pub name: Name,
     /// The code.
     pub function: FuncId,
     /// The arguments.
@@ -22,9 +22,12 @@ pub struct Kernel {
     /// Whether the local size need not divide the global size.
     pub allows_short_groups: bool,
     /// Its attributes as the source wrote them, for the host to query.
-    pub attributes: String,
+    pub attributes: Name,
     /// Its local and private memory, once lowering has placed the variables.
     pub memory: MemoryLayout,
+    /// Whether it has been split into passes. Its function is then a *sequencer*, which only calls
+    /// the passes, branches on what they saved, and waits at barriers.
+    pub is_multipass: bool,
     /// The code after each barrier, once the kernel has been cut at them.
     pub regions: Vec<Region>,
 }
@@ -34,15 +37,16 @@ impl Kernel {
     pub const MAX_GROUP_SIZE: u32 = 1024;
 
     /// A kernel with no attributes.
-    pub fn new(name: impl Into<String>, function: FuncId, args: Vec<KernelArg>) -> Self {
+    pub fn new(name: impl Into<Name>, function: FuncId, args: Vec<KernelArg>) -> Self {
         Self {
             name: name.into(),
             function,
             args,
             required_group_size: None,
             allows_short_groups: false,
-            attributes: String::new(),
+            attributes: Name::default(),
             memory: MemoryLayout::default(),
+            is_multipass: false,
             regions: Vec::new(),
         }
     }
@@ -75,9 +79,9 @@ impl Kernel {
 #[non_exhaustive]
 pub struct KernelArg {
     /// Its name, or empty if the module does not say.
-    pub name: String,
+    pub name: Name,
     /// Its type as OpenCL C spells it, or empty.
-    pub type_name: String,
+    pub type_name: Name,
     /// How it is passed.
     pub kind: ArgKind,
     /// The type of the value, or of what the pointer points to, if that is a scalar or vector.
@@ -88,8 +92,8 @@ pub struct KernelArg {
 
 impl KernelArg {
     /// An argument of which only the name and kind are known.
-    pub fn new(name: impl Into<String>, kind: ArgKind) -> Self {
-        let (name, type_name) = (name.into(), String::new());
+    pub fn new(name: impl Into<Name>, kind: ArgKind) -> Self {
+        let (name, type_name) = (name.into(), Name::default());
         Self { name, type_name, kind, element: None, qualifiers: Qualifiers::empty() }
     }
 }
@@ -167,7 +171,7 @@ impl MemoryLayout {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Object {
     /// Its name in the source, if known.
-    pub name: String,
+    pub name: Name,
     /// Local or private.
     pub space: Space,
     /// Where it starts.

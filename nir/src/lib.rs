@@ -28,11 +28,14 @@ mod collective;
 mod compact;
 mod control;
 mod convert;
+mod footprint;
 mod function;
 mod image;
 mod kernel;
+mod locations;
 mod memory;
 mod module;
+mod name;
 mod op;
 mod probe;
 mod rewrite;
@@ -49,6 +52,7 @@ pub use collective::Collective;
 pub use control::{Block, BlockData, Edge, Terminator};
 pub use convert::{Conversion, Rounding, float_bits, float_value};
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+pub use footprint::{Footprint, Share};
 pub use function::{Function, Inlining, Value, Values, Var, Variable};
 pub use image::{
     Addressing, ChannelEncoding, ImageAccess, ImageDescriptor, ImageOp, ImageShape, ImageType,
@@ -59,11 +63,12 @@ pub use memory::{
     Access, AccessFlags, Atomic, AtomicOp, Fence, MemoryAccess, MemoryOrder, Scope, Space, Spaces,
 };
 pub use module::{FuncId, Global, GlobalId, Linkage, Loc, Module, Relocation};
-pub use op::{Axis, Bits, Effects, Op, Reg, Slot, SystemValue};
+pub use name::Name;
+pub use op::{Axis, Effects, Intermediate, Op, Reg, Slot, SystemValue};
 pub use probe::{Probe, Span, Touch, Usage};
 pub use rewrite::{Rewrite, rewrite};
 pub use sub_group::{SubGroupFunction, SubGroupOp};
-pub use target::{Target, TargetError};
+pub use target::{PassLimits, Resource, Target, TargetError};
 pub use text::ParseError;
 pub use types::{NumberKind, NumberType, Type};
 pub use validate::ValidationError;

@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use strum::{Display, EnumString};
 
-use crate::{Function, Kernel, Op, Space};
+use crate::{Function, Kernel, Name, Op, Space};
 
 /// A function of a module.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,7 +57,7 @@ pub enum Linkage {
 #[non_exhaustive]
 pub struct Global {
     /// The name that links it, and that messages use.
-    pub name: String,
+    pub name: Name,
     /// Who can see it.
     pub linkage: Linkage,
     /// Where it lives.
@@ -74,7 +74,7 @@ pub struct Global {
 
 impl Global {
     /// An internal variable that starts as zero.
-    pub fn new(name: impl Into<String>, space: Space, size: u64, align: u32) -> Self {
+    pub fn new(name: impl Into<Name>, space: Space, size: u64, align: u32) -> Self {
         let (name, linkage) = (name.into(), Linkage::Internal);
         Self { name, linkage, space, size, align, initializer: Vec::new(), relocations: Vec::new() }
     }
@@ -96,7 +96,7 @@ pub struct Relocation {
 #[non_exhaustive]
 pub struct Module {
     /// The source files that locations name.
-    pub files: Vec<String>,
+    pub files: Vec<Name>,
     /// The variables.
     pub globals: PrimaryMap<GlobalId, Global>,
     /// The functions.
@@ -109,7 +109,7 @@ impl Module {
     /// The index of a source file, which is added if it is new.
     pub fn intern_file(&mut self, name: &str) -> u16 {
         let index = self.files.iter().position(|file| file == name).unwrap_or_else(|| {
-            self.files.push(name.to_owned());
+            self.files.push(name.into());
             self.files.len() - 1
         });
         index.try_into().unwrap_or(u16::MAX)

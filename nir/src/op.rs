@@ -13,8 +13,9 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Op {
-    /// These bits in every component. Constants belong to the function, not to a block.
-    Const(Bits),
+    /// The same bits in every component: see [`Function::as_const`](crate::Function::as_const).
+    /// Constants belong to the function, not to a block.
+    Const,
     /// A block's parameter: each edge into the block passes its value.
     Phi,
     /// A byte of zero that the `uninit` check counts as uninitialised. The number keeps passes from
@@ -110,22 +111,10 @@ pub enum Op {
     Save(Slot),
     /// Reads what an earlier region saved.
     Restore(Slot),
-}
-
-/// A constant's bits, zero-extended. Kept in halves so that [`Op`] needs no 8-byte alignment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Bits([u32; 2]);
-
-impl From<u64> for Bits {
-    fn from(bits: u64) -> Self {
-        Self([bits as u32, (bits >> 32) as u32])
-    }
-}
-
-impl From<Bits> for u64 {
-    fn from(Bits([low, high]): Bits) -> Self {
-        u64::from(high) << 32 | u64::from(low)
-    }
+    /// `[value]`: keeps a scalar for a later pass of a [multipass](crate::Kernel::is_multipass) kernel.
+    SaveIntermediate(Intermediate),
+    /// Reads the scalar that this work-item last kept there.
+    RestoreIntermediate(Intermediate),
 }
 
 /// A mutable register of a function: see [`Op::LoadReg`].
@@ -135,11 +124,34 @@ entity_impl!(Reg, "r");
 
 /// Where a value waits between regions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C, packed)]
 pub struct Slot {
     /// The slot's number within the kernel.
     pub index: u32,
     /// Whether all work-items of a group hold the same value, so that one copy serves.
     pub uniform: bool,
+}
+
+/// Where a scalar waits between passes. Each work-item has its own buffers, of four 32-bit words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C, packed)]
+pub struct Intermediate {
+    /// The word, counting through all buffers. A 64-bit scalar also takes the next.
+    pub word: u32,
+    /// Whether only the checks need it, so that no limit counts it.
+    pub is_for_checks: bool,
+}
+
+impl Intermediate {
+    /// The words in a buffer.
+    pub const BUFFER_WORDS: u32 = 4;
+    /// The most buffers that a kernel may have.
+    pub const MAX_BUFFERS: u32 = 1 << 20;
+
+    /// The buffer that it lies in.
+    pub fn buffer(self) -> u32 {
+        self.word / Self::BUFFER_WORDS
+    }
 }
 
 /// A dimension of the launch.
@@ -244,8 +256,10 @@ impl Op {
             Self::Barrier(..) | Self::Call(_) | Self::Builtin(_) | Self::Collective(_) => {
                 Effects::all()
             }
-            Self::CallResult(_) | Self::LoadReg(_) => Effects::READS | Effects::VARIES,
-            Self::StoreReg(_) | Self::Save(_) => Effects::WRITES,
+            Self::CallResult(_) | Self::LoadReg(_) | Self::RestoreIntermediate(_) => {
+                Effects::READS | Effects::VARIES
+            }
+            Self::StoreReg(_) | Self::Save(_) | Self::SaveIntermediate(_) => Effects::WRITES,
             Self::ReportUnreachable => Effects::REPORTS,
             Self::SubGroup(_) => Effects::CONVERGENT | Effects::VARIES,
             Self::System(

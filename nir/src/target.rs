@@ -1,6 +1,7 @@
 //! The description of a simulated GPU.
 
 use serde::{Deserialize, Serialize};
+use strum::Display;
 use thiserror::Error;
 
 /// What passes and engines need to know of the GPU that code is lowered for.
@@ -28,6 +29,62 @@ pub struct Target {
     pub transaction_bytes: u32,
     /// The banks of local memory, each 4 bytes wide: a power of two up to 64.
     pub local_banks: u32,
+    /// What one pass may use. A kernel that needs more is split into several.
+    pub pass: PassLimits,
+}
+
+/// Something that a pass has a limited amount of. The checks use none of any.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Resource {
+    /// Arithmetic, branches, atomics, and stores to local and private memory.
+    Instructions,
+    /// The 32-bit words that the values computed in the pass take at one time.
+    Registers,
+    /// Loads and atomics, in any space. Images are read with loads.
+    Reads,
+    /// Vectors of four words read: intermediate buffers, and the kernel's arguments.
+    Inputs,
+    /// Vectors of four words written: intermediate buffers, and stores to global memory.
+    Outputs,
+}
+
+impl Resource {
+    /// Every resource.
+    pub const ALL: &[Self] =
+        &[Self::Instructions, Self::Registers, Self::Reads, Self::Inputs, Self::Outputs];
+}
+
+/// The most of each [`Resource`] that one pass may use, where there is a limit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct PassLimits {
+    pub instructions: Option<u32>,
+    pub registers: Option<u32>,
+    pub reads: Option<u32>,
+    pub inputs: Option<u32>,
+    pub outputs: Option<u32>,
+}
+
+impl PassLimits {
+    /// The limit on one resource.
+    pub fn of(&self, resource: Resource) -> Option<u32> {
+        match resource {
+            Resource::Instructions => self.instructions,
+            Resource::Registers => self.registers,
+            Resource::Reads => self.reads,
+            Resource::Inputs => self.inputs,
+            Resource::Outputs => self.outputs,
+        }
+    }
+
+    /// Whether every kernel fits one pass.
+    pub fn are_none(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// Why a target file was refused.
@@ -48,6 +105,7 @@ impl Default for Target {
             private_memory: 1 << 20,
             transaction_bytes: 128,
             local_banks: 32,
+            pass: PassLimits::default(),
         }
     }
 }
@@ -73,6 +131,7 @@ impl Target {
                 alu_width: 4,
                 native_rounding: false,
                 generic_pointers: false,
+                pass: PassLimits { instructions: Some(16), outputs: Some(4), ..base.pass },
                 ..base
             },
             _ => return None,

@@ -73,6 +73,11 @@ impl Type {
         self.bits() / 8 * self.components as u32
     }
 
+    /// The 32-bit registers that a value takes. A narrower component takes a whole one.
+    pub const fn words(self) -> u32 {
+        self.bits().div_ceil(32) * self.components as u32
+    }
+
     /// All the bits of one component.
     pub const fn mask(self) -> u64 {
         if self.bits >= 64 { u64::MAX } else { (1 << self.bits) - 1 }

@@ -109,7 +109,8 @@ impl Plan {
             func.insts().filter_map(|inst| func.memory_access(inst)).any(|at| at.ty == Type::B8)
         };
         let most = if module.functions.values().any(has_bytes) { most } else { most.min(4) };
-        let most = if plan.size == Size::Huge { 1 } else { most };
+        // A sequencer's own code says nothing of the registers that its passes need.
+        let most = if plan.size == Size::Huge || kernel.is_multipass { 1 } else { most };
         let wider = [8, 4, 2]
             .into_iter()
             .filter(|&vectors| vectors <= most)

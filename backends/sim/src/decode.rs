@@ -4,16 +4,17 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use trefoil_abi::{AccessSite, Site};
+use trefoil_nir::analysis::{Scalar, origin};
 use trefoil_nir::{
-    AccessFlags, EntityRef, FuncId, Function, Kernel, MemoryAccess, Module, Op, Probe, Terminator,
-    Value,
+    AccessFlags, AluOp, EntityRef, FuncId, Function, Intermediate, Kernel, MemoryAccess, Module,
+    Op, Probe, Terminator, Value,
 };
 
 use crate::Error;
 use crate::cross_lane::CrossLane;
 use crate::profile::is_issued;
 use crate::program::{Address, Block, Edge, Exit, Move, Program, Register, Step};
-use crate::registers::{Scalar, allocate, origin};
+use crate::registers::allocate;
 
 /// What a caller needs to know of a decoded function.
 struct Callee {
@@ -25,7 +26,7 @@ struct Callee {
 pub fn decode(module: &Module, kernel: &Kernel) -> Result<Program, Error> {
     let mut decoder = Decoder::default();
     let refuse = |id: FuncId, construct: String| Error::NotLowered {
-        function: module.functions[id].name.clone(),
+        function: module.functions[id].name.to_string(),
         construct,
     };
     if !module.functions[kernel.function].params().is_empty() {
@@ -50,6 +51,8 @@ struct Decoder {
     program: Program,
     callees: FxHashMap<FuncId, Callee>,
     constants: FxHashMap<u64, Register>,
+    /// The register for each word of the buffers that passes share.
+    intermediates: FxHashMap<u32, Register>,
     /// For edges whose phis are set from one another.
     temporaries: Vec<Register>,
     /// Of the current function.
@@ -97,6 +100,11 @@ impl Decoder {
         self.program.constants.push((register, bits));
         self.constants.insert(bits, register);
         register
+    }
+
+    fn intermediate(&mut self, Intermediate { word, .. }: Intermediate) -> Register {
+        let count = &mut self.program.register_count;
+        *self.intermediates.entry(word).or_insert_with(|| std::mem::replace(count, *count + 1))
     }
 
     fn register(&mut self, func: &Function, scalar: Scalar) -> Register {
@@ -157,6 +165,10 @@ impl Decoder {
                     Box::new([a, b, results.first().copied().unwrap_or(none)]);
                 steps.push(Step::Probe { probe, site: Site::of(func, inst), operands_and_result });
             }
+            Op::SaveIntermediate(at) => {
+                let from = self.register(func, (args[0], 0));
+                steps.push(Step::Copy(Move { to: self.intermediate(at), from }));
+            }
             Op::Call(id) => {
                 let args = self.components(func, args);
                 let callee = &self.callees[&id];
@@ -210,6 +222,12 @@ impl Decoder {
             Op::SubGroup(op) => {
                 let operands = self.operands(func, args, 0);
                 Step::CrossLane(Box::new(CrossLane::new(op, ty, result, operands)))
+            }
+            // In the idle lanes the word may still hold a wider scalar.
+            Op::RestoreIntermediate(at) => {
+                let mask = self.constant(ty.mask());
+                let operands = [self.intermediate(at), mask, mask];
+                Step::Alu { run: AluOp::IAnd.lane_fn(64)?, result, operands }
             }
             Op::System(which) => Step::System { which, result },
             _ => return None,

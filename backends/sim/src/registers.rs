@@ -7,24 +7,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
-use trefoil_nir::analysis::{ControlFlow, defining_blocks};
-use trefoil_nir::{Block, Function, Op, SecondaryMap, Value};
+use trefoil_nir::analysis::{ControlFlow, Scalar, defining_blocks, origin};
+use trefoil_nir::{Block, Function, SecondaryMap, Value};
 
 use crate::program::Register;
-
-/// One component of a value.
-pub type Scalar = (Value, usize);
-
-/// The scalar that really holds a component, as `vec` and `extract` only rename.
-pub fn origin(func: &Function, (mut value, mut component): Scalar) -> Scalar {
-    loop {
-        (value, component) = match func.op(value) {
-            Op::Vec => (func.args(value)[component], 0),
-            Op::Extract(index) => (func.args(value)[0], index.into()),
-            _ => return (value, component),
-        };
-    }
-}
 
 /// The registers of every scalar but the constants. New ones are numbered from `count` on.
 pub fn allocate(func: &Function, count: &mut usize) -> FxHashMap<Scalar, Register> {

@@ -51,7 +51,7 @@ impl Writer<'_> {
     pub fn entry_point(&mut self, kernel: &Kernel) {
         let function = self.functions[kernel.function];
         let inputs: Vec<_> = self.inputs.iter().map(|input| input.1).collect();
-        self.builder.entry_point(ExecutionModel::Kernel, function, &kernel.name, inputs);
+        self.builder.entry_point(ExecutionModel::Kernel, function, kernel.name.as_str(), inputs);
         // Whatever the source allowed to be fused is already an `fma`.
         self.builder.execution_mode(function, ExecutionMode::ContractionOff, []);
         if let Some(size) = kernel.required_group_size {
@@ -60,7 +60,7 @@ impl Writer<'_> {
 
         // SPIR-V's types have no names, signs or `const`, so llvm-spirv keeps those in strings.
         if kernel.args.iter().all(|arg| !arg.type_name.is_empty()) {
-            self.list_arguments(kernel, "type", |arg| arg.type_name.clone());
+            self.list_arguments(kernel, "type", |arg| arg.type_name.to_string());
         }
         self.list_arguments(kernel, "type_qual", |arg| {
             let words = arg.qualifiers.iter_names().map(|(word, _)| word.to_lowercase());

@@ -11,11 +11,11 @@ use clap::builder::PossibleValuesParser;
 use clap::{ArgAction, Args, ValueEnum};
 use trefoil::nir::Module;
 use trefoil::{Device, Settings, Unit};
-use trefoil_lower::Pass;
+use trefoil_lower::{Order, Partition, Pass};
 
 use crate::input::Input;
-use crate::output;
 use crate::settings::{DeviceFlags, WrongUsage};
+use crate::{output, passes};
 
 /// The stage before the first pass.
 const FRONTEND: &str = "frontend";
@@ -53,6 +53,10 @@ pub struct Compile {
 enum Emit {
     /// The lowered IR, which the simulator runs
     Nir,
+    /// The passes that the target's limits split each kernel into, with their resources
+    Passes,
+    /// Each kernel's dependence graph for Graphviz, coloured by pass
+    Dot,
     /// An optimised SPIR-V module for other OpenCL drivers
     Spirv,
     /// The JIT's LLVM IR
@@ -72,6 +76,15 @@ impl Compile {
         let unit = self.input.compile(&Device::new(settings.clone()))?;
         let contents: Vec<u8> = match self.emit {
             Emit::Nir => self.lower(&unit, &settings)?.to_string().into(),
+            Emit::Passes => {
+                let (module, partitions) = self.partition(&unit, &settings)?;
+                let list = |partition| passes::listing(&module, partition, &settings.target.pass);
+                partitions.iter().map(list).collect::<Vec<_>>().join("\n").into()
+            }
+            Emit::Dot => {
+                let (_, partitions) = self.partition(&unit, &settings)?;
+                partitions.iter().map(Partition::to_dot).collect::<String>().into()
+            }
             Emit::Spirv => unit.to_spirv(&settings.target)?,
             #[cfg(feature = "llvm")]
             Emit::Llvm => self.listing(&unit, settings, trefoil::Listing::Llvm)?.into(),
@@ -84,7 +97,7 @@ impl Compile {
 
     fn wrong_usage(&self) -> Option<&'static str> {
         Some(match self.emit {
-            Emit::Nir | Emit::Spirv if self.local.is_some() => {
+            Emit::Nir | Emit::Passes | Emit::Dot | Emit::Spirv if self.local.is_some() => {
                 "--local only applies to --emit llvm and asm"
             }
             Emit::Nir => return None,
@@ -106,6 +119,19 @@ impl Compile {
             trefoil_lower::lower_observed(&mut module, &unit.lowering(settings), observe)?;
         }
         Ok(module)
+    }
+
+    fn partition(&self, unit: &Unit, settings: &Settings) -> Result<(Module, Vec<Partition>)> {
+        let mut module = unit.module().clone();
+        let _ = self.observe(FRONTEND, &module);
+        trefoil_lower::lower_observed(&mut module, &unit.lowering(settings), |pass, module| {
+            self.observe(pass.name(), module)?;
+            passes::before_partitioning(pass)
+        })?;
+        let partitions =
+            trefoil_lower::partition(&mut module, &settings.target.pass, Order::Priority)?;
+        let _ = self.observe("partition", &module);
+        Ok((module, partitions))
     }
 
     /// Each kernel's code in turn, under a comment that names it.

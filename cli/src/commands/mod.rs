@@ -6,6 +6,7 @@ pub mod exec;
 pub mod manual;
 pub mod opt;
 pub mod run;
+pub mod stats;
 pub mod test;
 
 use std::process::ExitCode;

@@ -26,7 +26,7 @@ pub(crate) fn describe<'m>(
             None => direct_kind(types, parameter.ty())?,
         };
         let mut arg = KernelArg::new(names(index).unwrap_or_else(|| parameter.name()), kind);
-        arg.type_name = type_names(index).unwrap_or_default();
+        arg.type_name = type_names(index).unwrap_or_default().into();
         arg.qualifiers = parse_qualifiers(&qualifiers(index).unwrap_or_default());
         arg.element = base_types(index).and_then(|name| parse_element(&name));
         if let (None, ArgKind::Value(_)) = (arg.element, kind) {
@@ -37,7 +37,7 @@ pub(crate) fn describe<'m>(
 
     let mut kernel = Kernel::new(source.name(), id, args);
     kernel.required_group_size = group_size(source, "reqd_work_group_size");
-    kernel.attributes = attributes(source);
+    kernel.attributes = attributes(source).into();
     Ok(kernel)
 }
 

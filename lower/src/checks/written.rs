@@ -7,8 +7,15 @@ use super::Operands;
 /// With more than this, comparing them all would cost more than it saves.
 const MOST_OBJECTS: usize = 16;
 
-/// The operations that give the address and the size of an argument's object or of a variable.
-type Object = [Op; 2];
+/// The address and the size of an argument's object or of a variable.
+type Object = [Source; 2];
+
+/// A number that can be had anywhere in a kernel.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Constant(u64),
+    Operation(Op),
+}
 
 /// Everything in global memory that a function and its callees write.
 pub struct WrittenObjects(Vec<Object>);
@@ -39,7 +46,12 @@ impl WrittenObjects {
     /// Tests whether the object that `at` is in shares a byte with any. One of size zero is unknown.
     pub fn may_include(&self, b: &Builder<'_>, at: &Operands) -> Option<Value> {
         let read = object(&b.func(), at.base, at.size).filter(|read| !self.0.contains(read))?;
-        let extent = |object: &Object| object.map(|op| b.emit(op, Type::B64, &[]));
+        let extent = |object: &Object| {
+            object.map(|source| match source {
+                Source::Constant(bits) => b.constant(Type::B64, bits),
+                Source::Operation(op) => b.emit(op, Type::B64, &[]),
+            })
+        };
         let [start, size] = extent(&read);
         Some(self.0.iter().map(extent).fold(b.ieq(size, 0), |any, [other, other_size]| {
             let starts_in_other = b.ult(b.isub(start, other), other_size);
@@ -50,7 +62,9 @@ impl WrittenObjects {
 }
 
 fn object(func: &Function, base: Value, size: Option<Value>) -> Option<Object> {
-    let object = [func.op(base), func.op(size?)];
-    let is_named = |op: &Op| matches!(op, Op::LoadArg(_) | Op::GlobalAddress(_) | Op::Const(_));
-    object.iter().all(is_named).then_some(object)
+    let source = |value| match func.op(value) {
+        op @ (Op::LoadArg(_) | Op::GlobalAddress(_)) => Some(Source::Operation(op)),
+        _ => func.as_const(value).map(Source::Constant),
+    };
+    Some([source(base)?, source(size?)?])
 }

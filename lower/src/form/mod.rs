@@ -9,8 +9,8 @@ use trefoil_nir::analysis::{ControlFlow, execution_order};
 use trefoil_nir::{Builder, Function, Op, Terminator, Type, Values};
 
 pub use closed_loops::close_loops;
-pub use loops::simplify_loops;
-pub use reducible::make_reducible;
+pub use loops::{funnel, simplify_loops};
+pub use reducible::{add_dispatcher, make_reducible};
 pub use registers::{move_to_registers, registers_to_ssa};
 
 use crate::opt::remove_dead_code;

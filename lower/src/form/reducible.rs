@@ -15,7 +15,7 @@ pub fn make_reducible(func: &mut Function) -> bool {
     localize_derefs(func);
     move_to_registers(func, |_| true);
     while let Some(entries) = tangled_entries(func) {
-        add_dispatcher(func, &entries);
+        add_dispatcher(func, &func.blocks.keys().collect::<Vec<_>>(), &entries);
     }
     registers_to_ssa(func);
     true
@@ -49,14 +49,14 @@ fn tangled_entries(func: &Function) -> Option<Vec<Block>> {
     Some(cycle.iter().copied().filter(is_entered).collect())
 }
 
-/// The dispatcher takes the number of an entry, and then arguments for the phis of all of them.
-fn add_dispatcher(func: &mut Function, entries: &[Block]) {
+/// Leads the edges from `sources` to any of `entries` through one new block. That takes the number
+/// of an entry, and then arguments for the phis of all of them.
+pub fn add_dispatcher(func: &mut Function, sources: &[Block], entries: &[Block]) {
     let phi_types: Vec<_> =
         entries.iter().map(|&entry| func.types_of(&func.blocks[entry].phis)).collect();
-    let blocks = func.blocks.keys();
     let b = &Builder::new(func);
     let dispatcher = b.add_block();
-    for block in blocks {
+    for &block in sources {
         let mut terminator = b.func().blocks[block].terminator.clone();
         for edge in terminator.edges_mut() {
             let Some(chosen) = entries.iter().position(|&entry| entry == edge.target) else {

@@ -32,7 +32,7 @@ pub fn inline(module: &mut Module, optimize: bool) -> Result<bool, Error> {
     for id in module.functions.keys() {
         let mut func = std::mem::replace(&mut module.functions[id], Function::new("", &[], &[]));
         if func.callees().filter_map(|callee| chosen[callee]).sum::<usize>() > LARGEST {
-            return Err(Error::TooLarge(func.name));
+            return Err(Error::TooLarge(func.name.to_string()));
         }
         changed |=
             inline_calls(&mut func, |callee| chosen[callee].map(|_| &module.functions[callee]));
@@ -48,6 +48,25 @@ pub fn inline(module: &mut Module, optimize: bool) -> Result<bool, Error> {
     }
     keep_reachable_functions(module)?;
     Ok(changed)
+}
+
+/// Leaves only the functions of kernels, with no calls.
+pub fn inline_all(module: &mut Module) -> Result<(), Error> {
+    keep_reachable_functions(module)?;
+    let mut sizes: SecondaryMap<FuncId, usize> = SecondaryMap::new();
+    for (id, func) in &module.functions {
+        let added: usize = func.callees().map(|callee| sizes[callee]).sum();
+        if added > LARGEST {
+            return Err(Error::TooLargeToPartition(func.name.to_string()));
+        }
+        sizes[id] = func.inst_count() + func.blocks.len() + added;
+    }
+    for id in module.functions.keys() {
+        let mut func = std::mem::replace(&mut module.functions[id], Function::new("", &[], &[]));
+        inline_calls(&mut func, |callee| Some(&module.functions[callee]));
+        module.functions[id] = func;
+    }
+    keep_reachable_functions(module).map(drop)
 }
 
 fn inline_calls<'m>(func: &mut Function, body: impl Fn(FuncId) -> Option<&'m Function>) -> bool {

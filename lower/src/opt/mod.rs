@@ -3,11 +3,13 @@
 mod algebra;
 mod cfg;
 mod dead_code;
+mod dead_stores;
 mod fold;
 mod hoist;
 mod hoist_loads;
 mod if_to_select;
 mod inline;
+mod places;
 mod pointer_phis;
 mod redundant_loads;
 mod simplify;
@@ -20,10 +22,11 @@ use trefoil_nir::{Builder, Function, Global, GlobalId, Kernel, PrimaryMap, Value
 pub use algebra::simplify_shuffle;
 pub use cfg::clean_cfg;
 pub use dead_code::remove_dead_code;
+pub use dead_stores::{remove_overwritten_stores, remove_unread_stores};
 pub use hoist::hoist_invariants;
 pub use hoist_loads::hoist_loads;
 pub use if_to_select::if_to_select;
-pub use inline::inline;
+pub use inline::{inline, inline_all};
 pub use pointer_phis::unpack_pointer_phis;
 pub use redundant_loads::remove_redundant_loads;
 pub use simplify::simplify;
@@ -39,12 +42,19 @@ pub struct Facts<'m> {
     pub group_size: [u32; 3],
     /// Whether no two pointer arguments share a byte.
     pub are_buffers_disjoint: bool,
+    /// Whether [`optimize`] leaves redundant loads and dead stores.
+    pub keeps_accesses: bool,
 }
 
 impl<'m> Facts<'m> {
     /// What holds for any launch.
     pub fn new(globals: &'m PrimaryMap<GlobalId, Global>) -> Self {
-        Self { globals, group_size: [Kernel::MAX_GROUP_SIZE; 3], are_buffers_disjoint: false }
+        Self {
+            globals,
+            group_size: [Kernel::MAX_GROUP_SIZE; 3],
+            are_buffers_disjoint: false,
+            keeps_accesses: false,
+        }
     }
 
     fn upper_bound(&self, b: &Builder<'_>, value: Value) -> u64 {
@@ -70,7 +80,7 @@ pub fn optimize(func: &mut Function, facts: &Facts<'_>) -> bool {
             | clean_cfg(func);
         // Each of these judges code by its size or shape, so they wait for it to settle.
         if !(progress
-            || if_to_select(func) | remove_redundant_loads(func, facts)
+            || if_to_select(func) | remove_needless_accesses(func, facts)
             || unroll_loops(func))
         {
             break;
@@ -84,4 +94,9 @@ pub fn optimize(func: &mut Function, facts: &Facts<'_>) -> bool {
     remove_dead_code(func);
     func.compact();
     changed
+}
+
+fn remove_needless_accesses(func: &mut Function, facts: &Facts<'_>) -> bool {
+    !facts.keeps_accesses
+        && remove_redundant_loads(func, facts) | remove_overwritten_stores(func, facts)
 }

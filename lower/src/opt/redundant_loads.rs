@@ -1,41 +1,43 @@
 //! Reuses the value that an earlier load or store left in a place.
 
-use rustc_hash::FxHashMap;
-use trefoil_nir::analysis::{Cfg, Reach};
-use trefoil_nir::{Block, Effects, Function, Op, SecondaryMap, Type, Value, Values, rewrite};
+use trefoil_nir::analysis::Cfg;
+use trefoil_nir::{Block, Effects, Function, Op, SecondaryMap, Value};
 
 use super::Facts;
+use super::places::{MOST_KNOWN, PlainAccess, keep_common};
 
-/// How many places are remembered at once, which keeps the pass linear.
-const MOST_KNOWN: usize = 64;
+/// Accesses whose places still hold the value that they read or wrote.
+type Known = Vec<(PlainAccess, Value)>;
 
-/// The contents of places, each named by its reach, type and address operands.
-type Known = FxHashMap<(Reach, Type, Values), Value>;
-
-/// Works on memory intrinsics, along paths with no join. A checked store is not forwarded: it may
-/// have been dropped, and the load must then give zero.
+/// Works on memory intrinsics. Nothing is known at the top of a loop. A checked store is not
+/// forwarded: it may have been dropped, and the load must then give zero.
 pub fn remove_redundant_loads(func: &mut Function, facts: &Facts<'_>) -> bool {
     if !func.insts().any(|inst| matches!(func.op(inst), Op::Load(..))) {
         return false;
     }
     func.sort_blocks();
     let cfg = Cfg::new(func);
-    let mut by_block: SecondaryMap<Block, Option<Known>> = SecondaryMap::new();
-    rewrite(func, |b, inst| {
-        let block = b.block();
-        if by_block[block].is_none() {
-            let only_source = <[Block; 1]>::try_from(cfg.predecessors(block)).ok();
-            by_block[block] = only_source.and_then(|[source]| by_block[source].clone());
-        }
-        visit(&b.func(), inst, by_block[block].get_or_insert_default(), facts)
-    })
+    let mut at_end: SecondaryMap<Block, Known> = SecondaryMap::new();
+    let mut replaced: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
+    let mut changed = false;
+    for block in func.blocks.keys() {
+        let mut known = keep_common(cfg.predecessors(block).iter().map(|&from| &at_end[from]));
+        let mut insts = std::mem::take(&mut func.blocks[block].insts);
+        insts.retain(|&inst| {
+            func.args_mut(inst).iter_mut().for_each(|arg| *arg = replaced[*arg].unwrap_or(*arg));
+            let earlier = visit(func, inst, &mut known, facts);
+            earlier.inspect(|_| (replaced[inst], changed) = (earlier, true)).is_none()
+        });
+        let data = &mut func.blocks[block];
+        data.terminator.values_mut().for_each(|arg| *arg = replaced[*arg].unwrap_or(*arg));
+        (data.insts, at_end[block]) = (insts, known);
+    }
+    changed
 }
 
 fn visit(func: &Function, inst: Value, known: &mut Known, facts: &Facts<'_>) -> Option<Value> {
-    let op = func.op(inst);
-    let plain = func.memory_access(inst).filter(|at| !at.access.is_volatile());
-    let Some(at) = plain.filter(|_| !matches!(op, Op::Atomic(..))) else {
-        if op.effects().contains(Effects::WRITES) {
+    let Some(access) = PlainAccess::of(func, inst) else {
+        if func.op(inst).effects().contains(Effects::WRITES) {
             known.clear();
         }
         return None;
@@ -43,13 +45,12 @@ fn visit(func: &Function, inst: Value, known: &mut Known, facts: &Facts<'_>) -> 
     if known.len() >= MOST_KNOWN {
         known.clear();
     }
-    let place = (Reach::of(func, &at), at.ty, func.args(inst)[at.data.len()..].into());
-    match *at.data {
-        [stored] => {
-            known.retain(|other, _| !other.0.may_overlap(place.0, facts.are_buffers_disjoint));
-            known.extend(at.size.is_none().then_some((place, stored)));
-            None
-        }
-        _ => Some(*known.entry(place).or_insert(inst)).filter(|&earlier| earlier != inst),
+    if let Op::Store(..) = func.op(inst) {
+        known.retain(|(other, _)| !other.may_overlap(&access, facts));
+        known.extend((!access.is_checked()).then(|| (access, func.args(inst)[0])));
+        return None;
     }
+    let earlier = known.iter().find(|(other, _)| *other == access).map(|found| found.1);
+    known.extend(earlier.is_none().then_some((access, inst)));
+    earlier
 }

@@ -117,7 +117,7 @@ fn indexes_variable(func: &Function, inst: Value) -> bool {
 /// Whether a value is made only of constants and phis, as far back as `depth` operations.
 fn may_become_constant(func: &Function, value: Value, depth: u32) -> bool {
     match func.op(value) {
-        Op::Const(_) => true,
+        Op::Const => true,
         Op::Phi => !func.params().contains(&value),
         Op::Alu(_) | Op::Convert(_) => {
             depth == 0

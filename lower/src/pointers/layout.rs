@@ -5,7 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use trefoil_nir::{FuncId, Global, GlobalId, Module, Object, Op, PrimaryMap, Space, Target, Var};
+use trefoil_nir::{
+    FuncId, Global, GlobalId, Module, Name, Object, Op, PrimaryMap, Space, Target, Var,
+};
 
 use crate::Error;
 
@@ -35,7 +37,7 @@ impl Placed {
     }
 
     /// Its name, space, size and alignment.
-    fn describe(self, module: &Module) -> (String, Space, u64, u32) {
+    fn describe(self, module: &Module) -> (Name, Space, u64, u32) {
         match self {
             Self::Local(id) => {
                 let global = &module.globals[id];
@@ -79,7 +81,7 @@ pub fn place_variables(
             let needed = if end > i32::MAX as u64 { end } else { kernel.memory.size(space) + size };
             if needed > limit.into() {
                 return Err(Error::OutOfMemory {
-                    kernel: kernel.name.clone(),
+                    kernel: kernel.name.to_string(),
                     space,
                     needed,
                     limit,

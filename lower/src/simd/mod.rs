@@ -1,6 +1,7 @@
 //! Takes one lowered kernel on to the form that the JIT vectorises.
 
 mod host_types;
+mod intermediates;
 mod liveness;
 mod merge_branches;
 mod regions;
@@ -46,6 +47,7 @@ pub fn specialize(lowered: &Module, index: usize, known: &Specialization) -> Res
     let mut module = lowered.clone();
     module.kernels = vec![lowered.kernels[index].clone()];
     keep_reachable_functions(&mut module)?;
+    intermediates::place_intermediates(&mut module);
     for func in module.functions.values_mut() {
         substitute(func, known);
         lower_conversions(func);
@@ -80,6 +82,7 @@ pub fn specialize(lowered: &Module, index: usize, known: &Specialization) -> Res
     if cfg!(debug_assertions) {
         module.validate().map_err(|cause| Error::Internal { pass: "specialize", cause })?;
     }
+    module.shrink_to_fit();
     Ok(module)
 }
 

@@ -44,7 +44,7 @@ pub fn cut_at_barriers(module: &mut Module, finish: impl Fn(&mut Function)) {
         finish(&mut part);
         module.functions.push(part)
     };
-    kernel.function = extract(func.name.clone(), Block::ENTRY);
+    kernel.function = extract(func.name.to_string(), Block::ENTRY);
     for (number, cut) in (1..).zip(cuts) {
         let function = extract(format!("{}.{number}", func.name), cut.after);
         kernel.regions.push(Region { function, loc: cut.loc });

@@ -7,16 +7,18 @@ mod dominators;
 mod loops;
 mod order;
 mod range;
+mod scalars;
 mod spaces;
 mod uses;
 
-pub use alias::Reach;
+pub use alias::{Place, Reach};
 pub use cfg::{Cfg, reverse_postorder, reverse_postorder_from};
 pub use divergence::{Divergence, Handover};
 pub use dominators::Dominators;
 pub use loops::{Loop, LoopData, Loops};
 pub use order::execution_order;
 pub use range::upper_bound;
+pub use scalars::{Scalar, origin};
 pub use spaces::PointerSpaces;
 pub use uses::{Uses, defining_blocks};
 

@@ -19,7 +19,7 @@ fn bound(func: &Function, value: Value, group_size: [u32; 3], depth: u32) -> u64
     let shift = || constant(1).map(|count| count as u32 % ty.bits());
     let non_negative = |index: usize| Some(of(index)).filter(|&most| most < ty.sign_bit());
     let known = || match func.op(value) {
-        Op::Const(bits) => Some(bits.into()),
+        Op::Const => func.as_const(value),
         Op::System(SystemValue::LocalId(axis)) => {
             u64::from(group_size[axis as usize]).checked_sub(1)
         }

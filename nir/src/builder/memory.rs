@@ -1,13 +1,13 @@
 //! Building pointers, derefs and accesses through them.
 
 use crate::{
-    Access, Atomic, AtomicOp, Builder, Fence, GlobalId, Op, Operand, Scope, Space, Spaces, Type,
-    Value, Var, Variable,
+    Access, Atomic, AtomicOp, Builder, Fence, GlobalId, Name, Op, Operand, Scope, Space, Spaces,
+    Type, Value, Var, Variable,
 };
 
 impl Builder<'_> {
     /// Adds a private variable to the function.
-    pub fn add_variable(&self, name: impl Into<String>, size: u32, align: u32) -> Var {
+    pub fn add_variable(&self, name: impl Into<Name>, size: u32, align: u32) -> Var {
         self.edit(|func| func.variables.push(Variable { name: name.into(), size, align }))
     }
 

@@ -27,7 +27,7 @@ impl Builder<'_> {
         let ty = self.ty(vector);
         match self.op(vector) {
             _ if !ty.is_vector() => vector,
-            Op::Const(bits) => self.constant(ty.element(), bits.into()),
+            _ if let Some(bits) = self.as_const(vector) => self.constant(ty.element(), bits),
             Op::Vec => self.arg(vector, index),
             _ => self.emit(Op::Extract(index as u8), ty.element(), &[vector]),
         }

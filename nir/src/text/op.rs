@@ -6,8 +6,8 @@ use super::attributes::{AttributeWriter, Attributes};
 use super::lexer::Parsed;
 use super::probe;
 use crate::{
-    Access, Atomic, Axis, Collective, Conversion, Fence, Op, Reg, Slot, SubGroupOp, SystemValue,
-    Var,
+    Access, Atomic, Axis, Collective, Conversion, Fence, Intermediate, Op, Reg, Slot, SubGroupOp,
+    SystemValue, Var,
 };
 
 type AxisValue = fn(Axis) -> SystemValue;
@@ -56,7 +56,7 @@ impl Op {
                 let (_, name, axis) = known.expect("every system value has a name");
                 return system_value_name(name, axis);
             }
-            Self::Const(_) => "const",
+            Self::Const => "const",
             Self::Phi => "phi",
             Self::Undefined(_) => "undefined",
             Self::Vec => "vec",
@@ -99,6 +99,8 @@ impl Op {
             Self::StoreReg(_) => "store_reg",
             Self::Save(_) => "save",
             Self::Restore(_) => "restore",
+            Self::SaveIntermediate(_) => "save_intermediate",
+            Self::RestoreIntermediate(_) => "restore_intermediate",
         };
         fixed.to_owned()
     }
@@ -136,6 +138,9 @@ pub(super) fn write_attributes(op: Op) -> AttributeWriter {
         Op::Save(slot) | Op::Restore(slot) => {
             list.put("slot", slot.index).flag("uniform", slot.uniform)
         }
+        Op::SaveIntermediate(at) | Op::RestoreIntermediate(at) => {
+            list.put("word", at.word).flag("checks", at.is_for_checks)
+        }
         _ => list,
     };
     match op.access() {
@@ -149,6 +154,9 @@ pub(super) fn read_op(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Op
     let reg = |list: &mut Attributes<'_>| Ok(Reg::from_bits(list.get("reg")?));
     let slot = |list: &mut Attributes<'_>| {
         Ok(Slot { index: list.get("slot")?, uniform: list.flag("uniform") })
+    };
+    let intermediate = |list: &mut Attributes<'_>| {
+        Ok(Intermediate { word: list.get("word")?, is_for_checks: list.flag("checks") })
     };
     Ok(Some(match name {
         "undefined" => Op::Undefined(list.get("index")?),
@@ -189,6 +197,8 @@ pub(super) fn read_op(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Op
         "store_reg" => Op::StoreReg(reg(list)?),
         "save" => Op::Save(slot(list)?),
         "restore" => Op::Restore(slot(list)?),
+        "save_intermediate" => Op::SaveIntermediate(intermediate(list)?),
+        "restore_intermediate" => Op::RestoreIntermediate(intermediate(list)?),
         _ => return read_family(name, list),
     }))
 }

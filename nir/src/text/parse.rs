@@ -10,8 +10,8 @@ use super::lexer::{Lexer, Parsed};
 use super::parse_function::parse_function;
 use super::{ParseError, VERSION};
 use crate::{
-    ArgKind, FuncId, Global, GlobalId, ImageType, Kernel, KernelArg, Loc, Module, Object, Region,
-    Relocation,
+    ArgKind, FuncId, Global, GlobalId, ImageType, Kernel, KernelArg, Loc, Module, Name, Object,
+    Region, Relocation,
 };
 
 impl FromStr for Module {
@@ -32,8 +32,8 @@ impl FromStr for Module {
 /// The declared names, once they are known.
 #[derive(Default)]
 pub(super) struct Symbols {
-    functions: Option<FxHashMap<String, FuncId>>,
-    globals: Option<FxHashMap<String, GlobalId>>,
+    functions: Option<FxHashMap<Name, FuncId>>,
+    globals: Option<FxHashMap<Name, GlobalId>>,
 }
 
 impl Symbols {
@@ -48,13 +48,16 @@ impl Symbols {
 
 fn resolve<Id: EntityRef>(
     lexer: &mut Lexer<'_>,
-    declared: Option<&FxHashMap<String, Id>>,
+    declared: Option<&FxHashMap<Name, Id>>,
     kind: &str,
 ) -> Parsed<Id> {
     let start = *lexer;
     let name = symbol(lexer)?;
     let Some(declared) = declared else { return Ok(Id::new(0)) };
-    declared.get(&name).copied().ok_or_else(|| start.error(format!("no {kind} is named `{name}`")))
+    declared
+        .get(&name.as_str().into())
+        .copied()
+        .ok_or_else(|| start.error(format!("no {kind} is named `{name}`")))
 }
 
 pub(super) fn symbol(lexer: &mut Lexer<'_>) -> Parsed<String> {
@@ -100,7 +103,7 @@ fn parse_module(text: &str, symbols: &Symbols) -> Parsed<Module> {
     while !lexer.is_done() {
         let start = *lexer;
         let declared_once = if lexer.eat_word("file") {
-            module.files.push(lexer.text()?);
+            module.files.push(lexer.text()?.into());
             true
         } else if lexer.eat_word("kernel") {
             module.kernels.push(parse_kernel(lexer, symbols)?);
@@ -158,6 +161,7 @@ fn parse_kernel(lexer: &mut Lexer<'_>, symbols: &Symbols) -> Parsed<Kernel> {
     with_attributes(lexer, |list| {
         kernel.required_group_size = list.read("group_size", sizes)?;
         kernel.allows_short_groups = list.flag("short_groups");
+        kernel.is_multipass = list.flag("multipass");
         kernel.attributes = list.or_default("attributes")?;
         Ok(())
     })?;
@@ -170,7 +174,7 @@ fn parse_kernel(lexer: &mut Lexer<'_>, symbols: &Symbols) -> Parsed<Kernel> {
         kernel.memory.objects.push(with_attributes(lexer, |list| {
             let (space, address, size) =
                 (list.get("space")?, list.get("address")?, list.get("size")?);
-            Ok(Object { name, space, address, size })
+            Ok(Object { name: name.into(), space, address, size })
         })?);
     }
     while lexer.eat_word("region") {
@@ -192,5 +196,5 @@ fn read_arg(name: String, list: &mut Attributes<'_>) -> Parsed<KernelArg> {
         ArgKind::Value(list.get("value")?)
     };
     let (element, type_name) = (list.optional("element")?, list.or_default("type")?);
-    Ok(KernelArg { name, type_name, kind, element, qualifiers: list.flags() })
+    Ok(KernelArg { name: name.into(), type_name, kind, element, qualifiers: list.flags() })
 }

@@ -21,7 +21,7 @@ pub(super) fn parse_function(lexer: &mut Lexer<'_>, symbols: &Symbols) -> Parsed
     while lexer.eat_word("var") {
         let name = lexer.text()?;
         func.variables.push(with_attributes(lexer, |list| {
-            Ok(Variable { name, size: list.get("size")?, align: list.get("align")? })
+            Ok(Variable { name: name.into(), size: list.get("size")?, align: list.get("align")? })
         })?);
     }
     while lexer.eat_word("reg") {
@@ -122,7 +122,7 @@ impl<'t> BodyParser<'t, '_> {
             op.ok_or_else(|| start.expected("an instruction"))
         })?;
         self.func.redefine(inst, op, ty, &args);
-        *self.func.loc_mut(inst) = parse_loc(lexer)?;
+        self.func.set_loc(inst, parse_loc(lexer)?);
         Ok(inst)
     }
 

@@ -54,14 +54,14 @@ struct Symbols {
 impl Symbols {
     fn new(module: &Module) -> Self {
         fn distinct<'m, Id: EntityRef>(
-            names: impl Iterator<Item = (Id, &'m String, crate::Linkage)>,
+            names: impl Iterator<Item = (Id, &'m crate::Name, crate::Linkage)>,
         ) -> SecondaryMap<Id, String> {
             let (mut symbols, mut taken) = (SecondaryMap::new(), FxHashSet::default());
             // Names that other modules see are served first, since they must not change.
             let mut names: Vec<_> = names.collect();
             names.sort_by_key(|entry| entry.2 == crate::Linkage::Internal);
             for (id, name, _) in names {
-                let mut name = name.clone();
+                let mut name = name.to_string();
                 while !taken.insert(name.clone()) {
                     name = format!("{name}.{}", id.index());
                 }
@@ -97,6 +97,7 @@ impl Symbols {
         let list = AttributeWriter::default()
             .put_some("group_size", group_size)
             .flag("short_groups", kernel.allows_short_groups)
+            .flag("multipass", kernel.is_multipass)
             .put_unusual("attributes", &kernel.attributes);
         writeln!(
             f,

@@ -135,7 +135,7 @@ impl Checker<'_> {
                 let first = Option::replace(&mut definitions[value], (block, position)).is_none();
                 require(first, || format!("{value} is defined twice"))?;
                 let placed = match func.op(value) {
-                    Op::Const(_) => false,
+                    Op::Const => false,
                     Op::Phi => position < data.phis.len() && func.ty(value).is_data(),
                     _ => position >= data.phis.len(),
                 };

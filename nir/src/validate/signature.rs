@@ -1,7 +1,7 @@
 //! The operand and result types of each operation.
 
 use super::{Check, Checker, require};
-use crate::{AtomicOp, NumberKind, Op, Space, Type, Value};
+use crate::{AtomicOp, Intermediate, NumberKind, Op, Space, Type, Value};
 
 impl Checker<'_> {
     /// `previous` is the instruction just before `inst` in its block.
@@ -95,7 +95,14 @@ impl Checker<'_> {
             Op::StoreReg(reg) => (vec![data(*self.func.registers.get(reg)?)?], T::VOID),
             Op::Save(_) => (vec![operand(0)?.element()], T::VOID),
             Op::Restore(_) => (vec![], data(result)?.element()),
-            Op::Const(_) | Op::Phi | Op::CallResult(_) => return None,
+            Op::SaveIntermediate(at) | Op::RestoreIntermediate(at)
+                if at.buffer() >= Intermediate::MAX_BUFFERS =>
+            {
+                return None;
+            }
+            Op::SaveIntermediate(_) => (vec![operand(0)?.element()], T::VOID),
+            Op::RestoreIntermediate(_) => (vec![], data(result)?.element()),
+            Op::Const | Op::Phi | Op::CallResult(_) => return None,
         })
     }
 

@@ -110,7 +110,7 @@ impl Arguments {
         let address = self.memory.end(Space::Local).checked_next_multiple_of(MAX_ALIGN)?;
         let size = u32::try_from(size).ok().filter(|size| size.checked_add(address).is_some())?;
         self.push_extent(Extent { address: address.into(), size: size.into() });
-        let name = name.to_owned();
+        let name = name.into();
         self.memory.objects.push(Object { name, space: Space::Local, address, size });
         Some(())
     }

@@ -44,8 +44,9 @@ impl Program {
             let mut module = unit.module().clone();
             let sources = Arc::new(Sources::locate(unit, &mut module));
             let mut options = unit.lowering(device.settings());
-            if !device.settings().is_simulated() {
-                // The JIT loads whole vectors and transposes them, which parts would not allow.
+            // The JIT loads whole vectors and transposes them, which parts would not allow. But a
+            // target's limits count its own accesses.
+            if !device.settings().is_simulated() && options.target.pass.are_none() {
                 options.target.memory_width = 16;
             }
             trefoil_lower::lower(&mut module, &options)

@@ -33,7 +33,7 @@ impl Sources {
                 && !func.insts().any(|inst| func.loc(inst).is_known())
             {
                 let name = format!("{}#{}", unit.name, func.name);
-                module.files.push(name.clone());
+                module.files.push(name.as_str().into());
                 listed.push((name, id));
                 number_lines(func, file);
             }
@@ -70,7 +70,7 @@ impl Sources {
         };
         place.source = self.text(&place.file).and_then(line);
         place.function =
-            self.function(&place.file).map(|(id, module)| module.functions[id].name.clone());
+            self.function(&place.file).map(|(id, module)| module.functions[id].name.to_string());
     }
 }
 
@@ -80,7 +80,7 @@ fn number_lines(func: &mut Function, file: u16) {
     let mut next = || Loc { file, line: lines.next().unwrap_or(0), column: 5 };
     for block in func.blocks.keys() {
         next();
-        func.blocks[block].insts.clone().into_iter().for_each(|inst| *func.loc_mut(inst) = next());
+        func.blocks[block].insts.clone().into_iter().for_each(|inst| func.set_loc(inst, next()));
         func.blocks[block].loc = next();
     }
 }

@@ -49,6 +49,7 @@ impl Unit {
         if source.allows_short_groups() {
             module.kernels.iter_mut().for_each(|kernel| kernel.allows_short_groups = true);
         }
+        module.shrink_to_fit();
         let optimize = !source.options.split_whitespace().any(|word| word == "-cl-opt-disable");
         let (module, name, texts) = (Arc::new(module), source.name.to_owned(), source.texts());
         Ok((Self { module, name, texts, kind: UnitKind::Object, optimize, warnings }, dependencies))
@@ -62,8 +63,9 @@ impl Unit {
         let texts = units.iter().flat_map(|unit| unit.texts.clone()).collect();
         let modules = units.into_iter().map(|unit| Arc::unwrap_or_clone(unit.module)).collect();
         let link = || trefoil_lower::link(modules).map_err(|error| Error::Build(error.to_string()));
-        let module = Arc::new(guest::isolated(COMPILER_STACK, link)?);
-        Ok(Self { module, name, texts, kind, optimize, warnings })
+        let mut module = guest::isolated(COMPILER_STACK, link)?;
+        module.shrink_to_fit();
+        Ok(Self { module: Arc::new(module), name, texts, kind, optimize, warnings })
     }
 
     /// How far it has been linked.

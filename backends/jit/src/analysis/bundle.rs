@@ -119,7 +119,7 @@ fn place(func: &Function, at: &MemoryAccess<'_>) -> Option<(Kind, u64)> {
             pending.push((args[at], extension, factor.wrapping_mul(by), depth - 1))
         };
         match func.op(value) {
-            Op::Const(_) => constant = constant.wrapping_add(factor.wrapping_mul(number(value)?)),
+            Op::Const => constant = constant.wrapping_add(factor.wrapping_mul(number(value)?)),
             _ if depth == 0 => terms.push((value, extension, factor)),
             Op::Alu(AluOp::IAdd) => (0..2).for_each(|at| follow(at, extension, 1)),
             Op::Alu(AluOp::IMul) if let Some(by) = number(args[1]) => follow(0, extension, by),
@@ -157,7 +157,6 @@ fn is_all_of(func: &Function, at: &MemoryAccess<'_>, index: Value) -> bool {
             .filter(|[_, by]| func.as_const(*by).is_some_and(|by| by < 1 << 16));
         operands.map_or(value, |[rest, _]| rest)
     };
-    let starts_object =
-        at.size.is_some() || matches!(func.op(at.base), Op::LoadArg(_) | Op::Const(_));
+    let starts_object = at.size.is_some() || matches!(func.op(at.base), Op::LoadArg(_) | Op::Const);
     starts_object && without(without(at.offset, AluOp::IAdd), AluOp::IMul) == index
 }

@@ -41,8 +41,8 @@ impl Terms {
             let mut follow =
                 |at: usize, by: u64| pending.push((args[at], scale.wrapping_mul(by), depth - 1));
             match (func.op(value), factor) {
-                (Op::Const(bits), _) => {
-                    constant = constant.wrapping_add(scale.wrapping_mul(bits.into()))
+                _ if let Some(bits) = func.as_const(value) => {
+                    constant = constant.wrapping_add(scale.wrapping_mul(bits))
                 }
                 _ if varies && !code.is_varying(value) => uniform.push((value, scale)),
                 _ if depth == 0 => return None,

@@ -13,7 +13,7 @@ pub fn possible_results(func: &Function) -> Option<BTreeSet<u64>> {
         let args = func.args(value);
         match func.op(value) {
             _ if !seen.insert(value) => {}
-            Op::Const(bits) => _ = results.insert(bits.into()),
+            Op::Const => results.extend(func.as_const(value)),
             Op::Convert(conversion) if func.ty(args[0]).bits() == 1 => {
                 results.extend([0, conversion.eval(1, func.ty(value).bits(), 1)]);
             }

@@ -94,12 +94,13 @@ fn argument(unit: &Unit, parameter: &Instruction) -> Result<KernelArg> {
         arg.qualifiers.set(Qualifiers::VOLATILE, unit.annotations.has(id, Decoration::Volatile));
     }
     let element = element.and_then(NumberType::opencl_name);
-    arg.type_name = match kind {
+    let type_name = match kind {
         ArgKind::Image(image) => format!("{}_t", image.shape),
         ArgKind::Sampler => "sampler_t".into(),
         ArgKind::Pointer(_) => element.map(|name| name + "*").unwrap_or_default(),
         _ => element.unwrap_or_default(),
     };
+    arg.type_name = type_name.into();
     Ok(arg)
 }
 
@@ -117,7 +118,7 @@ fn apply_source_types(unit: &Unit, kernel: &str, args: &mut [KernelArg]) {
         let named = NumberType::from_opencl_name(name.strip_suffix('*').unwrap_or(name));
         let fits = |named: &NumberType| arg.element.is_none_or(|element| element.ty == named.ty);
         arg.element = named.filter(fits).or(arg.element);
-        arg.type_name = name.to_owned();
+        arg.type_name = name.into();
     }
 }
 
@@ -173,7 +174,7 @@ fn apply_mode(unit: &Unit, kernel: &mut Kernel, inst: &Instruction) -> Result<()
         // The rest allow something, or ask for what is always done.
         _ => return Ok(()),
     };
-    kernel.attributes = format!("{} {attribute}", kernel.attributes).trim_start().to_owned();
+    kernel.attributes = format!("{} {attribute}", kernel.attributes).trim_start().into();
     Ok(())
 }
 

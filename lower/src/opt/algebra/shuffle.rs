@@ -6,7 +6,7 @@ use trefoil_nir::{Builder, Op, Value};
 pub fn simplify_shuffle(b: &Builder<'_>, inst: Value) -> Option<Value> {
     match (b.op(inst), &b.args(inst)[..]) {
         (Op::Extract(index), &[vector]) => {
-            matches!(b.op(vector), Op::Vec | Op::Const(_)).then(|| b.extract(vector, index.into()))
+            matches!(b.op(vector), Op::Vec | Op::Const).then(|| b.extract(vector, index.into()))
         }
         (Op::Vec, scalars @ &[first, ..]) if b.as_const(first).is_some() => {
             scalars.iter().all(|&scalar| scalar == first).then(|| b.vec(scalars))

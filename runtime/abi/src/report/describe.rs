@@ -41,7 +41,7 @@ impl Launch<'_> {
         }
         self.reports.submit(class, sites, || {
             let Finding { message, item, object, other } = finding();
-            let (kernel, place) = (self.kernel.name.clone(), self.place(sites[0]));
+            let (kernel, place) = (self.kernel.name.to_string(), self.place(sites[0]));
             let work_item = item.map(|item| self.geometry.global_id(item));
             Report { class, kernel, place, message, count: 1, work_item, object, other }
         });
@@ -50,7 +50,7 @@ impl Launch<'_> {
     pub(crate) fn place(&self, site: Site) -> Place {
         let loc = site.loc();
         let file = self.module.files.get(usize::from(loc.file)).filter(|_| loc.is_known());
-        let file = file.map_or("<unknown>", String::as_str).to_owned();
+        let file = file.map_or("<unknown>", |file| file.as_str()).to_owned();
         Place { file, line: loc.line, column: loc.column.into(), ..Place::default() }
     }
 

@@ -104,7 +104,7 @@ impl KernelRun {
         let mut profile = Profile {
             version: Profile::VERSION,
             program: built.fingerprint(),
-            kernel: self.kernel.signature().name.clone(),
+            kernel: self.kernel.signature().name.to_string(),
             target: target.name.clone(),
             subgroup_size: target.subgroup_size,
             launches: 1,
@@ -115,7 +115,7 @@ impl KernelRun {
             let file = built.module.files.get(usize::from(loc.file)).filter(|_| loc.is_known());
             profile
                 .lines
-                .entry(file.cloned().unwrap_or_default())
+                .entry(file.map(ToString::to_string).unwrap_or_default())
                 .or_default()
                 .insert(loc.line, counts);
         }

@@ -28,9 +28,9 @@ pub unsafe extern "C" fn get_kernel_info(
         let kernel = Kernel::get(kernel)?;
         let signature = kernel.entry.signature();
         Ok(match name {
-            cl::CL_KERNEL_FUNCTION_NAME => Info::text(&signature.name),
+            cl::CL_KERNEL_FUNCTION_NAME => Info::text(signature.name.as_str()),
             cl::CL_KERNEL_NUM_ARGS => Info::of(signature.args.len() as cl_uint),
-            cl::CL_KERNEL_ATTRIBUTES => Info::text(&signature.attributes),
+            cl::CL_KERNEL_ATTRIBUTES => Info::text(signature.attributes.as_str()),
             cl::CL_KERNEL_REFERENCE_COUNT => Info::of(kernel.references()),
             cl::CL_KERNEL_CONTEXT => Info::pointer(kernel.program.context.handle()),
             cl::CL_KERNEL_PROGRAM => Info::pointer(kernel.program.handle()),
