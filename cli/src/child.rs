@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
+use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGINT};
 
 use crate::output;
@@ -17,7 +18,8 @@ const POLL: Duration = Duration::from_millis(5);
 const BUSY: f64 = 0.2;
 
 /// The terminal sends Ctrl-C to the program too, and it may handle that as it likes. But an
-/// interpreter only does so once the driver returns, so one that stays busy is killed.
+/// interpreter only does so once the driver returns, so one that stays busy is killed, with
+/// all that it started.
 pub fn run(mut command: Command) -> io::Result<ExitStatus> {
     let interrupted = Arc::new(AtomicBool::new(false));
     signal_hook::flag::register(SIGINT, Arc::clone(&interrupted))?;
@@ -30,17 +32,31 @@ pub fn run(mut command: Command) -> io::Result<ExitStatus> {
             return Ok(status);
         }
         if interrupted.swap(false, Ordering::Relaxed) {
-            interruption.get_or_insert((Instant::now(), processor_time(child.id())));
+            interruption.get_or_insert((Instant::now(), family_time(child.id())));
         }
         if let Some((since, before)) = interruption.take_if(|(since, _)| since.elapsed() >= GRACE) {
-            let used = processor_time(child.id()).zip(before).map(|(now, before)| now - before);
+            let used = family_time(child.id()).zip(before).map(|(now, before)| now - before);
             if used.is_none_or(|used| used > BUSY * since.elapsed().as_secs_f64()) {
                 output::note("trefoil: the program was still busy after Ctrl-C, and was killed\n");
-                child.kill()?;
+                let ids = family(child.id()).into_iter().filter_map(|id| Pid::from_raw(id as i32));
+                ids.for_each(|id| _ = kill_process(id, Signal::KILL));
             }
         }
         thread::sleep(POLL);
     }
+}
+
+/// A process, and its descendants where the system tells.
+fn family(process: u32) -> Vec<u32> {
+    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    let listed: String =
+        threads.filter_map(|it| fs::read_to_string(it.path().join("children")).ok()).collect();
+    let children = listed.split_whitespace().filter_map(|id| id.parse().ok());
+    std::iter::once(process).chain(children.flat_map(family)).collect()
+}
+
+fn family_time(process: u32) -> Option<f64> {
+    family(process).into_iter().filter_map(processor_time).reduce(|sum, time| sum + time)
 }
 
 /// The seconds that a process has computed for, where the system tells.

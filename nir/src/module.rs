@@ -73,6 +73,9 @@ pub struct Global {
 }
 
 impl Global {
+    /// The most bytes that a frontend puts in an initializer, which ends at its last that is not zero.
+    pub const MAX_INITIALIZER: usize = 256 << 20;
+
     /// An internal variable that starts as zero.
     pub fn new(name: impl Into<Name>, space: Space, size: u64, align: u32) -> Self {
         let (name, linkage) = (name.into(), Linkage::Internal);

@@ -43,6 +43,12 @@ fn live_intervals(func: &Function) -> FxHashMap<Scalar, [usize; 2]> {
         next = spans[block][1] + 1;
     }
 
+    let mut loop_spans = SecondaryMap::new();
+    for (id, data) in loops.iter() {
+        let end = data.blocks.iter().map(|&block| spans[block][1]).max();
+        loop_spans[id] = [spans[data.header][0], end.unwrap_or(0)];
+    }
+
     let mut intervals: FxHashMap<Scalar, [usize; 2]> = FxHashMap::default();
     let mut touch = |value: Value, block: Block, position: usize| {
         for component in 0..func.ty(value).components() {
@@ -51,10 +57,7 @@ fn live_intervals(func: &Function) -> FxHashMap<Scalar, [usize; 2]> {
                 continue;
             }
             let around = loops.around(block).take_while(|&id| !loops.contains(id, homes[value]));
-            let [first, last] = around.last().map_or([position; 2], |id| {
-                let blocks = &loops[id].blocks;
-                [spans[blocks[0]][0], spans[blocks[blocks.len() - 1]][1]]
-            });
+            let [first, last] = around.last().map_or([position; 2], |id| loop_spans[id]);
             let interval = intervals.entry(scalar).or_insert([first, last]);
             *interval = [interval[0].min(first), interval[1].max(last)];
         }

@@ -50,15 +50,13 @@ pub fn find_driver() -> Result<PathBuf> {
 
 impl Exec {
     pub fn execute(self) -> Result<ExitCode> {
-        let settings = self.device.settings()?;
+        self.device.settings()?;
         let vendors = tempfile::Builder::new().prefix("trefoil-exec").tempdir()?;
         let entry = [find_driver()?.as_os_str().as_encoded_bytes(), b"\n"].concat();
         fs::write(vendors.path().join("trefoil.icd"), entry)?;
 
         // The driver lives in the program's process, so a file is how its reports are noticed.
-        let log = settings.report_log.unwrap_or_else(|| vendors.path().join("reports"));
-        let logged = || fs::metadata(&log).map_or(0, |metadata| metadata.len());
-        let logged_before = logged();
+        let mark = vendors.path().join("reported");
 
         let program = &self.command[0];
         let mut command = Command::new(program);
@@ -67,13 +65,13 @@ impl Exec {
         command.env("OCL_ICD_VENDORS", vendors.path().join("")).env_remove("OCL_ICD_FILENAMES");
         for (_, setting, value) in self.device.given() {
             // The program may change its working folder before the driver reads the file.
-            let is_file = setting == Setting::Suppress
+            let is_file = matches!(setting, Setting::Suppress | Setting::ReportLog)
                 || (setting == Setting::Cache && value != "off")
                 || (setting == Setting::Target && Target::builtin(value).is_none());
             let value = if is_file { path::absolute(value)? } else { value.into() };
             command.env(setting.variable(), value);
         }
-        command.env(Setting::ReportLog.variable(), path::absolute(&log)?);
+        command.env("TREFOIL_REPORT_MARK", &mark);
         let profile = self.profile.log()?;
         command.envs(profile.iter().map(|log| (Setting::ProfileLog.variable(), log.path())));
 
@@ -83,6 +81,6 @@ impl Exec {
             output::note(self.profile.show(log.path())?);
         }
         let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
-        Ok(ExitCode::from(if code == 0 && logged() > logged_before { 1 } else { code as u8 }))
+        Ok(ExitCode::from(if code == 0 && mark.exists() { 1 } else { code as u8 }))
     }
 }

@@ -130,15 +130,16 @@ impl Clang {
 
         let headers = write_headers(source.headers)?;
         if let Some(folder) = &headers {
-            command.arg("-I").arg(folder.path());
+            command.arg("-iquote").arg(folder.path()).arg("-I").arg(folder.path());
         }
+        let here = Path::new(".");
         let beside = Path::new(source.name).parent().filter(|folder| folder.is_dir());
-        if let Some(folder) = beside {
-            command.arg("-iquote").arg(folder);
-        }
+        command.arg("-iquote").arg(beside.unwrap_or(here));
         let included = tempfile::NamedTempFile::new()?;
         command.arg("-header-include-file").arg(included.path());
-        command.args(&options).args(["-o", "-", "-"]);
+        // Given `-`, clang would look for includes in the current folder before any other.
+        let input = if Path::new("/dev/fd").is_dir() { "/dev/fd/0" } else { "-" };
+        command.args(&options).arg("-I").arg(here).args(["-o", "-", input]);
         let mut compiled = run(command, &with_file_name(source.name, source.text))?;
 
         let mut files = includes::listed_in(&fs::read(included.path())?);

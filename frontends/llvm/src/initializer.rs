@@ -1,6 +1,6 @@
 //! The first contents of variables, as bytes and relocations.
 
-use trefoil_nir::{GlobalId, Relocation, Type};
+use trefoil_nir::{Global, GlobalId, Relocation, Type};
 
 use crate::error::{Cause, Result};
 use crate::llvm::{self, Kind, Opcode};
@@ -39,14 +39,16 @@ impl<'m> Unit<'m> {
                 }
             }
             Kind::Int(bits) | Kind::Float(bits) if let Some(number) = constant.constant_bits() => {
-                self.write(id, offset, &number.to_le_bytes()[..bits.div_ceil(8) as usize]);
+                self.write(id, offset, &number.to_le_bytes()[..bits.div_ceil(8) as usize])?;
             }
             Kind::Pointer(_) | Kind::Int(64) => match self.address(constant)? {
                 Address { base: Some(target), offset: addend } => {
                     let relocation = Relocation { offset: offset.into(), target, addend };
                     self.module.globals[id].relocations.push(relocation);
                 }
-                Address { base: None, offset: bits } => self.write(id, offset, &bits.to_le_bytes()),
+                Address { base: None, offset: bits } => {
+                    self.write(id, offset, &bits.to_le_bytes())?
+                }
             },
             _ => return Err(unsupported(constant)),
         }
@@ -54,10 +56,15 @@ impl<'m> Unit<'m> {
     }
 
     /// Members are written in order, so each one extends the initializer.
-    fn write(&mut self, id: GlobalId, offset: u32, bytes: &[u8]) {
+    fn write(&mut self, id: GlobalId, offset: u32, bytes: &[u8]) -> Result<()> {
+        if offset as usize + bytes.len() > Global::MAX_INITIALIZER {
+            let most = Global::MAX_INITIALIZER;
+            return Err(Cause::unsupported(format!("an initializer of over {most} bytes")));
+        }
         let initializer = &mut self.module.globals[id].initializer;
         initializer.resize(offset as usize, 0);
         initializer.extend_from_slice(bytes);
+        Ok(())
     }
 
     fn address(&self, constant: llvm::Value<'m>) -> Result<Address> {

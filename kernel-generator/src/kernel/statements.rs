@@ -175,7 +175,14 @@ impl Writer<'_> {
         self.line(format!("{ty} {limit} = {bound}, {counter} = 0;"));
         let inside = Place { breaking: place.leaving(), continuing: place.leaving(), ..place };
         self.counters.push(counter.clone());
-        match self.rng.u32(..4) {
+        match self.rng.u32(..5) {
+            2 => {
+                // The header holds no test, and may lead straight into another loop.
+                self.open("for (;;)");
+                self.statements(2, Place { continuing: Jump::Nobody, ..inside });
+                self.line(format!("if (++{counter} >= {limit}) break;"));
+                self.close();
+            }
             0 => {
                 self.block("do", inside);
                 self.line(format!("while (++{counter} < {limit});"));

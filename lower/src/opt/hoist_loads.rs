@@ -27,7 +27,8 @@ fn hoist_from(part: Part, func: &mut Function, facts: &Facts<'_>) -> bool {
     let chosen: Vec<_> =
         flow.loops.iter().map(choose).filter(|found| !found.1.is_empty()).collect();
     let mut moved = FxHashMap::default();
-    for (id, loads) in &chosen {
+    // Outer loops first: an inner loop's test may go into an outer header, and pass for its own.
+    for (id, loads) in chosen.iter().rev() {
         for &load in loads {
             func.blocks[homes[load]].insts.retain(|&inst| inst != load);
         }

@@ -19,6 +19,14 @@ const GROWTH: usize = 4000;
 /// The most instructions that one function may come to.
 const LARGEST: usize = 1 << 21;
 
+/// A function that is to be inlined.
+#[derive(Clone, Copy)]
+struct Choice {
+    /// Its instructions and blocks.
+    size: usize,
+    waits: bool,
+}
+
 /// Always inlines a function that reaches a work-group barrier, since the engines only wait in a
 /// kernel's own function. Inlines others if `optimize` is set.
 pub fn inline(module: &mut Module, optimize: bool) -> Result<bool, Error> {
@@ -26,24 +34,30 @@ pub fn inline(module: &mut Module, optimize: bool) -> Result<bool, Error> {
     let mut calls: SecondaryMap<FuncId, usize> = SecondaryMap::new();
     module.functions.values().flat_map(Function::callees).for_each(|callee| calls[callee] += 1);
 
-    let mut chosen: SecondaryMap<FuncId, Option<usize>> = SecondaryMap::new();
+    let mut chosen: SecondaryMap<FuncId, Option<Choice>> = SecondaryMap::new();
     let mut changed = false;
     // Callees come first, so each is in its final shape when it is judged and copied.
     for id in module.functions.keys() {
         let mut func = std::mem::replace(&mut module.functions[id], Function::new("", &[], &[]));
-        if func.callees().filter_map(|callee| chosen[callee]).sum::<usize>() > LARGEST {
+        let added = |only_waiting: bool| -> usize {
+            let copied = func.callees().filter_map(|callee| chosen[callee]);
+            copied.filter(|choice| choice.waits || !only_waiting).map(|choice| choice.size).sum()
+        };
+        if added(true) > LARGEST {
             return Err(Error::TooLarge(func.name.to_string()));
         }
-        changed |=
-            inline_calls(&mut func, |callee| chosen[callee].map(|_| &module.functions[callee]));
+        let has_room = added(false) <= LARGEST;
+        changed |= inline_calls(&mut func, |callee| {
+            chosen[callee].filter(|it| it.waits || has_room).map(|_| &module.functions[callee])
+        });
         if optimize && calls[id] > 1 {
             super::optimize(&mut func, &Facts::new(&module.globals));
         }
         let size = func.inst_count();
         let pays = size <= SMALL || size * calls[id].saturating_sub(1) <= GROWTH;
         let waits = func.insts().any(|inst| func.op(inst).is_group_barrier());
-        chosen[id] =
-            (waits || (optimize && pays && func.inlining == Inlining::Auto)).then_some(size);
+        chosen[id] = (waits || (optimize && pays && func.inlining == Inlining::Auto))
+            .then_some(Choice { size: size + func.blocks.len(), waits });
         module.functions[id] = func;
     }
     keep_reachable_functions(module)?;

@@ -17,6 +17,9 @@ const LEAST_ALIGN: u32 = 4;
 /// A local array starts a cache line, so that the host's vectors do not straddle two.
 const CACHE_LINE: u32 = 64;
 
+/// Gaps between variables only count against a target's memory when they pass it by this much.
+const FREE_GAPS: u64 = 16 << 20;
+
 /// A variable in local or private memory.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Placed {
@@ -76,9 +79,9 @@ pub fn place_variables(
         let address = u64::from(free.unwrap_or(0)).next_multiple_of(align.max(LEAST_ALIGN).into());
         for index in kernels {
             let kernel = &mut module.kernels[index];
-            // Gaps only count when absurd alignments make them run out of addresses.
             let end = address.saturating_add(size);
-            let needed = if end > i32::MAX as u64 { end } else { kernel.memory.size(space) + size };
+            let is_sparse = end > u64::from(limit) + FREE_GAPS;
+            let needed = if is_sparse { end } else { kernel.memory.size(space) + size };
             if needed > limit.into() {
                 return Err(Error::OutOfMemory {
                     kernel: kernel.name.to_string(),

@@ -4,7 +4,7 @@
 //! - No edge leads to the entry block, and each edge passes its target's phis.
 //! - Operands and results have the types that their operation asks for.
 //! - Derefs only feed derefs and memory operations.
-//! - A kernel's function takes its arguments, or nothing once lowered.
+//! - A kernel's function takes its arguments, or nothing once lowered, and reads no others.
 
 mod engine_form;
 mod signature;
@@ -13,7 +13,9 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use thiserror::Error;
 
 use crate::analysis::{Cfg, Dominators};
-use crate::{Block, Function, Global, Kernel, Loc, Module, Op, Space, Terminator, Type, Value};
+use crate::{
+    ArgKind, Block, Function, Global, Kernel, Loc, Module, Op, Space, Terminator, Type, Value,
+};
 
 /// A broken rule, and where.
 #[derive(Clone, Debug, Error)]
@@ -68,6 +70,16 @@ impl Module {
     fn check_kernel(&self, kernel: &Kernel) -> Check {
         let defined = kernel.functions().all(|id| self.functions.is_valid(id));
         require(defined, || "its function does not exist".into())?;
+        for (index, arg) in kernel.args.iter().enumerate() {
+            let valid = match arg.kind {
+                ArgKind::Value(ty) => ty.is_data(),
+                ArgKind::Pointer(space) => space != Space::Private,
+                ArgKind::Struct { align, .. } => align.is_power_of_two(),
+                ArgKind::Image(_) | ArgKind::Sampler => true,
+            };
+            require(valid, || format!("argument {index} cannot be {:?}", arg.kind))?;
+        }
+        self.check_argument_reads(kernel)?;
         let func = &self.functions[kernel.function];
         let expected: Vec<_> = kernel.args.iter().map(|arg| arg.kind.param_type()).collect();
         let params = func.types_of(func.params());
@@ -78,6 +90,24 @@ impl Module {
             let valid = object.address.checked_add(object.size).is_some();
             require(valid, || format!("`{}` lies beyond the last address", object.name))
         })
+    }
+
+    fn check_argument_reads(&self, kernel: &Kernel) -> Check {
+        let size = kernel.arg_offsets().pop().unwrap_or(0);
+        for id in self.call_order(kernel.functions()).unwrap_or_default() {
+            let func = &self.functions[id];
+            for inst in func.insts() {
+                let end = match func.op(inst) {
+                    Op::LoadArg(offset) => offset.saturating_add(func.ty(inst).bytes()),
+                    Op::ArgPointer(_, offset) => offset.saturating_add(16),
+                    _ => 0,
+                };
+                require(end <= size, || {
+                    format!("{inst} reads past its {size} bytes of arguments")
+                })?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -109,7 +109,9 @@ impl<'a> Launch<'a> {
         item: WorkItem,
     ) -> bool {
         let AccessSite { site, space, bytes, writes } = *access;
-        let object = match self.allocation_at(space, object.address) {
+        // A buffer may start just past a shared block, and is no part of it.
+        let allocation = self.allocation_at(space, object.address);
+        let object = match allocation.filter(|block| block.contains(object.address, object.size)) {
             Some(allocation) => allocation,
             None if object.size == 0 && object.address != 0 => self.find_object(space, address),
             None => object,

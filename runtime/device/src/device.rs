@@ -36,7 +36,7 @@ impl Device {
         Self::with_reporter(settings, move |report| print_report(&report, log.as_deref()))
     }
 
-    /// A device that hands its reports to `reporter`, on the thread that found the fault.
+    /// A device that hands its reports to `reporter`, on any thread.
     pub fn with_reporter(
         settings: Settings,
         reporter: impl Fn(Report) + Send + Sync + 'static,
@@ -125,6 +125,8 @@ struct Logged<'a> {
 fn print_report(report: &Report, log: Option<&Path>) {
     let _ = io::stderr().write_all(format!("{report}\n").as_bytes());
     log.inspect(|log| append_json(log, &Logged { version: 1, report }));
+    // This is how `trefoil exec` learns that the program which it runs had a report.
+    std::env::var_os("TREFOIL_REPORT_MARK").map(File::create);
 }
 
 /// One write a line, so that the lines of several threads or processes do not mix.

@@ -150,8 +150,7 @@ impl Event {
     }
 }
 
-/// An event that the application finishes, to hold commands back.
-#[derive(Clone)]
+/// An event that the application finishes, to hold commands back. Dropping it unfinished fails them.
 pub struct UserEvent(Event);
 
 impl UserEvent {
@@ -170,6 +169,12 @@ impl UserEvent {
     /// Finishes the event. Returns `false`, and changes nothing, if it had finished before.
     pub fn finish(&self, outcome: Outcome) -> bool {
         self.0.advance(Stage::Finished, outcome)
+    }
+}
+
+impl Drop for UserEvent {
+    fn drop(&mut self) {
+        self.finish(Err(Error::Dependency));
     }
 }
 

@@ -174,16 +174,21 @@ impl Settings {
             Setting::Target => self.target = target(value)?,
             Setting::Threads => self.threads = threads(value)?,
             Setting::Cpu => self.cpu = one_of(value)?,
-            Setting::Cache => self.cache = (value != "off").then(|| value.into()),
+            Setting::Cache => self.cache = (value != "off").then(|| absolute(value)),
             Setting::CacheSize => self.cache_size = size(value)?,
             Setting::DeviceType => self.device_type = one_of(value)?,
-            Setting::ReportLog => self.report_log = Some(value.into()),
+            Setting::ReportLog => self.report_log = Some(absolute(value)),
             Setting::Suppress => self.suppressions = Suppressions::read(value.as_ref())?,
             Setting::Timeout => self.timeout = timeout(value)?,
-            Setting::ProfileLog => self.profile_log = Some(value.into()),
+            Setting::ProfileLog => self.profile_log = Some(absolute(value)),
         }
         Ok(())
     }
+}
+
+/// The host may change its working folder later.
+fn absolute(path: &str) -> PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.into())
 }
 
 fn one_of<T: FromStr + VariantNames>(value: &str) -> Result<T, Error> {

@@ -1,5 +1,6 @@
 //! Code that has been compiled, but not yet lowered for a device.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -56,7 +57,8 @@ impl Unit {
     }
 
     /// Joins `units`. What they still lack is only an error once a device builds the result.
-    pub fn link(units: Vec<Self>, kind: UnitKind) -> Result<Self, Error> {
+    pub fn link(mut units: Vec<Self>, kind: UnitKind) -> Result<Self, Error> {
+        tell_sources_apart(&mut units);
         let optimize = units.iter().all(|unit| unit.optimize);
         let warnings = units.iter().map(|unit| unit.warnings.as_str()).collect();
         let name = units.first().map(|unit| unit.name.clone()).unwrap_or_default();
@@ -117,5 +119,22 @@ impl Unit {
             options.checks.set(instrumented, settings.checks.contains(class));
         }
         options
+    }
+}
+
+/// Numbers the sources that share a name but not a text, so that reports quote the right one.
+fn tell_sources_apart(units: &mut [Unit]) {
+    let mut known: HashMap<String, Arc<str>> = HashMap::new();
+    for Unit { module, texts, .. } in units {
+        for (name, text) in texts {
+            let numbered = (2..).map(|number| format!("{name}({number})"));
+            let free = (std::iter::once(name.clone()).chain(numbered))
+                .find(|free| known.entry(free.clone()).or_insert_with(|| Arc::clone(text)) == text);
+            if let Some(free) = free.filter(|free| free != name) {
+                let files = Arc::make_mut(module).files.iter_mut();
+                files.filter(|file| *file == name).for_each(|file| file.clone_from(&free));
+                *name = free;
+            }
+        }
     }
 }

@@ -3,9 +3,10 @@
 use opencl_sys::{
     self as cl, cl_bool, cl_command_queue, cl_command_type, cl_event, cl_mem, cl_uint,
 };
-use trefoil::Command;
+use trefoil::{Command, Error, Stage};
 
 use crate::context::check_same;
+use crate::device::complain;
 use crate::error::{ClError, ClResult, require};
 use crate::event::Event;
 use crate::ffi::optional_array;
@@ -69,6 +70,14 @@ impl Enqueue<'_> {
     pub fn submit(self, kind: cl_command_type, command: Command) -> ClResult {
         let command = self.used.into_iter().fold(command, |command, used| command.keeping(used));
         let progress = self.queue.commands.submit(command, &self.after);
+        if kind == cl::CL_COMMAND_NDRANGE_KERNEL || kind == cl::CL_COMMAND_TASK {
+            // The event's code cannot say what ran out, and few programs look at it.
+            progress.when(Stage::Finished, |outcome| {
+                if let Err(error @ (Error::Resources(_) | Error::OutOfMemory(_))) = outcome {
+                    complain(error);
+                }
+            });
+        }
         if self.blocking {
             progress.wait()?;
         }

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import select
 import signal
 import subprocess
 from pathlib import Path
@@ -93,10 +94,37 @@ def test_a_timeout_fails_the_event_and_leaves_the_queue_usable(engine: str) -> N
     assert done.stderr.startswith("trefoil: timeout: <source>:2:")
 
 
-def test_ctrl_c_ends_an_interpreter_that_waits_for_an_endless_kernel() -> None:
-    body = ENDLESS + "    print(flush=True); event.wait()"
+def test_a_fault_before_an_endless_loop_is_reported_meanwhile() -> None:
+    body = ENDLESS.replace("while (*x)", "x[9] = 0; while (*x)") + "    event.wait()"
     with subprocess.Popen(
         [COMMAND, "exec", "--", *script(body)],
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parent)},
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    ) as command:
+        try:
+            assert command.stderr is not None and select.select([command.stderr], [], [], 60)[0]
+            assert command.stderr.readline().startswith(b"trefoil: oob-write")
+        finally:
+            os.killpg(command.pid, signal.SIGKILL)
+
+
+def test_a_report_quotes_the_right_one_of_two_linked_sources() -> None:
+    body = """
+        main = "void f(global int *); kernel void k(global int *x) { f(x); }"
+        library = "void f(global int *x) { x[5] = 1; }"
+        parts = [cl.Program(context, source).compile() for source in (main, library)]
+        cl.link_program(context, parts).k(queue, (1,), None, upload(context, [1])).wait()
+    """
+    stderr = run(*script(body)).stderr
+    assert "oob-write: <source>(2):1:" in stderr and "x[5] = 1" in stderr
+
+
+@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", 'trap : INT; "$@"; exit $?', "sh"]])
+def test_ctrl_c_ends_an_interpreter_that_waits_for_an_endless_kernel(wrapper: list[str]) -> None:
+    body = ENDLESS + "    print(flush=True); event.wait()"
+    with subprocess.Popen(
+        [COMMAND, "exec", "--", *wrapper, *script(body)],
         env=os.environ | {"PYTHONPATH": str(Path(__file__).parent)},
         stdout=subprocess.PIPE,
         start_new_session=True,

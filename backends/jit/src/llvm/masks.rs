@@ -69,9 +69,7 @@ impl Widener<'_> {
                 place_before(ir, mask);
                 ir.binary(logic, a, b)
             }
-            (Some(Opcode::LLVMShuffleVector), &[one, _])
-                if opcode(one) == Some(Opcode::LLVMInsertElement) =>
-            {
+            (Some(Opcode::LLVMShuffleVector), &[one, _]) if is_splat(mask, one) => {
                 place_before(ir, mask);
                 ir.splat(ir.resize(operands(one)[1], 32, true), mask.ty().lanes().unwrap_or(1))
             }
@@ -87,6 +85,14 @@ impl Widener<'_> {
 
 fn is_mask(value: Val) -> bool {
     value.is_vector() && value.ty().is_integer() && value.ty().bits() == 1
+}
+
+/// Whether `shuffle` repeats the first lane of `source`, which has just been inserted.
+fn is_splat(shuffle: Val, source: Val) -> bool {
+    let mut lanes = 0..unsafe { c::LLVMGetNumMaskElements(shuffle.0) };
+    opcode(source) == Some(Opcode::LLVMInsertElement)
+        && unsafe { c::LLVMIsNull(operands(source)[2].0) } != 0
+        && lanes.all(|lane| unsafe { c::LLVMGetMaskValue(shuffle.0, lane) } == 0)
 }
 
 fn is_mask_logic(value: Val) -> bool {

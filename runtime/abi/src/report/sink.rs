@@ -1,6 +1,8 @@
 //! Counts faults by site, and passes each site's first one on.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -9,7 +11,7 @@ use trefoil_nir::{Block, EntityRef, Function, Loc, Value};
 
 use super::{Checks, Report, ReportClass};
 
-/// How long a report waits for its count, in a launch that goes on faulting.
+/// How long a report waits for its count, in a launch that goes on.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// A place in the code that can be reported. Copies of one source expression are one site.
@@ -49,6 +51,10 @@ impl From<Loc> for Site {
 /// Passes on one report for each class at each site. One serves all launches of a program.
 pub struct Reports {
     checks: Checks,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
     state: Mutex<State>,
     has_pending: AtomicBool,
     deliver: Box<dyn Fn(Report) + Send + Sync>,
@@ -60,22 +66,41 @@ struct State {
     seen: FxHashMap<(ReportClass, [Site; 2]), usize>,
     /// The latest of them, with when they were made.
     pending: Vec<(Report, Instant)>,
+    has_reminder: bool,
+}
+
+impl Shared {
+    /// The lock is held throughout, so that no launch ends before another has delivered its reports.
+    fn deliver_pending(&self, state: &mut State) {
+        state.pending.drain(..).for_each(|(report, _)| (self.deliver)(report));
+        self.has_pending.store(false, Ordering::Release);
+    }
+}
+
+/// Delivers the reports of a launch that takes long, or never ends.
+fn remind(shared: &Weak<Shared>) {
+    loop {
+        thread::sleep(PATIENCE / 4);
+        let Some(shared) = shared.upgrade() else { return };
+        let mut state = shared.state.lock();
+        if state.pending.first().is_none_or(|(_, since)| since.elapsed() > PATIENCE) {
+            state.has_reminder = false;
+            return shared.deliver_pending(&mut state);
+        }
+    }
 }
 
 impl Reports {
-    /// `deliver` is called on a thread that ran the kernel, and must not panic.
+    /// `deliver` may be called on any thread, and must not panic.
     pub fn new(checks: Checks, deliver: impl Fn(Report) + Send + Sync + 'static) -> Self {
         let (state, has_pending) = Default::default();
-        Self { checks, state, has_pending, deliver: Box::new(deliver) }
+        Self { checks, shared: Arc::new(Shared { state, has_pending, deliver: Box::new(deliver) }) }
     }
 
     /// Passes on the reports that are being counted. Call this at the end of each launch.
     pub fn flush(&self) {
-        if self.has_pending.load(Ordering::Acquire) {
-            // Held throughout, so that no launch ends before another has delivered its reports.
-            let mut state = self.state.lock();
-            state.pending.drain(..).for_each(|(report, _)| (self.deliver)(report));
-            self.has_pending.store(false, Ordering::Release);
+        if self.shared.has_pending.load(Ordering::Acquire) {
+            self.shared.deliver_pending(&mut self.shared.state.lock());
         }
     }
 
@@ -93,21 +118,17 @@ impl Reports {
             return;
         }
         sites.sort_unstable();
-        let mut guard = self.state.lock();
-        let State { seen, pending } = &mut *guard;
+        let State { seen, pending, has_reminder } = &mut *self.shared.state.lock();
         let (made, delivered) = (seen.len(), seen.len() - pending.len());
         let number = *seen.entry((class, sites)).or_insert(made);
         if number == made {
             pending.push((report(), Instant::now()));
-            self.has_pending.store(true, Ordering::Release);
-        } else if let Some((report, since)) =
-            number.checked_sub(delivered).map(|at| &mut pending[at])
-        {
-            report.count += 1;
-            if report.count % 4096 == 0 && since.elapsed() > PATIENCE {
-                drop(guard);
-                self.flush();
-            }
+            self.shared.has_pending.store(true, Ordering::Release);
+            let shared = Arc::downgrade(&self.shared);
+            *has_reminder =
+                *has_reminder || thread::Builder::new().spawn(move || remind(&shared)).is_ok();
+        } else if let Some(at) = number.checked_sub(delivered) {
+            pending[at].0.count += 1;
         }
     }
 }

@@ -7,7 +7,7 @@ mod units;
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::SystemTime;
@@ -85,6 +85,7 @@ impl Cache {
             .ok()
             .filter(|found| found.is_file() && found.len() <= self.shard_size)?;
         let (mut file, mut checksum, mut contents) = (File::open(path).ok()?, [0; 8], Vec::new());
+        file.metadata().ok().filter(is_own)?;
         file.read_exact(&mut checksum).and_then(|()| file.read_to_end(&mut contents)).ok()?;
         // The entries that were used longest ago go first.
         let _ = file.set_modified(SystemTime::now());
@@ -103,6 +104,12 @@ impl Cache {
         draft.persist(self.path(key))?;
         Ok(())
     }
+}
+
+/// Whether nobody but this user can have written a file.
+fn is_own(file: &fs::Metadata) -> bool {
+    // SAFETY: the call has no preconditions.
+    file.uid() == unsafe { libc::geteuid() } && file.mode() & 0o022 == 0
 }
 
 /// Removes the oldest files of a shard, drafts that were left behind too, until the rest fit `size`.
@@ -126,7 +133,7 @@ fn shrink(shard: &Path, size: u64) -> io::Result<()> {
     Ok(())
 }
 
-// SAFETY: an entry's name and checksum cover its key and the build, and others cannot write the folder.
+// SAFETY: an entry's name and checksum cover its key and the build, and only the user's own are read.
 #[cfg(feature = "llvm")]
 unsafe impl trefoil_jit::CodeCache for Cache {
     fn get(&self, key: &[u8]) -> Option<Vec<u8>> {

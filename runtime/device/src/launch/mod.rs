@@ -151,7 +151,7 @@ unsafe fn run_groups(
     // A host may wait for a queue while it exits, when its thread's variables are gone.
     let result = SCRATCH.try_with(|scratch| run(&mut scratch.borrow_mut()));
     let result = result.unwrap_or_else(|_| run(&mut Scratch::default()));
-    result.map_err(|error| Error::Resources(error.to_string()))
+    result.map_err(|error| Error::Resources(format!("kernel `{}`: {error}", launch.kernel.name)))
 }
 
 impl Work for KernelRun {
