@@ -76,7 +76,7 @@ def test_a_host_that_flushes_to_zero_still_gets_denormals(engine: str) -> None:
 def test_processes_killed_while_they_fill_the_cache_do_no_harm(tmp_path: Path) -> None:
     source, cache = tmp_path / "k.cl", tmp_path / "cache"
     source.write_text("kernel void k(global int *x) { x[0] += BY; }")
-    launch = [COMMAND, "run", source, "--engine=jit", f"--cache={cache}", "--global=1"]
+    launch = [str(COMMAND), "run", str(source), "--engine=jit", f"--cache={cache}", "--global=1"]
     commands = [[*launch, f"-DBY={by}", "--arg=x=1", "--print=x"] for by in range(6)]
     for command in commands:
         before = set(cache.glob("*/*/*"))
@@ -103,7 +103,7 @@ def test_other_drivers_work_beside_it_in_any_order(tmp_path: Path) -> None:
         from client import *
         for library in sys.argv[1:]:
             ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
-        usable = [devices[:1] for platform in cl.get_platforms() if (devices := platform.get_devices())]
+        usable = [found[:1] for it in cl.get_platforms() if (found := it.get_devices())]
         for devices in usable + usable[::-1]:
             context = cl.Context(devices)
             queue, buffer = cl.CommandQueue(context), upload(context, [1, 2])
