@@ -64,8 +64,7 @@ const CALLER: &str = "kernel k = @k
 
 #[test]
 fn a_definition_meets_its_import_in_either_order() {
-    let helper =
-        "fn @helper [linkage=export] { b0(%x: 32): store_global %x, 128:64, 0:64 [align=4] return }";
+    let helper = "fn @helper [linkage=export] { b0(%x: 32): store_global %x, 128:64, 0:64 [align=4] return }";
     for units in [[CALLER, helper], [helper, CALLER]] {
         assert!(build(&units).unwrap().to_string().contains("store_global 1:32"));
     }

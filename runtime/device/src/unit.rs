@@ -132,7 +132,9 @@ fn tell_sources_apart(units: &mut [Unit]) {
                 .find(|free| known.entry(free.clone()).or_insert_with(|| Arc::clone(text)) == text);
             if let Some(free) = free.filter(|free| free != name) {
                 let files = Arc::make_mut(module).files.iter_mut();
-                files.filter(|file| *file == name).for_each(|file| file.clone_from(&free));
+                files
+                    .filter(|file| ***file == **name)
+                    .for_each(|file| *file = free.as_str().into());
                 *name = free;
             }
         }
