@@ -2,6 +2,28 @@
 //!
 //! The vectoriser here turns a work-group into a loop of *steps*, each of which runs several
 //! work-items in the lanes of vectors. LLVM only cleans up and selects instructions.
+//!
+//! A [`JitKernel`] runs as any [`Engine`] does. Its code can also be read:
+//!
+//! ```
+//! use trefoil_jit::{JitKernel, Listing, Options};
+//! use trefoil_lower::{Specialization, lower, specialize};
+//!
+//! let mut module: trefoil_nir::Module = "nir 1
+//!     kernel set = @set
+//!         arg out [pointer=global]
+//!     fn @set {
+//!     b0(%out: 64x2):
+//!         %place: deref = deref_ptr_as_array %out, 0:64 [stride=4]
+//!         store_deref 7:32, %place [align=4]
+//!         return
+//!     }"
+//! .parse()?;
+//! lower(&mut module, &Default::default())?;
+//! let module = specialize(&module, 0, &Specialization::for_local_size(None))?;
+//! assert!(JitKernel::listing(&module, &Options::default(), Listing::Llvm)?.contains("i32 7"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod analysis;
 mod host;

@@ -2,6 +2,35 @@
 //!
 //! A kernel is decoded once into steps over registers that hold a value for each lane. Of the
 //! blocks where lanes wait, the earliest runs next, which brings them together again.
+//!
+//! ```
+//! use trefoil_abi::{ArgValue, Arguments, Checks, Engine, Extent, Geometry, Launch, Reports};
+//!
+//! let mut module: trefoil_nir::Module = "nir 1
+//!     kernel set = @set
+//!         arg out [pointer=global]
+//!     fn @set {
+//!     b0(%out: 64x2):
+//!         %place: deref = deref_ptr_as_array %out, 0:64 [stride=4]
+//!         store_deref 7:32, %place [align=4]
+//!         return
+//!     }"
+//! .parse()?;
+//! let options = trefoil_lower::Options::default();
+//! trefoil_lower::lower(&mut module, &options)?;
+//! let engine = trefoil_sim::SimKernel::new(&module, 0, &options.target)?;
+//!
+//! let (kernel, mut out) = (&module.kernels[0], 0_u32);
+//! let extent = Extent { address: (&raw mut out).expose_provenance() as u64, size: 4 };
+//! let arguments = Arguments::new(kernel, &[ArgValue::Pointer(extent)])?;
+//! let reports = Reports::new(Checks::BOUNDS, |report| eprintln!("{report}"));
+//! let geometry = Geometry::new(1, [0; 3], [1; 3], [1; 3]);
+//! let launch = Launch::new(&module, kernel, geometry, &arguments, &[], &reports);
+//! // SAFETY: the engine is this kernel's, and `out` outlives the call.
+//! unsafe { engine.run(&launch, 0..1, &mut Default::default()) }?;
+//! assert_eq!(out, 7);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod convert;
 mod cross_lane;

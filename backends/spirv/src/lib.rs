@@ -1,6 +1,24 @@
 //! Writes Trefoil's IR as a SPIR-V 1.0 module of the kernel dialect.
 //!
 //! The module must have been through `trefoil_lower::lower_for_export`, for the same target.
+//!
+//! ```
+//! let mut module: trefoil_nir::Module = "nir 1
+//!     kernel set = @set
+//!         arg out [pointer=global]
+//!     fn @set {
+//!     b0(%out: 64x2):
+//!         %place: deref = deref_ptr_as_array %out, 0:64 [stride=4]
+//!         store_deref 7:32, %place [align=4]
+//!         return
+//!     }"
+//! .parse()?;
+//! let options = trefoil_lower::Options::default();
+//! trefoil_lower::lower_for_export(&mut module, &options)?;
+//! let bytes = trefoil_spirv_out::write(module, &options.target)?;
+//! assert_eq!(bytes[..4], 0x0723_0203_u32.to_le_bytes());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![forbid(unsafe_code)]
 

@@ -1,5 +1,11 @@
 //! What Trefoil's two engines share: the layout of a launch, the objects that a kernel may touch,
 //! the checkers and their reports, the time limit, and `printf`.
+//!
+//! ```
+//! let geometry = trefoil_abi::Geometry::new(2, [0; 3], [100, 8, 1], [32, 4, 1]);
+//! assert_eq!((geometry.group_count(), geometry.is_uniform()), (8, false));
+//! assert_eq!(geometry.group(5).id, [1, 1, 0]);
+//! ```
 
 mod arguments;
 mod atomic;

@@ -93,7 +93,7 @@ impl Device {
     pub fn uninitialized_buffer(&self, len: usize) -> Result<Buffer, Error> {
         let buffer = Buffer::zeroed(len)?;
         let is_checked = self.settings().checks.contains(ReportClass::Uninit);
-        Ok(if is_checked { buffer.with_nothing_written() } else { buffer })
+        if is_checked { buffer.with_nothing_written() } else { Ok(buffer) }
     }
 
     /// The device's shared virtual memory.

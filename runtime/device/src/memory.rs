@@ -118,8 +118,9 @@ impl Buffer {
         self.written.as_ref().inspect(|written| written.mark(self.extent()));
     }
 
-    pub(crate) fn with_nothing_written(self) -> Self {
-        Self { written: Some(Arc::new(Written::new(self.extent()))), ..self }
+    pub(crate) fn with_nothing_written(self) -> Result<Self, Error> {
+        let written = Written::new(self.extent()).ok_or(Error::OutOfMemory(self.len / 8))?;
+        Ok(Self { written: Some(Arc::new(written)), ..self })
     }
 
     pub(crate) fn watched(&self) -> Watched {

@@ -18,9 +18,12 @@ pub struct Written {
 }
 
 impl Written {
-    /// With none written.
-    pub fn new(extent: Extent) -> Self {
-        Self { extent, bits: (0..extent.size.div_ceil(64)).map(|_| AtomicU64::new(0)).collect() }
+    /// With none written, if the host has the memory.
+    pub fn new(extent: Extent) -> Option<Self> {
+        let (mut bits, words) = (Vec::new(), extent.size.div_ceil(64) as usize);
+        bits.try_reserve_exact(words).ok()?;
+        bits.resize_with(words, AtomicU64::default);
+        Some(Self { extent, bits: bits.into() })
     }
 
     /// Notes that these bytes have values. Any outside the allocation are ignored.
@@ -166,7 +169,7 @@ mod tests {
     #[test]
     fn unwritten_bytes_show_in_the_shadow_across_words() {
         let at = |address, size| Extent { address, size };
-        let written = Written::new(at(1000, 130));
+        let written = Written::new(at(1000, 130)).unwrap();
         written.mark(at(1062, 3));
         written.mark(at(1128, 500));
         assert_eq!(written.shadow(at(1060, 8)), 0xffff_ff00_0000_ffff);

@@ -3,7 +3,9 @@
 //! Order comes only from the kernel's own synchronisation, never from how an engine happened to run
 //! it. So lanes in lockstep race like any others, and so do groups that one thread runs in turn.
 
-use parking_lot::{Mutex, MutexGuard};
+use std::io::{self, Write};
+
+use parking_lot::{Mutex, MutexGuard, Once};
 use rustc_hash::FxHashMap;
 use trefoil_nir::{Loc, Probe, Space, Span, Touch};
 
@@ -75,6 +77,10 @@ impl GlobalCells<'_> {
             let mut cells = Vec::new();
             if cells.try_reserve_exact(PAGE as usize).is_ok() {
                 cells.resize(PAGE as usize, Cell::default());
+            } else {
+                static WARNED: Once = Once::new();
+                let warning = b"trefoil: warning: out of memory, so some races may be missed\n";
+                WARNED.call_once(|| _ = io::stderr().write_all(warning));
             }
             cells.into_boxed_slice()
         };
