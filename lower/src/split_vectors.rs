@@ -146,7 +146,7 @@ impl Width {
             data.insts.into_iter().for_each(|inst| b.append(inst));
             b.set_loc(data.loc);
             for edge in data.terminator.edges_mut() {
-                edge.args = self.split_values(b, &edge.args);
+                edge.args = self.split_values(b, &edge.args)[..].into();
             }
             if let Terminator::Return(results) = &mut data.terminator {
                 *results = self.split_values(b, results);

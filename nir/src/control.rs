@@ -3,6 +3,7 @@
 use std::slice;
 
 use cranelift_entity::entity_impl;
+use thin_vec::ThinVec;
 
 use crate::{Loc, Value, Values};
 
@@ -20,7 +21,7 @@ impl Block {
 #[derive(Clone, Debug, Default)]
 pub struct BlockData {
     /// The values that each incoming edge passes.
-    pub phis: Vec<Value>,
+    pub phis: ThinVec<Value>,
     /// The instructions, in order.
     pub insts: Vec<Value>,
     /// Where control goes next.
@@ -29,13 +30,16 @@ pub struct BlockData {
     pub loc: Loc,
 }
 
+// Most blocks have no phis and most edges no arguments, and an empty `ThinVec` is one word.
+const _: () = assert!(size_of::<BlockData>() <= 80);
+
 /// A way to another block, with a value for each of its phis.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edge {
     /// The destination.
     pub target: Block,
     /// The values of the destination's phis.
-    pub args: Values,
+    pub args: ThinVec<Value>,
 }
 
 impl Edge {
@@ -63,9 +67,9 @@ pub enum Terminator {
         /// An integer scalar.
         selector: Value,
         /// Distinct values, zero-extended.
-        cases: Vec<u64>,
+        cases: ThinVec<u64>,
         /// An edge for each case, and then the default one.
-        edges: Vec<Edge>,
+        edges: ThinVec<Edge>,
     },
     /// Leaves the function with its results.
     Return(Values),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::{BlockData, Function, Kernel, Module, Name, Terminator, Values};
+use crate::{BlockData, Function, Kernel, Module, Name, Terminator, ThinVec, Values};
 
 /// What can be reached from a module, by kind.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ impl Footprint {
         for block in func.blocks.values() {
             self.add("blocks", 1, size_of::<BlockData>() + bytes_beyond(&block.terminator));
             self.add("operations", 0, bytes_of(&block.insts));
-            self.add("phis", 0, bytes_of(&block.phis));
+            self.add("phis", 0, thin_bytes_of(&block.phis));
         }
     }
 
@@ -65,15 +65,23 @@ pub(crate) fn bytes_of<T>(list: &Vec<T>) -> usize {
     list.capacity() * size_of::<T>()
 }
 
+/// Unless it is empty, such a list keeps its length and its capacity before its elements.
+pub(crate) fn thin_bytes_of<T>(list: &ThinVec<T>) -> usize {
+    match list.capacity() {
+        0 => 0,
+        capacity => 2 * size_of::<usize>() + capacity * size_of::<T>(),
+    }
+}
+
 /// The bytes of a terminator that are not in its block.
 fn bytes_beyond(terminator: &Terminator) -> usize {
     let spilled = |list: &Values| usize::from(list.spilled()) * list.capacity() * size_of::<u32>();
     let own = match terminator {
-        Terminator::Switch { cases, edges, .. } => bytes_of(cases) + bytes_of(edges),
+        Terminator::Switch { cases, edges, .. } => thin_bytes_of(cases) + thin_bytes_of(edges),
         Terminator::Return(results) => spilled(results),
         _ => 0,
     };
-    own + terminator.edges().iter().map(|edge| spilled(&edge.args)).sum::<usize>()
+    own + terminator.edges().iter().map(|edge| thin_bytes_of(&edge.args)).sum::<usize>()
 }
 
 impl Module {
@@ -128,6 +136,10 @@ impl Module {
             for block in func.blocks.values_mut() {
                 block.phis.shrink_to_fit();
                 block.insts.shrink_to_fit();
+                if let Terminator::Switch { cases, edges, .. } = &mut block.terminator {
+                    cases.shrink_to_fit();
+                    edges.shrink_to_fit();
+                }
                 block.terminator.edges_mut().iter_mut().for_each(|edge| edge.args.shrink_to_fit());
             }
         }

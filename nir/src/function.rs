@@ -44,7 +44,7 @@ pub enum Inlining {
     Never,
 }
 
-const INLINE_ARGS: usize = 3;
+const INLINE_ARGS: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
 struct Inst {
@@ -56,11 +56,11 @@ struct Inst {
     args: [Value; INLINE_ARGS],
 }
 
-const _: () = assert!(size_of::<Inst>() == 24);
+const _: () = assert!(size_of::<Inst>() == 20);
 
 impl Inst {
     fn as_const(&self) -> Option<u64> {
-        let [Value(low), Value(high), _] = self.args;
+        let [Value(low), Value(high)] = self.args;
         matches!(self.op, Op::Const).then(|| u64::from(high) << 32 | u64::from(low))
     }
 
@@ -156,7 +156,7 @@ impl Function {
             Box::new(insts.iter().enumerate().filter_map(entry).collect())
         });
         *index.entry((ty, bits)).or_insert_with(|| {
-            let args = [bits as u32, (bits >> 32) as u32, 0].map(Value);
+            let args = [bits as u32, (bits >> 32) as u32].map(Value);
             insts.push(Inst { op: Op::Const, ty, arg_count: 0, args });
             locs.push(Loc::NONE);
             Value::new(insts.len() - 1)

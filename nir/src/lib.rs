@@ -70,5 +70,6 @@ pub use rewrite::{Rewrite, rewrite};
 pub use sub_group::{SubGroupFunction, SubGroupOp};
 pub use target::{PassLimits, Resource, Target, TargetError};
 pub use text::ParseError;
+pub use thin_vec::ThinVec;
 pub use types::{NumberKind, NumberType, Type};
 pub use validate::ValidationError;

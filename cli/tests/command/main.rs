@@ -5,7 +5,9 @@
 mod checks;
 mod files;
 mod harness;
+mod passes;
 mod profile;
+mod stats;
 
 use std::fs;
 use std::path::Path;

@@ -63,8 +63,9 @@ impl Tracker<'_> {
         self.shadows[value].unwrap_or_else(|| b.constant(b.ty(value), 0))
     }
 
-    fn append_shadows(&self, b: &Builder<'_>, values: &mut Values) {
-        values.extend(values.clone().into_iter().map(|value| self.shadow(b, value)));
+    fn append_shadows(&self, b: &Builder<'_>, values: &mut (impl Extend<Value> + AsRef<[Value]>)) {
+        let shadows: Values = values.as_ref().iter().map(|&value| self.shadow(b, value)).collect();
+        values.extend(shadows);
     }
 
     fn visit(&mut self, b: &Builder<'_>, inst: Value) -> Rewrite {

@@ -1,7 +1,7 @@
 //! Gives each loop one way in and one way back.
 
 use trefoil_nir::analysis::ControlFlow;
-use trefoil_nir::{Block, Edge, Function, Terminator, Type, Values};
+use trefoil_nir::{Block, Edge, Function, Terminator, Type};
 
 /// Afterwards a header has two predecessors, a preheader and a latch, and both end in a jump.
 pub fn simplify_loops(func: &mut Function) {
@@ -25,7 +25,7 @@ pub fn funnel(func: &mut Function, sources: &[Block], target: Block) -> Block {
     let into = |source: &Block| {
         func.blocks[*source].terminator.edges().iter().filter(|edge| edge.target == target)
     };
-    let passed: Vec<Values> = sources.iter().flat_map(into).map(|edge| edge.args.clone()).collect();
+    let passed: Vec<_> = sources.iter().flat_map(into).map(|edge| edge.args.clone()).collect();
     // What every edge passes alike needs no phi, and so stays uniform where lanes meet.
     let mut args = passed[0].clone();
     let differing: Vec<usize> =

@@ -65,12 +65,12 @@ pub fn add_dispatcher(func: &mut Function, sources: &[Block], entries: &[Block])
             let mut args = Values::from_elem(b.constant(Type::B32, chosen as u64), 1);
             for (index, types) in phi_types.iter().enumerate() {
                 if index == chosen {
-                    args.append(&mut edge.args);
+                    args.extend_from_slice(&edge.args);
                 } else {
                     args.extend(types.iter().map(|&ty| b.constant(ty, 0)));
                 }
             }
-            *edge = Edge { target: dispatcher, args };
+            *edge = Edge::new(dispatcher, &args);
         }
         b.edit(|func| func.blocks[block].terminator = terminator);
     }

@@ -16,11 +16,10 @@ pub fn remove_dead_code(func: &mut Function) -> bool {
         edge.args.retain(|_| kept.next() == Some(&true));
     }
     for block in func.blocks.values_mut() {
-        for values in [&mut block.phis, &mut block.insts] {
-            let before = values.len();
-            values.retain(|&value| live[value]);
-            changed |= values.len() != before;
-        }
+        let before = block.phis.len() + block.insts.len();
+        block.phis.retain(|&value| live[value]);
+        block.insts.retain(|&value| live[value]);
+        changed |= block.phis.len() + block.insts.len() != before;
     }
     changed
 }

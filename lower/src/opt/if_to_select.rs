@@ -3,7 +3,7 @@
 use std::mem;
 
 use trefoil_nir::{
-    AluFlags, AluOp, Block, Builder, Edge, Function, Op, SecondaryMap, Terminator, Value, Values,
+    AluFlags, AluOp, Block, Builder, Edge, Function, Op, SecondaryMap, Terminator, Value,
 };
 
 /// The most work, in scalar operations, that an arm may have to be run unconditionally.
@@ -58,7 +58,7 @@ fn absorb(b: &Builder<'_>, arm: Block) {
 /// One edge for two with the same target.
 fn blend(b: &Builder<'_>, condition: Value, then: &Edge, otherwise: &Edge) -> Edge {
     let choose = |(&x, &y)| if x == y { x } else { b.select(condition, x, y) };
-    let args: Values = then.args.iter().zip(&otherwise.args).map(choose).collect();
+    let args = then.args.iter().zip(&otherwise.args).map(choose).collect();
     Edge { target: then.target, args }
 }
 

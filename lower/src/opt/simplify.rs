@@ -56,7 +56,7 @@ fn incoming_values(
     for &block in cfg.order() {
         for edge in func.blocks[block].terminator.edges() {
             if cfg.position(edge.target) <= cfg.position(block) {
-                incoming[edge.target].args.push(edge.args.clone());
+                incoming[edge.target].args.push(Values::from_slice(&edge.args));
                 incoming[edge.target].is_side_entry |= !dominators.dominates(edge.target, block);
             }
         }
@@ -166,7 +166,7 @@ impl Walk<'_> {
         for edge in terminator.edges() {
             let incoming = &mut self.incoming[edge.target];
             incoming.is_reached = true;
-            incoming.args.push(edge.args.clone());
+            incoming.args.push(Values::from_slice(&edge.args));
         }
         b.edit(|func| func.blocks[block].terminator = terminator);
     }

@@ -160,8 +160,15 @@ impl Tracker<'_> {
         self.calls.insert(inst, values);
     }
 
-    fn append_objects(&self, b: &Builder<'_>, values: &mut Values, pointers: &[usize]) {
-        pointers.iter().for_each(|&position| values.push(self.object_of(b, values[position])));
+    fn append_objects(
+        &self,
+        b: &Builder<'_>,
+        values: &mut (impl Extend<Value> + AsRef<[Value]>),
+        pointers: &[usize],
+    ) {
+        for &position in pointers {
+            values.extend([self.object_of(b, values.as_ref()[position])]);
+        }
     }
 
     fn root_of(&self, value: Value) -> Value {

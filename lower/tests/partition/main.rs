@@ -120,7 +120,7 @@ fn what_cannot_fit_names_the_limit_and_the_line() {
 #[test]
 fn the_validator_counts_each_resource() {
     let module = kernel(
-        "",
+        "arg p [pointer=global]",
         "%p: 64 = load_arg [offset=0]  %size: 64 = load_arg [offset=8]
         %a: 32 = restore_intermediate [word=3]  %b: 32 = restore_intermediate [word=4]
         %v: 32x3 = load_global %p, 0:64, %size [align=4, checked]

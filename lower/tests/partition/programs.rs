@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 use trefoil_nir::{
-    Access, AluOp, Axis, Builder, Function, Kernel, Module, Op, Space, SystemValue, Type, Value,
+    Access, AluOp, ArgKind, Axis, Builder, Function, Kernel, KernelArg, Module, Op, Space,
+    SystemValue, Type, Value,
 };
 
 /// A lowered kernel with exactly `count` ALU operations, all of them needed. Each takes operands
@@ -34,6 +35,7 @@ pub fn straight_line(seed: u64, count: usize, reach: usize) -> Module {
     b.ret(&[]);
     let mut module = Module::default();
     let function = module.functions.push(func);
-    module.kernels.push(Kernel::new("k", function, Vec::new()));
+    let out = KernelArg::new("out", ArgKind::Pointer(Space::Global));
+    module.kernels.push(Kernel::new("k", function, vec![out]));
     module
 }

@@ -54,11 +54,13 @@ impl<'t> BodyParser<'t, '_> {
         if !lexer.eat_word(&block.to_string()) {
             return Err(lexer.expected(&format!("`{block}`")));
         }
-        self.func.blocks[block].phis = lexer.list(["(", ")"], |lexer| {
-            let (phi, ty) = self.definition(lexer)?;
-            self.func.redefine(phi, Op::Phi, ty, &[]);
-            Ok(phi)
-        })?;
+        self.func.blocks[block].phis = lexer
+            .list(["(", ")"], |lexer| {
+                let (phi, ty) = self.definition(lexer)?;
+                self.func.redefine(phi, Op::Phi, ty, &[]);
+                Ok(phi)
+            })?
+            .into();
         lexer.expect(":")?;
         loop {
             if let Some(terminator) = self.terminator(lexer)? {
@@ -166,7 +168,7 @@ impl<'t> BodyParser<'t, '_> {
             lexer.expect(":")?;
             edges.push(self.edge(lexer)?);
             lexer.expect("]")?;
-            Terminator::Switch { selector, cases, edges }
+            Terminator::Switch { selector, cases: cases.into(), edges: edges.into() }
         } else if lexer.eat_word("return") {
             Terminator::Return(lexer.list(["(", ")"], |lexer| self.operand(lexer))?.into())
         } else if lexer.eat_word("unreachable") {

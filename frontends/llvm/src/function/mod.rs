@@ -104,7 +104,7 @@ impl<'m> Body<'_, '_, 'm> {
                 let selector = self.single(inst.operand(0))?;
                 let cases = inst.cases().filter_map(|case| Some(case.constant_bits()? as u64));
                 edges.rotate_left(1);
-                Terminator::Switch { selector, cases: cases.collect(), edges }
+                Terminator::Switch { selector, cases: cases.collect(), edges: edges.into() }
             }
             (Some(Opcode::LLVMRet), _) => Terminator::Return(self.flatten(inst.operands())?),
             (Some(Opcode::LLVMUnreachable), _) => Terminator::Unreachable,
@@ -114,7 +114,7 @@ impl<'m> Body<'_, '_, 'm> {
 
     fn edge(&mut self, from: llvm::Value<'m>, to: llvm::Value<'m>) -> Result<Edge> {
         let args = self.flatten(phis(to).map(|phi| phi.incoming_from(from)))?;
-        Ok(Edge { target: self.blocks[&to], args })
+        Ok(Edge::new(self.blocks[&to], &args))
     }
 
     /// Translates an instruction or a constant expression, and gives the parts of its result.

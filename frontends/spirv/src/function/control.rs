@@ -126,7 +126,7 @@ impl Graph<'_, '_, '_, '_> {
             edges.push(self.edge(label, target[0])?);
         }
         edges.push(self.edge(label, default)?);
-        Ok(Terminator::Switch { selector, cases, edges })
+        Ok(Terminator::Switch { selector, cases: cases.into(), edges: edges.into() })
     }
 
     fn edge(&mut self, from: Id, to: Id) -> Result<Edge> {
@@ -154,6 +154,6 @@ impl Graph<'_, '_, '_, '_> {
             self.blocks.insert(to, block);
             self.pending.push(to);
         }
-        Ok(Edge { target: self.blocks[&to], args })
+        Ok(Edge::new(self.blocks[&to], &args))
     }
 }
