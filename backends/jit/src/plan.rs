@@ -1,12 +1,13 @@
 //! How a work-group is laid over the lanes of vectors.
 
 use trefoil_nir::{
-    Axis, Block, BlockData, Function, Kernel, Module, Op, SubGroupOp, SystemValue, Type,
+    Axis, Block, BlockData, Function, Kernel, Module, Op, Space, SubGroupOp, SystemValue, Type,
 };
 
 use crate::Options;
 use crate::analysis::{
-    Stepped, Strides, is_bound_by_accesses, is_faster_unvectorized, register_pressure,
+    Stepped, Strides, has_long_chain, is_bound_by_accesses, is_faster_unvectorized,
+    register_pressure,
 };
 use crate::host::Host;
 
@@ -67,6 +68,8 @@ pub struct Plan {
     pub size: Size,
     /// The lanes in a step: a power of two.
     pub width: u32,
+    /// Whether steps run two at a time, taking turns at each instruction. Only for one lane and one block.
+    pub are_steps_paired: bool,
     pub layout: Layout,
     pub local_size: Option<[u32; 3]>,
     /// Whether loops look at the time.
@@ -80,6 +83,7 @@ impl Plan {
         let mut plan = Self {
             size: Size::of(module),
             width: host.lanes,
+            are_steps_paired: false,
             layout: Layout::Rows(Axis::X),
             local_size,
             is_stoppable,
@@ -123,6 +127,12 @@ impl Plan {
             && is_faster_unvectorized(&Stepped::new(only, &plan, &[]), host.lanes)
         {
             plan.width = 1;
+            // Steps share one private memory.
+            let can_pair = kernel.memory.size(Space::Private) == 0
+                && only.blocks.len() == 1
+                && plan.size == Size::Usual
+                && run.is_multiple_of(2);
+            plan.are_steps_paired = can_pair && has_long_chain(only);
         }
         plan
     }

@@ -135,6 +135,18 @@ fn carried_latency(func: &Function, flow: &ControlFlow, id: Loop) -> f64 {
     (0..func.blocks[header].phis.len()).map(chain).fold(0.0, f64::max)
 }
 
+/// Whether a function without loops takes so long to wait for its own results that the processor
+/// cannot see past them to the next work-item.
+pub fn has_long_chain(func: &Function) -> bool {
+    const CYCLES: f64 = 48.0;
+    let mut ready: SecondaryMap<Value, f64> = SecondaryMap::new();
+    func.insts().any(|inst| {
+        let latest = func.args(inst).iter().map(|&arg| ready[arg]).fold(0.0, f64::max);
+        ready[inst] = latest + latency(func.op(inst));
+        ready[inst] > CYCLES
+    })
+}
+
 fn latency(op: Op) -> f64 {
     match op {
         Op::Load(..) => 5.0,

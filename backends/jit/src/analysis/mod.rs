@@ -9,7 +9,7 @@ mod results;
 mod stride;
 
 pub use bundle::Bundles;
-pub use cost::{is_bound_by_accesses, is_faster_unvectorized};
+pub use cost::{has_long_chain, is_bound_by_accesses, is_faster_unvectorized};
 pub use demand::Demand;
 pub use offset::Terms;
 pub use pressure::register_pressure;

@@ -40,6 +40,8 @@ pub struct Translator<'a> {
     pub first_lanes: SecondaryMap<Value, Option<FirstLane>>,
     /// The deferred vectors that each LLVM block has computed.
     pub deferred: FxHashMap<(Value, Label), Val>,
+    /// Values, and the places that [`Self::release_stores`] puts them in.
+    pub held_stores: Vec<(Val, Val)>,
 }
 
 impl<'a> Translator<'a> {
@@ -78,6 +80,7 @@ impl<'a> Translator<'a> {
             values,
             first_lanes,
             deferred,
+            held_stores: Vec::new(),
         }
     }
 

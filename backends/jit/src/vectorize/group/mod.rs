@@ -99,6 +99,9 @@ impl Group<'_> {
         let Self { ir, ref vote, .. } = *self;
         ir.write(vote.next, 0);
         ir.write(vote.is_unanimous, 1);
+        if self.unit.plan.are_steps_paired {
+            return self.paired_region(region);
+        }
         let before = self.layout.read_shared(ir, &self.shared, region);
         let mut known_next = None;
         self.for_each_step(|step, saved, present| {
@@ -124,6 +127,26 @@ impl Group<'_> {
             Some(number) => ir.jump(self.labels[number as usize]),
             None => self.follow(vote, region),
         }
+        Ok(())
+    }
+
+    /// Two chains of dependent instructions fill each other's waits.
+    fn paired_region(&self, region: &Function) -> Result<(), Error> {
+        let Self { ir, unit, frame, .. } = *self;
+        self.for_each_step(|first, _, mask| {
+            let mut second = Step { first_item: ir.add(first.first_item, 1), ..first };
+            if let Layout::Rows(axis) = unit.plan.layout {
+                second.first_id[axis as usize] = ir.add(first.first_id[axis as usize], 1);
+            }
+            let mut pair =
+                [first, second].map(|step| Translator::new(unit, frame, step, mask, region, &[]));
+            for inst in region.insts() {
+                pair.iter_mut().try_for_each(|one| one.instruction(inst))?;
+                pair.iter_mut().for_each(Translator::release_stores);
+            }
+            Ok(())
+        })?;
+        ir.jump(self.done);
         Ok(())
     }
 
@@ -243,7 +266,7 @@ impl Group<'_> {
         ir.write(number, 0);
         count(ir, extents[2], 1, |layer| {
             count(ir, extents[1], 1, |row| {
-                count(ir, extents[0], plan.width, |column| {
+                count(ir, extents[0], plan.width << u32::from(plan.are_steps_paired), |column| {
                     let mut first_id = [int.zero(); 3];
                     if let Layout::Rows(axis) = plan.layout {
                         first_id[axis as usize..]

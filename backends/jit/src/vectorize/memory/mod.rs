@@ -187,7 +187,18 @@ impl Translator<'_> {
             ];
             reach(self, self.frame.call_runtime(runtime::REDIRECT_STRAY, ir.pointer(), &args))
         });
+        if self.unit.plan.are_steps_paired && !at.is_load() {
+            let places = (0..).map(|index| ir.offset(reached[0], index * at.element_bytes()));
+            self.held_stores = at.data.iter().copied().zip(places).collect();
+            return Parts::new();
+        }
         if loads_at_once { reached } else { self.access_one_place(at, reached[0]) }
+    }
+
+    /// Paired steps check both their places before either stores. With a branch between the two
+    /// stores, LLVM would move all that the second needs behind it.
+    pub fn release_stores(&mut self) {
+        self.held_stores.drain(..).for_each(|(part, place)| self.ir.store(part, place));
     }
 
     fn access_one_place(&self, at: &Access, pointer: Val) -> Parts {
