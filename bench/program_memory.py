@@ -4,11 +4,13 @@
     program_memory.py trefoil=path/to/libtrefoil_opencl.so
 
 Implementations are named as for bench.py. Each program is built from a SPIR-V module with its own
-constant and its own kernel name. Sizes are resident megabytes beyond those at the start.
+constant. Sizes are resident megabytes beyond those at the start.
 """
 
 import argparse
+import ctypes
 import json
+import mmap
 import struct
 import subprocess
 import sys
@@ -20,10 +22,10 @@ from overhead import compile_to_spirv
 
 from bench import environment
 
-# Each program has these two replaced.
-NAME, FACTOR = "scale_0000000", 0x1234567
+# Each program has its number here instead.
+FACTOR = 0x1234567
 SOURCE = f"""
-kernel void {NAME}(global uint *x, global const uint *y, uint n) {{
+kernel void scale(global uint *x, global const uint *y, uint n) {{
     size_t i = get_global_id(0);
     if (i < n) x[i] = y[i] * {FACTOR}u + y[n - 1 - i];
 }}
@@ -32,7 +34,9 @@ ITEMS = 64
 
 
 def resident_megabytes() -> float:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6
+    """Without the pages of files, which the system may drop at any time."""
+    _, resident, of_files, *_ = map(int, Path("/proc/self/statm").read_text().split())
+    return (resident - of_files) * mmap.PAGESIZE / 1e6
 
 
 def measure(module: bytes, count: int, launches_all: bool) -> dict[str, float]:
@@ -45,12 +49,11 @@ def measure(module: bytes, count: int, launches_all: bool) -> dict[str, float]:
     buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=y) for _ in range(2)]
 
     def build(number: int) -> cl.Program:
-        own = module.replace(NAME.encode(), f"scale_{number:07}".encode())
-        own = own.replace(struct.pack("<I", FACTOR), struct.pack("<I", number))
+        own = module.replace(struct.pack("<I", FACTOR), struct.pack("<I", number))
         return cl.Program(context, own).build()
 
     def launch(number: int, program: cl.Program) -> None:
-        kernel = cl.Kernel(program, f"scale_{number:07}")
+        kernel = cl.Kernel(program, "scale")
         for index, value in enumerate([*buffers, np.uint32(ITEMS)]):
             kernel.set_arg(index, value)
         cl.enqueue_nd_range_kernel(queue, kernel, (ITEMS,), None)
@@ -60,6 +63,8 @@ def measure(module: bytes, count: int, launches_all: bool) -> dict[str, float]:
 
     # The first program brings in the compiler's code, which is no program's own.
     launch(count, build(count))
+    # Free memory that the process already has would hide some of the growth.
+    ctypes.CDLL(None).malloc_trim(0)
     start = resident_megabytes()
     programs = [build(number) for number in range(count)]
     sizes = {"built": resident_megabytes() - start}

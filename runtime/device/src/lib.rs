@@ -43,6 +43,7 @@ mod profile;
 mod program;
 mod queue;
 mod range;
+mod resident;
 mod settings;
 mod sources;
 mod suppressions;

@@ -8,6 +8,7 @@ use trefoil_abi::Reports;
 use trefoil_nir::{Module, Space};
 
 use crate::guest::{self, COMPILER_STACK};
+use crate::resident::Resident;
 use crate::sources::Sources;
 use crate::tiers::Tiers;
 use crate::variables::Variables;
@@ -29,6 +30,8 @@ pub(crate) struct Built {
     /// The kernels whose source is already in the profile log.
     pub(crate) profiled: Mutex<BTreeSet<usize>>,
     fingerprint: OnceLock<u32>,
+    /// Last, so that the rest is free when it is dropped.
+    _resident: Resident,
 }
 
 impl Built {
@@ -71,6 +74,7 @@ impl Program {
             tiers,
             profiled,
             fingerprint,
+            _resident: Resident::new(),
         })))
     }
 

@@ -22,6 +22,8 @@ use crate::ffi::{Notify, UserData, status};
 pub trait Kind: Any + Send + Sync + Sized {
     /// The error for a handle that is not a live object of this kind.
     const INVALID: ClError;
+    /// Where its handles wait once they are stale.
+    const DROPPED: &'static Dropped = &DROPPED;
 
     fn get(handle: *mut c_void) -> ClResult<Ref<Self>> {
         let object = LIVE.lock().get(&handle.addr()).and_then(|entry| entry.object.upgrade());
@@ -34,7 +36,8 @@ pub trait Kind: Any + Send + Sync + Sized {
             Arc::new(Object { dispatch: &DISPATCH, body: self, on_drop: Mutex::default() });
         let handle = object.handle();
         let object: Arc<Erased> = object;
-        let entry = Entry { object: Arc::downgrade(&object), held: Some(object), references: 1 };
+        let (object, held) = (Arc::downgrade(&object), Some(object));
+        let entry = Entry { object, held, references: 1, dropped: Self::DROPPED };
         LIVE.lock().insert(handle.addr(), entry);
         handle
     }
@@ -58,6 +61,7 @@ struct Entry {
     /// Stands for the application's references while it has any.
     held: Option<Arc<Erased>>,
     references: cl_uint,
+    dropped: &'static Dropped,
 }
 
 /// Every object, by handle. Dropping an object takes this lock, so none is dropped under it.
@@ -65,13 +69,23 @@ static LIVE: Mutex<FxHashMap<usize, Entry>> = Mutex::new(FxHashMap::with_hasher(
 
 /// The memory of the objects that were dropped last. While it is kept, the loader still finds the
 /// dispatch table behind a stale handle, and no new object gets that handle.
-static DROPPED: Mutex<VecDeque<Weak<Erased>>> = Mutex::new(VecDeque::new());
-const DROPPED_KEPT: usize = 4096;
+pub struct Dropped {
+    objects: Mutex<VecDeque<Weak<Erased>>>,
+    most: usize,
+}
+
+impl Dropped {
+    pub const fn keeping(most: usize) -> Self {
+        Self { objects: Mutex::new(VecDeque::new()), most }
+    }
+}
+
+static DROPPED: Dropped = Dropped::keeping(4096);
 
 fn retire(handle: *mut c_void) {
     let Some(entry) = LIVE.lock().remove(&handle.addr()) else { return };
-    let mut dropped = DROPPED.lock();
-    if dropped.len() == DROPPED_KEPT {
+    let mut dropped = entry.dropped.objects.lock();
+    if dropped.len() == entry.dropped.most {
         dropped.pop_front();
     }
     dropped.push_back(entry.object);

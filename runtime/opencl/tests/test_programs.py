@@ -1,5 +1,6 @@
 """Building, linking and launching."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -163,3 +164,13 @@ def test_the_benchmark_is_right_and_the_engines_give_the_same_bits() -> None:
     quick = "--small", "--rounds=1", "--seconds=0", "--only=reduce,transcendental,generic_pointers"
     done = run(sys.executable, bench, *engines, *quick)
     assert "same bits everywhere: 3/3" in done.stdout, done.stderr
+
+
+def test_held_programs_take_little_memory_and_give_it_back() -> None:
+    """The rate is that of 200 MB for 10,000 programs."""
+    script = Path(__file__).parents[3] / "bench/program_memory.py"
+    clang = os.environ.get("CLANG_PATH", "clang-22")
+    done = run(sys.executable, script, f"trefoil={DRIVER}", "--count=1500", f"--clang={clang}")
+    assert done.returncode == 0, done.stderr
+    built, released = map(float, done.stdout.split()[2::2])
+    assert built <= 30 and released <= built / 3

@@ -17,7 +17,7 @@ use crate::context::Context;
 use crate::device;
 use crate::error::{ClError, ClResult, code, require};
 use crate::ffi::{array, created, put, status};
-use crate::object::{Kind, Ref};
+use crate::object::{Dropped, Kind, Ref};
 
 /// What messages and reports call a program's text, which has no file.
 const SOURCE_NAME: &str = "<source>";
@@ -53,7 +53,11 @@ pub type Attachment = Arc<()>;
 
 impl Kind for Program {
     const INVALID: ClError = ClError::InvalidProgram;
+    const DROPPED: &'static Dropped = &DROPPED;
 }
+
+/// Each lies among its program's code, and keeps a page of that from going back to the system.
+static DROPPED: Dropped = Dropped::keeping(256);
 
 impl Program {
     fn new(context: Ref<Context>, origin: Origin) -> Self {
