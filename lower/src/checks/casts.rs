@@ -1,7 +1,7 @@
 //! Lets the `misaligned` check see through casts of arrays.
 //!
 //! For `*(int *)(bytes + i)`, where `bytes` is a declared array, clang states the alignment that it
-//! can prove instead of the one that the cast promised.
+//! can prove instead of the one that the cast promised. clang 19 states the latter.
 
 use std::ops::Range;
 
@@ -19,7 +19,7 @@ pub fn restore_cast_alignment(func: &mut Function) -> bool {
         let natural = ty.bytes().next_power_of_two();
         // A byte offset that is known to suit the components is a compiler's, as in a copy of a struct.
         let least_stride = if access.align() >= ty.bits() / 8 { ty.bits() / 8 } else { 1 };
-        if access.align() < natural && indexes_elements_of(func, deref, least_stride..natural) {
+        if access.align() <= natural && indexes_elements_of(func, deref, least_stride..natural) {
             let restored = Access::aligned(natural).with(access.flags | AccessFlags::VOLATILE);
             func.op_mut(inst).access_mut().into_iter().for_each(|access| *access = restored);
             changed = true;

@@ -133,7 +133,9 @@ impl<'m> Body<'_, '_, 'm> {
             O::LLVMTrunc | O::LLVMZExt => self.resize(inst, false),
             O::LLVMSExt => self.resize(inst, true),
             O::LLVMBitCast => self.bitcast(inst),
-            O::LLVMPtrToInt | O::LLVMPtrToAddr => self.pointer_to_integer(inst),
+            O::LLVMPtrToInt => self.pointer_to_integer(inst),
+            #[cfg(not(feature = "llvm-19"))]
+            O::LLVMPtrToAddr => self.pointer_to_integer(inst),
             O::LLVMIntToPtr => self.integer_to_pointer(inst),
 
             O::LLVMExtractElement => self.extract_element(inst),
