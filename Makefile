@@ -11,7 +11,7 @@ PYTHON_TOOLS := $(VENV)/installed
 
 # The command and the driver, optimised.
 build: setup
-	cargo build --release --locked --no-default-features --features llvm-$(LLVM)
+	cargo build --release --locked --no-default-features --features glsl,llvm-$(LLVM)
 
 demo: build
 	$(BUILD)/trefoil run examples/mandelbrot.cl --global 1920,1080 --time \

@@ -11,7 +11,7 @@ use crate::output;
 
 #[derive(Args)]
 pub struct Input {
-    /// The program: .cl, .spv, .ll, .bc or .nir. Several files are linked
+    /// The program: .cl, .comp, .vert, .frag, .spv, .ll, .bc or .nir. Several files are linked
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Define a macro
@@ -23,13 +23,16 @@ pub struct Input {
     /// OpenCL build options, such as -cl-std=CL3.0
     #[arg(long, allow_hyphen_values = true)]
     options: Vec<String>,
+    /// Set a specialisation constant of GLSL or SPIR-V, by its id or name
+    #[arg(long = "spec", value_name = "ID=VALUE", value_parser = name_and_value)]
+    constants: Vec<(String, String)>,
 }
 
 impl Input {
     /// Compiles and links the files. Warnings go to standard error.
     pub fn compile(&self, device: &Device) -> Result<Unit> {
         let options = self.build_options()?;
-        let units = self.files.iter().map(|file| compile_file(device, file, &options));
+        let units = self.files.iter().map(|file| self.compile_file(device, file, &options));
         let mut units = units.collect::<Result<Vec<_>>>()?;
         // One file stays exactly as its frontend made it.
         let unit = match units.len() {
@@ -47,7 +50,20 @@ impl Input {
 
     /// Compiles one file as a program of its own. The flags come after `own_options`.
     pub fn compile_alone(&self, device: &Device, file: &Path, own_options: &str) -> Result<Unit> {
-        compile_file(device, file, &format!("{own_options} {}", self.build_options()?))
+        self.compile_file(device, file, &format!("{own_options} {}", self.build_options()?))
+    }
+
+    fn compile_file(&self, device: &Device, path: &Path, options: &str) -> Result<Unit> {
+        let name = path.to_string_lossy();
+        let format = Format::of_file(path).with_context(|| {
+            format!(
+                "{name}: a program's name ends in .cl, .comp, .vert, .frag, .spv, .ll, .bc or .nir"
+            )
+        })?;
+        let bytes = read(path)?;
+        let mut source = Source::new(&name, format, &bytes);
+        (source.options, source.specialization_text) = (options, &self.constants);
+        Ok(device.compile(&source)?)
     }
 
     fn build_options(&self) -> Result<String> {
@@ -61,12 +77,13 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn compile_file(device: &Device, path: &Path, options: &str) -> Result<Unit> {
-    let name = path.to_string_lossy();
-    let format = Format::of_file(path)
-        .with_context(|| format!("{name}: a program's name ends in .cl, .spv, .ll, .bc or .nir"))?;
-    let bytes = read(path)?;
-    let mut source = Source::new(&name, format, &bytes);
-    source.options = options;
-    Ok(device.compile(&source)?)
+/// In a folder, a `.glsl` file that names no stage is taken to be one that others include.
+pub fn is_only_included(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "glsl")
+        && Format::of_file(&path.with_extension("")).is_none()
+}
+
+pub fn name_and_value(text: &str) -> Result<(String, String)> {
+    let (name, value) = text.split_once('=').context("the `=` is missing")?;
+    Ok((name.to_owned(), value.to_owned()))
 }

@@ -1,13 +1,15 @@
 //! One launch as a user describes it: a kernel by name, and values for its arguments.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use trefoil::nir::{Kernel, Module};
-use trefoil::{Argument, Buffer, Event, NdRange, Program, Queue};
+use trefoil::{Argument, Buffer, Device, Event, NdRange, Program, Queue, Unit};
 
-use crate::data::{Array, Value};
+use crate::data::{Array, FileKind, Value};
+use crate::shader::{Bindings, View};
 
 /// The kernel of this name or, with no name, the only one.
 pub fn choose_kernel<'m>(module: &'m Module, name: Option<&str>) -> Result<&'m Kernel> {
@@ -37,56 +39,67 @@ pub fn range(
 pub struct Launch<'m> {
     kernel: &'m Kernel,
     range: NdRange,
-    values: Vec<Value>,
+    values: Values<'m>,
+}
+
+enum Values<'m> {
+    Kernel(Vec<Value>),
+    Shader(Bindings<'m>),
 }
 
 /// What a launch left behind.
 pub struct Finished<'a> {
     queue: &'a Queue,
-    arguments: Vec<Argument>,
+    buffers: Vec<Option<Buffer>>,
     /// The time to make code for this launch.
     pub preparing: Duration,
     pub running: Duration,
 }
 
-/// An argument that is a buffer.
+/// What can be printed, saved or expected.
 pub struct Output<'a> {
+    /// Its buffer's place among those of the launch.
     position: usize,
-    pub initial: &'a Array,
+    form: Form<'a>,
+}
+
+enum Form<'a> {
+    /// A kernel's buffer, as it began.
+    Whole(&'a Array),
+    Part(View<'a>),
 }
 
 impl<'m> Launch<'m> {
     /// `given` pairs each argument's name or position with its value. Files are in `folder`.
     pub fn new<'a>(
+        unit: &'m Unit,
         kernel: &'m Kernel,
         range: NdRange,
         given: impl IntoIterator<Item = (&'a String, &'a String)>,
         folder: &Path,
     ) -> Result<Self> {
-        let mut values = vec![None; kernel.args.len()];
-        for (name, text) in given {
-            let position = position(kernel, name)?;
-            let argument = || format!("argument {}", describe(kernel, position));
-            ensure!(values[position].is_none(), "{} is given twice", argument());
-            let value = Value::parse(text, &kernel.args[position], position, folder);
-            values[position] = Some(value.with_context(argument)?);
-        }
-        let missing = (0..values.len()).filter(|&position| values[position].is_none());
-        let missing: Vec<_> = missing.map(|position| describe(kernel, position)).collect();
-        ensure!(
-            missing.is_empty(),
-            "kernel `{}` needs a value for {}",
-            kernel.name,
-            missing.join(", ")
-        );
-        Ok(Self { kernel, range, values: values.into_iter().flatten().collect() })
+        let given: Vec<_> = given.into_iter().map(|(name, text)| (&**name, &**text)).collect();
+        let values = match unit.interface(&kernel.name) {
+            Some(interface) => {
+                Values::Shader(Bindings::new(interface, range.global(), &given, folder)?)
+            }
+            None => Values::Kernel(kernel_values(kernel, &given, folder)?),
+        };
+        Ok(Self { kernel, range, values })
     }
 
-    /// The buffer of this name or position.
+    /// The buffer of this name or position, or that part of a shader's bindings.
     pub fn output(&self, name: &str) -> Result<Output<'_>> {
+        let values = match &self.values {
+            Values::Kernel(values) => values,
+            Values::Shader(bindings) => {
+                let (position, view) = bindings.view(name)?;
+                return Ok(Output { position, form: Form::Part(view) });
+            }
+        };
         let position = position(self.kernel, name)?;
-        match &self.values[position] {
-            Value::Buffer(initial) => Ok(Output { position, initial }),
+        match &values[position] {
+            Value::Buffer(initial) => Ok(Output { position, form: Form::Whole(initial) }),
             _ => bail!("argument {} is not a buffer", describe(self.kernel, position)),
         }
     }
@@ -94,33 +107,101 @@ impl<'m> Launch<'m> {
     /// `wait` is given the launch's event.
     pub fn run<'q>(
         &self,
+        device: &Device,
         program: &Program,
         queue: &'q Queue,
         wait: impl FnOnce(&Event) -> Result<(), trefoil::Error>,
     ) -> Result<Finished<'q>> {
         let name = &self.kernel.name;
-        let arguments = self.values.iter().map(Value::to_argument).collect::<Result<Vec<_>>>()?;
-        let start = Instant::now();
-        let command = program.kernel(name)?.launch(&arguments, &self.range);
+        let kernel = program.kernel(name)?;
+        let start;
+        let (buffers, command) = match &self.values {
+            Values::Kernel(values) => {
+                let arguments =
+                    values.iter().map(Value::to_argument).collect::<Result<Vec<_>>>()?;
+                let buffer = |argument: &Argument| match argument {
+                    Argument::Buffer(buffer) => Some(buffer.clone()),
+                    _ => None,
+                };
+                start = Instant::now();
+                (arguments.iter().map(buffer).collect(), kernel.launch(&arguments, &self.range))
+            }
+            Values::Shader(bindings) => {
+                let buffers = bindings.allocate(device, queue)?;
+                let named = bindings.arguments(&buffers)?;
+                let named: Vec<_> = named.iter().map(|(name, it)| (&**name, it.clone())).collect();
+                start = Instant::now();
+                let command = kernel.launch_shader(bindings.interface(), &named, &self.range);
+                (buffers.into_iter().map(Some).collect(), command)
+            }
+        };
         let command = command.with_context(|| format!("cannot launch `{name}`"))?;
         let preparing = start.elapsed();
         wait(&queue.submit(command, &[])).with_context(|| format!("kernel `{name}` failed"))?;
-        Ok(Finished { queue, arguments, preparing, running: start.elapsed() - preparing })
+        Ok(Finished { queue, buffers, preparing, running: start.elapsed() - preparing })
+    }
+}
+
+impl Output<'_> {
+    /// What it held before the launch.
+    pub fn initial(&self) -> Result<Cow<'_, Array>> {
+        match &self.form {
+            Form::Whole(initial) => Ok(Cow::Borrowed(initial)),
+            Form::Part(view) => view.array(view.initial()).map(Cow::Owned),
+        }
     }
 }
 
 impl Finished<'_> {
     pub fn read(&self, output: &Output) -> Result<Array> {
-        let bytes = self.queue.read(self.buffer(output)?)?;
-        Ok(Array { element: output.initial.element, bytes, shape: output.initial.shape.clone() })
-    }
-
-    fn buffer(&self, output: &Output) -> Result<&Buffer> {
-        match self.arguments.get(output.position) {
-            Some(Argument::Buffer(buffer)) => Ok(buffer),
-            _ => Err(anyhow!("the output belongs to another launch")),
+        let bytes = self.bytes(output)?;
+        match &output.form {
+            Form::Whole(Array { element, shape, .. }) => {
+                Ok(Array { element: *element, bytes, shape: shape.clone() })
+            }
+            Form::Part(view) => view.array(&bytes),
         }
     }
+
+    pub fn text(&self, output: &Output) -> Result<String> {
+        match &output.form {
+            Form::Whole(_) => Ok(self.read(output)?.to_string()),
+            Form::Part(view) => view.text(&self.bytes(output)?),
+        }
+    }
+
+    /// As a file of this kind. `range` is the launch's, which gives an image its size.
+    pub fn encode(&self, output: &Output, kind: FileKind, range: &[usize]) -> Result<Vec<u8>> {
+        match &output.form {
+            Form::Whole(_) => self.read(output)?.encode(kind, range),
+            Form::Part(view) => view.encode(&self.bytes(output)?, kind, range),
+        }
+    }
+
+    fn bytes(&self, output: &Output) -> Result<Vec<u8>> {
+        let buffer = self.buffers.get(output.position).and_then(Option::as_ref);
+        Ok(self.queue.read(buffer.context("the output belongs to another launch")?)?)
+    }
+}
+
+fn kernel_values(kernel: &Kernel, given: &[(&str, &str)], folder: &Path) -> Result<Vec<Value>> {
+    let mut values = vec![None; kernel.args.len()];
+    for (name, text) in given {
+        let position = position(kernel, name)?;
+        let argument = || format!("argument {}", describe(kernel, position));
+        ensure!(values[position].is_none(), "{} is given twice", argument());
+        let value = Value::parse(text, &kernel.args[position], position, folder);
+        values[position] = Some(value.with_context(argument)?);
+    }
+    let missing = (0..values.len()).filter(|&position| values[position].is_none());
+    let missing: Vec<_> = missing.map(|position| describe(kernel, position)).collect();
+    ensure!(
+        missing.is_empty(),
+        "kernel `{}` needs a value for {}",
+        kernel.name,
+        missing.join(", ")
+    );
+    Ok(values.into_iter().flatten().collect())
 }
 
 fn position(kernel: &Kernel, name: &str) -> Result<usize> {

@@ -16,6 +16,7 @@ mod passes;
 mod profile;
 mod progress;
 mod settings;
+mod shader;
 mod table;
 
 use std::process::ExitCode;
@@ -25,7 +26,7 @@ use clap::{CommandFactory, Parser};
 use crate::commands::{compile, doctor, exec, manual, opt, run, stats, test};
 use crate::settings::WrongUsage;
 
-/// Compiles OpenCL C, SPIR-V and LLVM IR kernels and runs them on a simulated GPU.
+/// Compiles OpenCL C, GLSL, SPIR-V and LLVM IR and runs them on a simulated GPU.
 #[derive(Parser)]
 #[command(name = "trefoil", version)]
 #[command(after_help = "Exit status: 0 fine, 1 wrong input or a check reported, 2 wrong usage.")]

@@ -37,6 +37,7 @@ mod partition;
 mod pipeline;
 mod pointers;
 mod resources;
+mod shader;
 mod simd;
 mod split_vectors;
 mod sub_groups;

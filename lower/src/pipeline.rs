@@ -9,7 +9,7 @@ use crate::opt::{self, Facts};
 use crate::partition::{Order, partition};
 use crate::{
     Error, builtins, checks, collectives, conversions, copies, form, images, kernel_args, link,
-    pointers, split_vectors, sub_groups,
+    pointers, shader, split_vectors, sub_groups,
 };
 
 bitflags! {
@@ -93,6 +93,9 @@ const COLLECTIVES: Pass =
 const INLINE: Pass = on_module("inline", |module, options| opt::inline(module, options.optimize));
 const OPTIMIZE: Pass = on_functions("optimize", optimize_if_asked);
 const REOPTIMIZE: Pass = on_functions("reoptimize", optimize_if_asked);
+const SHADER_ARITHMETIC: Pass = on_functions("shader_arithmetic", |func, cx| {
+    shader::lower_relaxed_arithmetic(func, cx.options.optimize, &cx.facts)
+});
 const CONVERSIONS: Pass = on_functions("conversions", |func, cx| {
     !cx.options.target.native_rounding && conversions::lower_conversions(func)
 });
@@ -125,6 +128,10 @@ const PIPELINE: &[Pass] = &[
     on_functions("copies", |func, _| copies::lower_copies(func)),
     INLINE,
     OPTIMIZE,
+    on_functions("select_arrays", |func, cx| {
+        shader::index_by_selects(func, cx.options.target.select_arrays, &cx.facts)
+    }),
+    SHADER_ARITHMETIC,
     // Bounds take the addresses of variables, so those that can become values must have done so.
     on_module("bounds", |module, _| Ok(pointers::attach_bounds(module))),
     CONVERSIONS,
@@ -163,6 +170,7 @@ const EXPORT: &[Pass] = &[
     INLINE,
     // Most generic pointers turn out to have one space, once they are no longer kept in variables.
     OPTIMIZE,
+    SHADER_ARITHMETIC,
     CONVERSIONS,
     GENERIC_POINTERS,
     REOPTIMIZE,

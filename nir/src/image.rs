@@ -102,6 +102,15 @@ pub enum ImageOp {
     Fetch,
     /// `[image, sampler, float coordinates]`: a colour.
     Sample,
+    /// `[image, level, integer coordinates]`: a colour, which is all zeros outside the image.
+    FetchLevel,
+    /// `[image, sampler, level, float coordinates]`: a colour of that level, or of the last.
+    SampleLevel,
+    /// `[image, integer coordinates]`: the base, offset and size for a checked access to a texel.
+    /// Outside the image, the offset is the size.
+    Locate,
+    /// `[image]`: [`ImageDescriptor::levels`].
+    Levels,
     /// `[image, integer coordinates, colour]`. Nothing is written outside the image.
     Write,
     /// `[image]`: the three 32-bit numbers of [`ImageDescriptor::extent`].
@@ -119,9 +128,14 @@ impl ImageOp {
             [shape.axes(), 3, 4].map(|count| Type::B32.with_components(count));
         match self {
             Self::Fetch | Self::Sample => (vec![Type::POINTER, Type::B64, coordinates], colour),
+            Self::FetchLevel => (vec![Type::POINTER, Type::B32, coordinates], colour),
+            Self::SampleLevel => (vec![Type::POINTER, Type::B64, Type::B32, coordinates], colour),
+            Self::Locate => (vec![Type::POINTER, coordinates], Type::B64.with_components(3)),
             Self::Write => (vec![Type::POINTER, coordinates, colour], Type::VOID),
             Self::Extent => (vec![Type::POINTER], extent),
-            Self::ChannelOrder | Self::ChannelType => (vec![Type::POINTER], Type::B32),
+            Self::Levels | Self::ChannelOrder | Self::ChannelType => {
+                (vec![Type::POINTER], Type::B32)
+            }
         }
     }
 }
@@ -214,6 +228,15 @@ pub struct ImageDescriptor {
     pub write_masks: [u32; 4],
     /// The value of each component that is absent.
     pub defaults: [u32; 4],
+    /// The levels of detail. Each halves the sides of the one before, but not its layers.
+    pub levels: u32,
+    /// Where each level starts, in bytes. All but the first have no gaps between rows or slices.
+    pub level_offsets: [u64; Self::MAX_LEVELS],
+}
+
+impl ImageDescriptor {
+    /// The most levels of detail.
+    pub const MAX_LEVELS: usize = 16;
 }
 
 impl Builder<'_> {

@@ -21,6 +21,8 @@ pub struct Target {
     pub native_rounding: bool,
     /// Whether its drivers have generic pointers. If not, the SPIR-V written for it has none.
     pub generic_pointers: bool,
+    /// The most elements of a private array whose indirect indexing becomes selects.
+    pub select_arrays: u32,
     /// The bytes of local memory that a work-group may use.
     pub local_memory: u32,
     /// The bytes of private memory that a work-item may use.
@@ -101,6 +103,7 @@ impl Default for Target {
             memory_width: 4,
             native_rounding: true,
             generic_pointers: true,
+            select_arrays: 0,
             local_memory: 256 << 10,
             private_memory: 1 << 20,
             transaction_bytes: 128,
@@ -132,6 +135,7 @@ impl Target {
                 native_rounding: false,
                 generic_pointers: false,
                 pass: PassLimits { instructions: Some(16), outputs: Some(4), ..base.pass },
+                select_arrays: 16,
                 ..base
             },
             _ => return None,
@@ -173,6 +177,7 @@ impl Target {
             }
         }
         let sizes = [
+            ("select_arrays", self.select_arrays, 256),
             ("local_memory", self.local_memory, 1 << 30),
             ("private_memory", self.private_memory, 16 << 20),
         ];

@@ -59,6 +59,14 @@ fn alu(b: &Builder, op: AluOp, ty: Type, args: &[Value]) -> Option<Value> {
             }
             with_second(b.select(is_undefined, 1, y))
         }
+        (AluOp::FSat, &[x]) => {
+            let raised = b.select(b.flt(0.0, x), x, 0.0);
+            b.select(b.flt(raised, 1.0), raised, 1.0)
+        }
+        (AluOp::FLrp, &[x, y, share]) => {
+            let fma = |operands: [Value; 3]| b.builtin(Builtin::Fma, ty, &operands);
+            fma([y, share, fma([b.fneg(x), share, x])])
+        }
         (AluOp::BitReverse, &[x]) => (0..ty.bits().ilog2()).fold(x, |x, level| {
             let distance = 1_u32 << level;
             let low = u64::MAX / ((1 << distance) + 1);

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{ArgAction, Args, ValueEnum};
 use trefoil::nir::Module;
@@ -59,6 +59,8 @@ enum Emit {
     Dot,
     /// An optimised SPIR-V module for other OpenCL drivers
     Spirv,
+    /// A shader's bindings, with their types and layouts
+    Interface,
     /// The JIT's LLVM IR
     #[cfg(feature = "llvm")]
     Llvm,
@@ -85,6 +87,7 @@ impl Compile {
                 let (_, partitions) = self.partition(&unit, &settings)?;
                 partitions.iter().map(Partition::to_dot).collect::<String>().into()
             }
+            Emit::Interface => interfaces(&unit)?.into(),
             Emit::Spirv => unit.to_spirv(&settings.target)?,
             #[cfg(feature = "llvm")]
             Emit::Llvm => self.listing(&unit, settings, trefoil::Listing::Llvm)?.into(),
@@ -97,13 +100,15 @@ impl Compile {
 
     fn wrong_usage(&self) -> Option<&'static str> {
         Some(match self.emit {
-            Emit::Nir | Emit::Passes | Emit::Dot | Emit::Spirv if self.local.is_some() => {
+            Emit::Nir | Emit::Passes | Emit::Dot | Emit::Spirv | Emit::Interface
+                if self.local.is_some() =>
+            {
                 "--local only applies to --emit llvm and asm"
             }
             Emit::Nir => return None,
             _ if self.stop_after.is_some() => "--stop-after can only emit nir",
-            Emit::Spirv if !self.print_after.is_empty() => {
-                "--print-after does not apply to --emit spirv"
+            Emit::Spirv | Emit::Interface if !self.print_after.is_empty() => {
+                "--print-after does not apply to --emit spirv or interface"
             }
             Emit::Spirv if self.output.is_none() && io::stdout().is_terminal() => {
                 "SPIR-V is not text: name a file with -o"
@@ -155,4 +160,12 @@ impl Compile {
         }
         ControlFlow::Continue(())
     }
+}
+
+fn interfaces(unit: &Unit) -> Result<String> {
+    ensure!(
+        !unit.interfaces().is_empty(),
+        "only a shader has an interface, and the program has none"
+    );
+    Ok(unit.interfaces().iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))
 }

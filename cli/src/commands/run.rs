@@ -11,7 +11,7 @@ use trefoil::nir::Kernel;
 
 use super::success_if;
 use crate::data::FileKind;
-use crate::input::Input;
+use crate::input::{Input, name_and_value};
 use crate::launch::{self, Launch};
 use crate::profile::ProfileFlags;
 use crate::settings::{DeviceFlags, WrongUsage};
@@ -39,8 +39,8 @@ pub struct Run {
     /// The first global id
     #[arg(long, value_name = SIZES, value_delimiter = ',', action = ArgAction::Set)]
     offset: Option<Vec<usize>>,
-    /// An argument by name or position: 3.5, 1,2,3, zeros:N, iota:N, random:N, local:BYTES, null,
-    /// or a .npy, .png or .bin file
+    /// An argument by name or position, or a shader's binding or member: 3.5, 1,2,3, zeros:N, iota:N,
+    /// random:N, local:BYTES, null, or a .npy, .png or .bin file
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = name_and_value)]
     arguments: Vec<(String, String)>,
     /// Print a buffer after the launch
@@ -56,11 +56,6 @@ pub struct Run {
     device: DeviceFlags,
     #[command(flatten)]
     profile: ProfileFlags,
-}
-
-fn name_and_value(text: &str) -> Result<(String, String)> {
-    let (name, value) = text.split_once('=').context("the `=` is missing")?;
-    Ok((name.to_owned(), value.to_owned()))
 }
 
 fn name_and_file(text: &str) -> Result<(String, String, FileKind)> {
@@ -83,14 +78,15 @@ impl Run {
         let global = self.global_size(kernel)?;
         let range = launch::range(&global, self.local.as_deref(), self.offset.as_deref())?;
         let given = self.arguments.iter().map(|(name, value)| (name, value));
-        let launch = Launch::new(kernel, range, given, Path::new(""))?;
+        let launch = Launch::new(&unit, kernel, range, given, Path::new(""))?;
         // A misspelt output should not cost a long run.
         for name in self.print.iter().chain(self.save.iter().map(|(name, ..)| name)) {
             launch.output(name)?;
         }
 
         let queue = device.queue();
-        let finished = launch.run(&program, &queue, |event| progress::wait(event, &kernel.name))?;
+        let finished =
+            launch.run(&device, &program, &queue, |event| progress::wait(event, &kernel.name))?;
         if self.time {
             let compiling = milliseconds(building + finished.preparing);
             let running = milliseconds(finished.running);
@@ -100,10 +96,10 @@ impl Run {
             ));
         }
         for name in &self.print {
-            output::print(format_args!("{name} = {}\n", finished.read(&launch.output(name)?)?))?;
+            output::print(format_args!("{name} = {}\n", finished.text(&launch.output(name)?)?))?;
         }
         for (name, file, kind) in &self.save {
-            let bytes = finished.read(&launch.output(name)?)?.encode(*kind, &global);
+            let bytes = finished.encode(&launch.output(name)?, *kind, &global);
             output::save(Path::new(file), &bytes.with_context(|| format!("cannot write {file}"))?)?;
         }
         if let Some(log) = log {

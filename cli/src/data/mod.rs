@@ -11,9 +11,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use trefoil::nir::{ArgKind, KernelArg};
 
+pub use self::image::decode as decode_png;
 pub use self::npy::decode as decode_npy;
 pub use self::scalar::Scalar;
-pub use self::value::{Value, split_list};
+pub use self::value::{Generator, Value, count, split_list, untyped};
 
 /// A scalar or vector type of OpenCL C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +24,7 @@ pub struct Element {
 }
 
 impl Element {
-    const BYTE: Self = Self { scalar: Scalar::UCHAR, components: 1 };
+    pub const BYTE: Self = Self { scalar: Scalar::UCHAR, components: 1 };
 
     /// The type of the argument or of what it points to, if the module says.
     fn of(argument: &KernelArg) -> Option<Self> {
@@ -34,7 +35,7 @@ impl Element {
     }
 
     /// The type that OpenCL C spells this way.
-    fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str) -> Option<Self> {
         let (scalar, width) = name.split_at(name.trim_end_matches(char::is_numeric).len());
         let components = match width {
             "" => 1,
@@ -69,7 +70,7 @@ pub struct Array {
 }
 
 impl Array {
-    fn zeroed(element: Element, len: usize) -> Result<Self> {
+    pub fn zeroed(element: Element, len: usize) -> Result<Self> {
         let size = len.saturating_mul(element.size());
         let mut bytes = Vec::new();
         bytes
@@ -81,7 +82,7 @@ impl Array {
     }
 
     /// An array of `count` scalars, each given by its bits.
-    fn from_scalars(
+    pub fn from_scalars(
         element: Element,
         count: usize,
         scalars: impl Iterator<Item = u64>,

@@ -16,7 +16,7 @@ const ALL: [Scalar; 11] = [
     Scalar::UCHAR,
     Scalar { name: "ushort", kind: NumberKind::Uint, bits: 16 },
     Scalar { name: "uint", kind: NumberKind::Uint, bits: 32 },
-    Scalar { name: "ulong", kind: NumberKind::Uint, bits: 64 },
+    Scalar::ULONG,
     Scalar { name: "char", kind: NumberKind::Int, bits: 8 },
     Scalar { name: "short", kind: NumberKind::Int, bits: 16 },
     Scalar { name: "int", kind: NumberKind::Int, bits: 32 },
@@ -28,6 +28,7 @@ const ALL: [Scalar; 11] = [
 
 impl Scalar {
     pub const UCHAR: Self = Self { name: "uchar", kind: NumberKind::Uint, bits: 8 };
+    pub const ULONG: Self = Self { name: "ulong", kind: NumberKind::Uint, bits: 64 };
 
     pub fn new(kind: NumberKind, bits: u32) -> Option<Self> {
         ALL.into_iter().find(|scalar| (scalar.kind, scalar.bits) == (kind, bits))

@@ -52,7 +52,7 @@ fn plain(array: Array, size: u32) -> Result<Value> {
     Ok(Value::Plain(array))
 }
 
-fn count(text: &str) -> Result<usize> {
+pub fn count(text: &str) -> Result<usize> {
     let count = text.parse().ok().filter(|&count| count > 0);
     count.with_context(|| format!("`{text}` is not a count of one or more"))
 }
@@ -60,6 +60,39 @@ fn count(text: &str) -> Result<usize> {
 /// The words of a list, which commas or white space separate.
 pub fn split_list(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty())
+}
+
+/// Reads a value that states its own type, as `float4:zeros:16` does.
+pub fn untyped(text: &str, seed: u64, folder: &Path) -> Result<Array> {
+    let argument = &KernelArg::new("", ArgKind::Pointer(Space::Global));
+    Reader { argument, seed, folder }.array(text)
+}
+
+/// An endless supply of numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Generator {
+    Zeros,
+    Iota,
+    Random { seed: u64 },
+}
+
+impl Generator {
+    pub fn named(name: &str, seed: u64) -> Option<Self> {
+        match name {
+            "zeros" => Some(Self::Zeros),
+            "iota" => Some(Self::Iota),
+            "random" => Some(Self::Random { seed }),
+            _ => None,
+        }
+    }
+
+    pub fn number(self, index: usize, scalar: Scalar) -> u64 {
+        match self {
+            Self::Zeros => 0,
+            Self::Iota => scalar.nearest(index as f64),
+            Self::Random { seed } => scalar.random(split_mix((seed << 40) + index as u64 + 1)),
+        }
+    }
 }
 
 struct Reader<'a> {
@@ -100,19 +133,15 @@ impl Reader<'_> {
     }
 
     fn generate(&self, generator: &str, element: Element, len: usize) -> Result<Array> {
-        let (scalar, count) = (element.scalar, len.saturating_mul(element.components));
-        let indices = 0..count as u64;
-        match generator {
-            "zeros" => Array::zeroed(element, len),
-            "iota" => {
-                Array::from_scalars(element, count, indices.map(|i| scalar.nearest(i as f64)))
-            }
-            "random" => {
-                let noise = indices.map(|index| split_mix((self.seed << 40) + index + 1));
-                Array::from_scalars(element, count, noise.map(|noise| scalar.random(noise)))
-            }
-            _ => bail!("`{generator}` is not zeros, iota, random, local or the name of a type"),
+        let generator = Generator::named(generator, self.seed).with_context(|| {
+            format!("`{generator}` is not zeros, iota, random, local or the name of a type")
+        })?;
+        if generator == Generator::Zeros {
+            return Array::zeroed(element, len);
         }
+        let count = len.saturating_mul(element.components);
+        let scalars = (0..count).map(|index| generator.number(index, element.scalar));
+        Array::from_scalars(element, count, scalars)
     }
 
     fn list(&self, text: &str, mut element: Element, either_sign: bool) -> Result<Array> {

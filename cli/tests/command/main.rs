@@ -7,6 +7,8 @@ mod files;
 mod harness;
 mod passes;
 mod profile;
+#[cfg(feature = "glsl")]
+mod shaders;
 mod stats;
 
 use std::fs;

@@ -7,9 +7,9 @@ use std::{env, fs};
 
 use tempfile::TempDir;
 use trefoil_nir::Module;
+use trefoil_quarantine::read_back;
 
 use crate::options::clang_arguments;
-use crate::quarantine::read_back;
 use crate::{Error, includes, module};
 
 /// What clang's SPIR-V back end needs leave to use, for the built-ins of some OpenCL extensions.

@@ -14,6 +14,9 @@ pub(crate) struct Annotations<'a> {
     pub strings: FxHashMap<Id, String>,
     /// Each decoration's number, and its operands.
     decorations: FxHashMap<Id, Vec<(u32, &'a [u32])>>,
+    member_names: FxHashMap<(Id, u32), String>,
+    /// The operands of each decoration, by the struct, the member and the decoration's number.
+    member_decorations: FxHashMap<(Id, u32, u32), &'a [u32]>,
     /// The decoration groups that apply to an id.
     groups: FxHashMap<Id, Vec<Id>>,
 }
@@ -32,6 +35,14 @@ impl<'a> Annotations<'a> {
             Op::Name => {
                 let [target] = inst.words()?;
                 self.names.insert(target, string(inst.words_from(1))?.0);
+            }
+            Op::MemberName => {
+                let [target, member] = inst.words()?;
+                self.member_names.insert((target, member), string(inst.words_from(2))?.0);
+            }
+            Op::MemberDecorate => {
+                let [target, member, decoration] = inst.words()?;
+                self.member_decorations.insert((target, member, decoration), inst.words_from(3));
             }
             Op::String | Op::ExtInstImport => {
                 self.strings.insert(inst.result, string(inst.operands)?.0);
@@ -54,6 +65,20 @@ impl<'a> Annotations<'a> {
     /// Empty if the id has no name.
     pub fn name(&self, id: Id) -> &str {
         self.names.get(&id).map_or("", String::as_str)
+    }
+
+    /// Empty if the member has no name.
+    pub fn member_name(&self, id: Id, member: u32) -> &str {
+        self.member_names.get(&(id, member)).map_or("", String::as_str)
+    }
+
+    pub fn member_has(&self, id: Id, member: u32, kind: Decoration) -> bool {
+        self.member_decorations.contains_key(&(id, member, kind as u32))
+    }
+
+    /// The first operand of a member's decoration.
+    pub fn member_operand(&self, id: Id, member: u32, kind: Decoration) -> Option<u32> {
+        self.member_decorations.get(&(id, member, kind as u32))?.first().copied()
     }
 
     pub fn string(&self, id: Id) -> Result<&str> {
@@ -83,7 +108,9 @@ impl<'a> Annotations<'a> {
     /// The name and linkage of a function or variable.
     pub fn symbol(&self, id: Id) -> Result<(String, Linkage)> {
         let Some(operands) = self.all(id, Decoration::LinkageAttributes).next() else {
-            let name = self.names.get(&id).filter(|name| !name.is_empty()).cloned();
+            // glslang puts a function's parameter types after its name.
+            let name = self.name(id).split('(').next().filter(|name| !name.is_empty());
+            let name = name.map(str::to_owned);
             return Ok((name.unwrap_or_else(|| format!("id{id}")), Linkage::Internal));
         };
         let (name, rest) = string(operands)?;

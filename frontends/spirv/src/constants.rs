@@ -1,13 +1,13 @@
 //! Constants, and the first contents of variables.
 
 use spirv::{Decoration, Op};
-use trefoil_nir::{Builder, GlobalId, Relocation, Type, Value, Values};
+use trefoil_nir::{Builder, Global, GlobalId, Relocation, Space, Type, Value, Values};
 
 use crate::binary::{Id, Instruction, number};
 use crate::error::{Result, invalid, unsupported};
 use crate::kernel::constant_sampler;
 use crate::module::Unit;
-use crate::types::{Kind, Part, stored_type};
+use crate::types::{Kind, Part, TypeInfo, stored_type};
 
 pub(crate) struct Constant<'a> {
     pub ty: Id,
@@ -82,7 +82,9 @@ impl<'a> Unit<'a> {
             return Err(mismatch());
         }
         // Producers are lax about what a pointer points to, so only the shapes have to agree.
-        let shape = |ty| self.types.get(ty).map(|info| (info.size, info.part_count, info.depth));
+        // A matrix takes its size from the struct that it is in.
+        let size = |info: &TypeInfo| if self.shader.is_some() { 0 } else { info.size };
+        let shape = |ty| self.types.get(ty).map(|info| (size(info), info.part_count, info.depth));
         for (index, &member) in (0..).zip(members) {
             if shape(self.constant(member)?.ty)? != shape(self.types.member(ty, index)?.ty)? {
                 return Err(mismatch());
@@ -138,24 +140,44 @@ impl<'a> Unit<'a> {
         }
     }
 
-    /// Writes a constant into a variable, `offset` bytes in.
-    pub fn initialize(&mut self, variable: GlobalId, offset: u32, id: Id) -> Result<()> {
-        let Constant { ty, ref contents } = *self.constant(id)?;
-        match *contents {
+    /// Makes a constant the first contents of a variable.
+    pub fn initialize(&mut self, variable: GlobalId, id: Id) -> Result<()> {
+        let mut global = self.module.globals[variable].clone();
+        self.write_constant(&mut global, 0, self.constant(id)?.ty, id)?;
+        self.module.globals[variable] = global;
+        Ok(())
+    }
+
+    /// A constant as it lies in memory.
+    pub fn constant_bytes(&self, id: Id) -> Result<Vec<u8>> {
+        let (ty, mut global) = (self.constant(id)?.ty, Global::new("", Space::Constant, 0, 1));
+        self.write_constant(&mut global, 0, ty, id)?;
+        global.initializer.resize(self.types.get(ty)?.size as usize, 0);
+        Ok(global.initializer)
+    }
+
+    /// Writes a constant into a variable, `offset` bytes in. A shader's is laid out as `ty`.
+    fn write_constant(&self, global: &mut Global, offset: u32, ty: Id, id: Id) -> Result<()> {
+        let constant = self.constant(id)?;
+        let ty = if self.shader.is_some() { ty } else { constant.ty };
+        match constant.contents {
             Contents::Members(members) if self.types.get(ty)?.size != 0 => {
                 for (index, &member) in (0..).zip(members) {
-                    self.initialize(
-                        variable,
-                        offset + self.types.member(ty, index)?.offset,
+                    let place = self.types.member(ty, index)?;
+                    self.write_constant(
+                        global,
+                        offset.saturating_add(place.offset),
+                        place.ty,
                         member,
                     )?;
                 }
             }
             Contents::Lanes(ref lanes) => {
-                for (part, lanes) in self.lanes_by_part(ty, &lanes.clone())? {
+                for (part, lanes) in self.lanes_by_part(ty, lanes)? {
                     let size = stored_type(part.ty).element().bytes();
                     for (index, &lane) in (0..).zip(lanes) {
-                        self.write(variable, offset + part.offset + index * size, size, lane)?;
+                        let within = part.offset.saturating_add(index * part.stride.max(size));
+                        write_lane(global, offset.saturating_add(within), size, lane)?;
                     }
                 }
             }
@@ -163,24 +185,23 @@ impl<'a> Unit<'a> {
         }
         Ok(())
     }
+}
 
-    /// Lanes are written in order, so each one extends the initializer.
-    fn write(&mut self, variable: GlobalId, offset: u32, size: u32, lane: Lane) -> Result<()> {
-        let global = &mut self.module.globals[variable];
-        match lane.base {
-            Some(target) if size == 8 => {
-                let addend = lane.bits as i64;
-                global.relocations.push(Relocation { offset: offset.into(), target, addend });
-            }
-            Some(_) => return Err(unsupported!("part of an address in an initializer")),
-            None if lane.bits == 0 => {}
-            None => {
-                global.initializer.resize(offset as usize, 0);
-                global.initializer.extend_from_slice(&lane.bits.to_le_bytes()[..size as usize]);
-            }
+fn write_lane(global: &mut Global, offset: u32, size: u32, lane: Lane) -> Result<()> {
+    match lane.base {
+        Some(target) if size == 8 => {
+            let addend = lane.bits as i64;
+            global.relocations.push(Relocation { offset: offset.into(), target, addend });
         }
-        Ok(())
+        Some(_) => return Err(unsupported!("part of an address in an initializer")),
+        None if lane.bits == 0 => {}
+        None => {
+            let range = offset as usize..offset as usize + size as usize;
+            global.initializer.resize(global.initializer.len().max(range.end), 0);
+            global.initializer[range].copy_from_slice(&lane.bits.to_le_bytes()[..size as usize]);
+        }
     }
+    Ok(())
 }
 
 fn build_part(b: &Builder, part: Part, lanes: &[Lane]) -> Value {

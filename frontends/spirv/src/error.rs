@@ -25,6 +25,9 @@ pub enum Error {
         /// What it uses.
         cause: String,
     },
+    /// A value given as text does not fit the module's specialisation constants.
+    #[error("{0}")]
+    Specialization(String),
 }
 
 /// An [`Error`] that has no place yet.

@@ -1,4 +1,4 @@
-//! Translates SPIR-V 1.0 to 1.6, in the dialect of OpenCL kernels, to Trefoil's IR.
+//! Translates SPIR-V 1.0 to 1.6, in the dialects of OpenCL kernels and of shaders, to Trefoil's IR.
 //!
 //! ```
 //! use trefoil_spirv::{Options, read};
@@ -18,17 +18,28 @@ mod constants;
 mod error;
 mod fold;
 mod function;
+pub mod interface;
 mod kernel;
 mod module;
+mod shader;
 mod specialization;
 mod types;
 
 use trefoil_nir::Module;
 
 pub use error::Error;
+use interface::Interface;
 pub use specialization::{Options, SpecializationConstant, specialization_constants};
 
 /// Translates a binary module of either byte order. Any bytes are safe to pass.
 pub fn read(bytes: &[u8], options: &Options) -> Result<Module, Error> {
+    read_with_interfaces(bytes, options).map(|(module, _)| module)
+}
+
+/// Like [`read`], and describes each shader among the module's entry points.
+pub fn read_with_interfaces(
+    bytes: &[u8],
+    options: &Options,
+) -> Result<(Module, Vec<Interface>), Error> {
     module::translate(&binary::Binary::new(bytes)?, options)
 }

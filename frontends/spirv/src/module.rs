@@ -4,28 +4,39 @@ use rustc_hash::FxHashMap;
 use spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op, StorageClass};
 use trefoil_nir::{
     FuncId, Function, Global, ImageType, Inlining, Linkage, Module, NumberKind, OpenClFunction,
-    Space,
+    Space, Type,
 };
 
 use crate::annotations::Annotations;
 use crate::binary::{Binary, Id, Instruction};
 use crate::constants::{Constant, Contents, Lane};
 use crate::error::{Error, Result, invalid, unsupported};
+use crate::interface::Interface;
+use crate::shader::{self, Shader};
+use crate::specialization::declared_constants;
 use crate::types::{Kind, Types};
 use crate::{Options, function, kernel};
 
-pub(crate) fn translate(binary: &Binary, options: &Options) -> Result<Module, Error> {
+pub(crate) fn translate(
+    binary: &Binary,
+    options: &Options,
+) -> Result<(Module, Vec<Interface>), Error> {
     let instructions = binary.instructions()?;
     let first_function = instructions.iter().position(|inst| inst.op == Op::Function);
     let (declarations, code) = instructions.split_at(first_function.unwrap_or(instructions.len()));
-    kernel::check_memory_model(declarations)?;
+    let has_shaders = kernel::has_shaders(declarations)?;
+    let annotations = Annotations::collect(declarations)?;
+    let specializable = declared_constants(declarations, &annotations)?;
+    let options = &options.resolved(&specializable)?;
+    let shader = has_shaders.then(|| Shader::survey(declarations, code, &annotations));
 
     let mut unit = Unit {
         module: Module::default(),
         options,
         generator: binary.generator(),
-        annotations: Annotations::collect(declarations)?,
-        types: Types::default(),
+        annotations,
+        shader: shader.transpose()?,
+        types: Types::new(has_shaders),
         constants: FxHashMap::default(),
         inputs: FxHashMap::default(),
         callees: FxHashMap::default(),
@@ -37,10 +48,19 @@ pub(crate) fn translate(binary: &Binary, options: &Options) -> Result<Module, Er
     for inst in instructions.iter().filter(|inst| inst.op == Op::Line) {
         unit.add_file(inst).map_err(|fault| fault.at(inst))?;
     }
+    if has_shaders {
+        for inst in code {
+            unit.declare_from_code(inst).map_err(|fault| fault.at(inst))?;
+        }
+    }
     unit.add_functions(code)?;
-    kernel::add_entry_points(&mut unit, declarations)?;
+    let interfaces = if has_shaders {
+        shader::add_entry_points(&mut unit, declarations, specializable)?
+    } else {
+        kernel::add_entry_points(&mut unit, declarations).map(|()| Vec::new())?
+    };
     unit.module.validate().map_err(|error| invalid!("{error}").at_place("module".into()))?;
-    Ok(unit.module)
+    Ok((unit.module, interfaces))
 }
 
 /// The module being made, and what the ids outside its functions stand for.
@@ -49,6 +69,7 @@ pub(crate) struct Unit<'a> {
     pub options: &'a Options,
     pub generator: u32,
     pub annotations: Annotations<'a>,
+    pub shader: Option<Shader>,
     pub types: Types,
     /// Constants, and variables as their addresses.
     pub constants: FxHashMap<Id, Constant<'a>>,
@@ -71,6 +92,7 @@ pub(crate) enum Callee<'a> {
 impl<'a> Unit<'a> {
     fn declare(&mut self, inst: &Instruction<'a>) -> Result<()> {
         match inst.op {
+            Op::Variable if self.shader.is_some() => self.add_shader_variable(inst),
             Op::Variable => self.add_variable(inst),
             Op::TypeForwardPointer => {
                 let [pointer, class] = inst.words()?;
@@ -117,6 +139,9 @@ impl<'a> Unit<'a> {
         if self.types.contains(id) && inst.op != Op::TypePointer {
             return Err(invalid!("%{id} was announced as a pointer type"));
         }
+        if self.shader.is_some() && self.add_shader_type(inst)? {
+            return Ok(());
+        }
         let kind = match (inst.op, inst.operands) {
             (Op::TypeVoid, _) => Kind::Void,
             (Op::TypeBool, _) => Kind::number(NumberKind::Int, 1, 1),
@@ -129,11 +154,11 @@ impl<'a> Unit<'a> {
                 _ => return Err(invalid!("a vector's components must be scalars")),
             },
             (Op::TypeArray, &[element, length]) => {
-                return self.types.add_array(id, element, self.required_bits(length)?);
+                return self.types.add_array(id, element, self.required_bits(length)?, None);
             }
             (Op::TypeStruct, members) => {
                 let packed = self.annotations.has(id, Decoration::CPacked);
-                return self.types.add_struct(id, members, packed);
+                return self.types.add_struct(id, members.iter().map(|&ty| (ty, None)), packed);
             }
             (Op::TypePointer, &[class, pointee]) => {
                 Kind::Pointer { class: storage_class(class)?, pointee }
@@ -174,7 +199,7 @@ impl<'a> Unit<'a> {
 
         let contents = Contents::Lanes(vec![Lane { base: Some(id), bits: 0 }]);
         self.constants.insert(inst.result, Constant { ty: inst.result_type, contents });
-        inst.operands.get(1).map_or(Ok(()), |&initializer| self.initialize(id, 0, initializer))
+        inst.operands.get(1).map_or(Ok(()), |&initializer| self.initialize(id, initializer))
     }
 
     /// The size and alignment of the object that `pointer` points to.
@@ -252,6 +277,10 @@ impl<'a> Unit<'a> {
             if params.len() > Function::MAX_OPERANDS {
                 return Err(unsupported!("a function with so many parameters"));
             }
+        }
+        params.extend(self.captures(header.result).iter().map(|_| Type::POINTER));
+        if params.len() > Function::MAX_OPERANDS {
+            return Err(unsupported!("a function that uses so many variables"));
         }
         let mut func = Function::new(name, &params, &self.types.part_types(header.result_type)?);
         func.linkage = linkage;

@@ -26,6 +26,7 @@ pub(crate) enum Kind {
         class: StorageClass,
         pointee: Id,
     },
+    /// Also a matrix, as its columns. A runtime array has length zero.
     Array {
         element: Id,
         length: u32,
@@ -57,6 +58,9 @@ pub(crate) struct TypeInfo {
     pub part_count: u64,
     /// How deeply its members nest.
     pub depth: u32,
+    /// The bytes between an array's elements. For a vector, zero unless its components lie apart.
+    pub stride: u32,
+    pub is_matrix: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -66,12 +70,60 @@ pub(crate) struct Part {
     pub offset: u32,
     /// For a pointer, where it can point.
     pub spaces: Option<Spaces>,
+    /// Zero unless its components lie apart, as in a column of a row-major matrix.
+    pub stride: u32,
+    /// The most alignment that it is sure to have, or zero if it has that of its type.
+    pub align: u32,
 }
 
 #[derive(Default)]
-pub(crate) struct Types(FxHashMap<Id, TypeInfo>);
+pub(crate) struct Types {
+    by_id: FxHashMap<Id, TypeInfo>,
+    /// A shader's layouts may align a vector as one component.
+    packs_vectors: bool,
+}
+
+impl TypeInfo {
+    fn new(kind: Kind, size: u32, align: u32, part_count: u64, depth: u32) -> Self {
+        Self { kind, size, align, part_count, depth, stride: 0, is_matrix: false }
+    }
+}
 
 impl Types {
+    pub fn new(packs_vectors: bool) -> Self {
+        Self { packs_vectors, ..Self::default() }
+    }
+
+    /// An id for a type that the module does not declare.
+    pub fn unused_id(&self) -> Id {
+        let first = Id::MAX - self.by_id.len() as Id;
+        (1..=first).rev().find(|&id| !self.contains(id)).unwrap_or(first)
+    }
+
+    /// Adds a copy of a vector type whose components lie `stride` bytes apart.
+    pub fn add_spread(&mut self, id: Id, vector: Id, stride: u32) -> Result<()> {
+        let size = object_size(self.number(vector)?.components() as u64 * u64::from(stride))?;
+        self.by_id.insert(id, TypeInfo { stride, size, ..self.get(vector)?.clone() });
+        Ok(())
+    }
+
+    pub fn add_matrix(
+        &mut self,
+        id: Id,
+        column: Id,
+        count: u32,
+        stride: Option<u32>,
+    ) -> Result<()> {
+        let is_column = matches!(self.get(column)?.kind, Kind::Number(NumberType { kind, ty })
+            if kind == NumberKind::Float && (2..=4).contains(&ty.components()));
+        if !is_column || !(2..=4).contains(&count) {
+            return Err(invalid!("a matrix has 2 to 4 columns, each of 2 to 4 floats"));
+        }
+        self.add_array(id, column, count.into(), stride)?;
+        self.by_id.entry(id).and_modify(|info| info.is_matrix = true);
+        Ok(())
+    }
+
     /// Adds a type that has no members.
     pub fn add(&mut self, id: Id, kind: Kind) {
         let size = match kind {
@@ -81,53 +133,61 @@ impl Types {
             _ => 0,
         };
         let part_count = if let Kind::SampledImage(_) = kind { 2 } else { (size != 0).into() };
-        self.0.insert(id, TypeInfo { kind, size, align: size.max(1), part_count, depth: 0 });
+        self.by_id.insert(id, TypeInfo::new(kind, size, size.max(1), part_count, 0));
     }
 
-    pub fn add_array(&mut self, id: Id, element: Id, length: u64) -> Result<()> {
+    pub fn add_array(
+        &mut self,
+        id: Id,
+        element: Id,
+        length: u64,
+        stride: Option<u32>,
+    ) -> Result<()> {
         let &TypeInfo { size, align, part_count, depth, .. } = self.get(element)?;
-        let size = object_size(length.saturating_mul(size.into()))?;
+        let stride = stride.filter(|&stride| stride != 0).unwrap_or(size);
+        let size = object_size(length.saturating_mul(stride.into()))?;
         let kind = Kind::Array { element, length: object_size(length)? };
-        self.add_aggregate(
-            id,
-            TypeInfo { kind, size, align, part_count: part_count * length, depth },
-        )
+        let info = TypeInfo::new(kind, size, align, part_count.saturating_mul(length), depth);
+        self.add_aggregate(id, TypeInfo { stride, ..info })
     }
 
-    /// Lays the members out as C does.
-    pub fn add_struct(&mut self, id: Id, member_types: &[Id], packed: bool) -> Result<()> {
-        let (mut size, mut align, mut part_count, mut depth) = (0u64, 1, 0, 0);
+    /// Lays out as C does the members whose offsets are not stated.
+    pub fn add_struct(
+        &mut self,
+        id: Id,
+        declared: impl IntoIterator<Item = (Id, Option<u32>)>,
+        packed: bool,
+    ) -> Result<()> {
+        let (mut size, mut align, mut part_count, mut depth) = (0u64, 1, 0u64, 0);
         let mut members = Vec::new();
-        for &ty in member_types {
+        for (ty, stated) in declared {
             let member = self.get(ty)?;
             let member_align = if packed { 1 } else { member.align };
-            let offset = object_size(size.next_multiple_of(member_align.into()))?;
+            let offset =
+                object_size(stated.map_or(size.next_multiple_of(member_align.into()), u64::from))?;
             members.push(Member { ty, offset, first_part: part_count });
-            size = u64::from(offset) + u64::from(member.size);
+            size = size.max(u64::from(offset) + u64::from(member.size));
             (align, depth) = (align.max(member_align), depth.max(member.depth));
-            part_count += member.part_count;
+            part_count = part_count.saturating_add(member.part_count);
         }
         let size = object_size(size.next_multiple_of(align.into()))?;
-        self.add_aggregate(
-            id,
-            TypeInfo { kind: Kind::Struct(members), size, align, part_count, depth },
-        )
+        self.add_aggregate(id, TypeInfo::new(Kind::Struct(members), size, align, part_count, depth))
     }
 
     fn add_aggregate(&mut self, id: Id, info: TypeInfo) -> Result<()> {
         if info.depth >= MAX_DEPTH {
             return Err(invalid!("types nest more than {MAX_DEPTH} deep"));
         }
-        self.0.insert(id, TypeInfo { depth: info.depth + 1, ..info });
+        self.by_id.insert(id, TypeInfo { depth: info.depth + 1, ..info });
         Ok(())
     }
 
     pub fn contains(&self, id: Id) -> bool {
-        self.0.contains_key(&id)
+        self.by_id.contains_key(&id)
     }
 
     pub fn get(&self, id: Id) -> Result<&TypeInfo> {
-        match self.0.get(&id) {
+        match self.by_id.get(&id) {
             Some(TypeInfo { kind: Kind::Unusable(fault), .. }) => Err(fault.clone()),
             Some(info) => Ok(info),
             None => Err(invalid!("%{id} is not a type")),
@@ -158,8 +218,8 @@ impl Types {
         let member = match self.get(id)?.kind {
             Kind::Struct(ref members) => members.get(index as usize).copied(),
             Kind::Array { element, length } if index < length.into() => {
-                let info = self.get(element)?;
-                let (offset, first_part) = (index as u32 * info.size, index * info.part_count);
+                let offset = index as u32 * self.get(id)?.stride;
+                let first_part = index.saturating_mul(self.get(element)?.part_count);
                 Some(Member { ty: element, offset, first_part })
             }
             _ => None,
@@ -191,25 +251,23 @@ impl Types {
 
     fn collect_parts(&self, id: Id, offset: u32, parts: &mut Vec<Part>) -> Result<()> {
         let info = self.get(id)?;
-        let image = Part { ty: Type::POINTER, offset, spaces: Some(Spaces::CONSTANT) };
-        let sampler = |offset| Part { ty: Type::B64, offset, spaces: None };
+        let sampler = |offset| Part { ty: Type::B64, offset, spaces: None, stride: 0, align: 0 };
+        let pointer = |spaces| Part { ty: Type::POINTER, spaces: Some(spaces), ..sampler(offset) };
+        let image = pointer(Spaces::CONSTANT);
         match info.kind {
             Kind::Image(_) => parts.push(image),
             Kind::Sampler => parts.push(sampler(offset)),
             Kind::SampledImage(_) => parts.extend([image, sampler(offset + 8)]),
-            Kind::Number(NumberType { ty, .. }) => parts.push(Part { ty, offset, spaces: None }),
-            Kind::Pointer { class, .. } => {
-                parts.push(Part {
-                    ty: Type::POINTER,
-                    offset,
-                    spaces: Some(kernel::spaces(class)?),
-                });
+            Kind::Number(NumberType { ty, .. }) => {
+                let align = if self.packs_vectors { stored_type(ty).element().bytes() } else { 0 };
+                parts.push(Part { ty, offset, spaces: None, stride: info.stride, align });
             }
+            Kind::Pointer { class, .. } => parts.push(pointer(kernel::spaces(class)?)),
             _ if info.part_count == 0 => {}
             _ => {
                 for index in 0..self.member_count(id)? {
                     let member = self.member(id, index)?;
-                    self.collect_parts(member.ty, offset + member.offset, parts)?;
+                    self.collect_parts(member.ty, offset.wrapping_add(member.offset), parts)?;
                 }
             }
         }

@@ -30,6 +30,7 @@ impl<'b, 'f> Descriptor<'b, 'f> {
         size: Type::B64,
         channel_order: Type::B32,
         channel_type: Type::B32,
+        levels: Type::B32,
         encoding: Type::B32,
         first_bits: COLOUR,
         read_masks: COLOUR,
@@ -43,6 +44,13 @@ impl<'b, 'f> Descriptor<'b, 'f> {
 
     pub fn extent(self, axes: usize) -> Value {
         self.load(offset_of!(ImageDescriptor, extent), Type::B32.with_components(axes))
+    }
+
+    /// `level` must be one that the image has.
+    pub fn level_offset(self, level: Value) -> Value {
+        let (b, field) = (self.b, offset_of!(ImageDescriptor, level_offsets));
+        let entry = b.deref_array(b.deref_struct(b.deref(self.pointer), field as u32), level, 8);
+        b.load_deref(Type::B64, entry, Access::aligned(8))
     }
 
     fn load(self, offset: usize, ty: Type) -> Value {

@@ -36,6 +36,15 @@ pub fn lower_images(module: &mut Module, by_site: bool) -> bool {
             Rewrite::Replace(match op {
                 ImageOp::Fetch => image().fetch(args[1], args[2]),
                 ImageOp::Sample => image().sample(args[1], args[2]),
+                ImageOp::FetchLevel => {
+                    let exists = b.ult(args[1], descriptor.levels());
+                    image().at_level(descriptor, args[1]).fetch_or_zero(exists, args[2])
+                }
+                ImageOp::SampleLevel => {
+                    image().at_level(descriptor, args[2]).sample(args[1], args[3])
+                }
+                ImageOp::Locate => image().locate(descriptor, args[1]),
+                ImageOp::Levels => descriptor.levels(),
                 ImageOp::Write => {
                     image().write(routine, args[1], args[2]);
                     return Rewrite::Remove;

@@ -12,13 +12,15 @@ pub struct Image<'b, 'f> {
     /// The texels along each axis, or the layers.
     extent: Values,
     pitches: Values,
+    /// Where the level starts, in bytes.
+    start: Value,
     reader: FuncId,
 }
 
 /// A place along one axis, or along several.
 #[derive(Clone, Copy)]
 struct Tap {
-    /// In bytes. It always lies within the image.
+    /// In bytes.
     offset: Value,
     /// False where the border colour stands in for the texel.
     is_inside: Value,
@@ -28,7 +30,44 @@ impl<'b, 'f> Image<'b, 'f> {
     pub fn new(b: &'b Builder<'f>, shape: ImageShape, of: Descriptor, reader: FuncId) -> Self {
         let [extent, pitches] =
             [of.extent(shape.axes()), of.pitches(shape.axes())].map(|all| b.components(all));
-        Self { b, shape, pointer: of.pointer, extent, pitches, reader }
+        Self {
+            b,
+            shape,
+            pointer: of.pointer,
+            extent,
+            pitches,
+            start: b.constant(Type::B64, 0),
+            reader,
+        }
+    }
+
+    /// One level of detail, or the last if the image has fewer.
+    pub fn at_level(mut self, of: Descriptor, level: Value) -> Self {
+        let b = self.b;
+        if b.as_const(level) == Some(0) {
+            return self;
+        }
+        let level = b.umin(level, b.isub(of.levels(), 1));
+        for side in &mut self.extent[..self.shape.dimensions()] {
+            *side = b.umax(b.ushr(*side, level), 1);
+        }
+        for axis in 1..self.shape.axes() {
+            let packed = b.imul(self.pitches[axis - 1], b.u2u(64, self.extent[axis - 1]));
+            self.pitches[axis] = b.select(b.ieq(level, 0), self.pitches[axis], packed);
+        }
+        Self { start: of.level_offset(level), ..self }
+    }
+
+    pub fn fetch_or_zero(&self, exists: Value, coordinates: Value) -> Value {
+        let (b, Tap { offset, is_inside }) = (self.b, self.exact_tap(coordinates));
+        let is_inside = b.iand(is_inside, exists);
+        let texel = Tap { offset: b.select(is_inside, offset, 0), is_inside };
+        b.select(is_inside, self.read(texel, []), 0)
+    }
+
+    pub fn locate(&self, of: Descriptor, coordinates: Value) -> Value {
+        let (Tap { offset, is_inside }, size) = (self.exact_tap(coordinates), of.size());
+        self.b.vec(&[of.address(), self.b.select(is_inside, offset, size), size])
     }
 
     pub fn fetch(&self, sampler: Value, coordinates: Value) -> Value {
@@ -51,13 +90,18 @@ impl<'b, 'f> Image<'b, 'f> {
     }
 
     pub fn write(&self, writer: FuncId, coordinates: Value, colour: Value) {
+        let Tap { offset, is_inside } = self.exact_tap(coordinates);
+        self.b.if_then(is_inside, || _ = self.b.call(writer, &[self.pointer, offset, colour], &[]));
+    }
+
+    /// Nothing is clamped, so the offset only holds where the texel is inside.
+    fn exact_tap(&self, coordinates: Value) -> Tap {
         let tap = |(axis, index)| Tap {
             offset: self.offset(axis, index),
             is_inside: self.b.ult(index, self.extent[axis]),
         };
         let taps = self.b.components(coordinates).into_iter().enumerate().map(tap);
-        let Tap { offset, is_inside } = self.join(self.origin(), taps);
-        self.b.if_then(is_inside, || _ = self.b.call(writer, &[self.pointer, offset, colour], &[]));
+        self.join(self.origin(), taps)
     }
 
     /// The weighted sum of the two, four or eight texels around a place.
@@ -110,11 +154,12 @@ impl<'b, 'f> Image<'b, 'f> {
         if !self.shape.is_array() {
             return self.origin();
         }
-        Tap { offset: self.clamped_offset(axis, index(axis)), ..self.origin() }
+        let offset = self.b.iadd(self.start, self.clamped_offset(axis, index(axis)));
+        Tap { offset, ..self.origin() }
     }
 
     fn origin(&self) -> Tap {
-        Tap { offset: self.b.constant(Type::B64, 0), is_inside: self.b.constant(Type::BOOL, 1) }
+        Tap { offset: self.start, is_inside: self.b.constant(Type::BOOL, 1) }
     }
 
     fn clamped_offset(&self, axis: usize, index: Value) -> Value {

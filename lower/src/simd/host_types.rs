@@ -1,6 +1,6 @@
 //! Rewrites for the types that a CPU's vector unit is poor at.
 
-use trefoil_nir::AluOp::{FAbs, FCopySign, FFma, FNeg};
+use trefoil_nir::AluOp::{FAbs, FCopySign, FFma, FLrp, FNeg};
 use trefoil_nir::{
     AluFlags, AluOp, Builder, Class, Conversion, Function, NumberKind, Op, Operand, Rewrite,
     Rounding, Type, Value, rewrite,
@@ -34,7 +34,7 @@ fn half_arithmetic(b: &Builder<'_>, op: AluOp, args: &[Value]) -> Value {
         _ => {}
     }
     // A float has over twice the digits of a half, so rounding a basic operation twice is harmless.
-    let bits = if op.flags().contains(AluFlags::EXPENSIVE) { 64 } else { 32 };
+    let bits = if op.flags().contains(AluFlags::EXPENSIVE) || op == FLrp { 64 } else { 32 };
     let widen = |(class, &arg): (&Class, &Value)| {
         Operand::from(if *class == Class::Float { b.f2f(bits, b.f2f(32, arg)) } else { arg })
     };

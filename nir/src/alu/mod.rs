@@ -69,6 +69,16 @@ impl AluOp {
         self.operands().iter().position(|class| class.is_sized()).unwrap_or(0)
     }
 
+    /// Each exact operation that has a relaxed twin, with that twin. A shader's arithmetic is
+    /// relaxed unless it is `precise`.
+    pub const RELAXED: [(Self, Self); 5] = [
+        (Self::FAdd, Self::RelaxedAdd),
+        (Self::FSub, Self::RelaxedSub),
+        (Self::FMul, Self::RelaxedMul),
+        (Self::FMin, Self::RelaxedMin),
+        (Self::FMax, Self::RelaxedMax),
+    ];
+
     /// Whether it is defined on components of `bits` bits.
     pub fn supports(self, bits: u32) -> bool {
         self.lane_fn(bits).is_some()

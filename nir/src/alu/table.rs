@@ -245,6 +245,10 @@ alu_ops! {
         /// The larger, ignoring a NaN. Of two zeros, `a`.
         FMax fmax(a: float, b: float) -> float [IDEMPOTENT] =
             if b > a || a.is_nan() { b } else { a };
+        /// `a` clamped to [0, 1]; zero for a NaN.
+        FSat fsat(a: float) -> float [] = if a > 0.0 { a.min(1.0) } else { 0.0 };
+        /// `a * (1 - t) + b * t`, as two fused multiply-adds.
+        FLrp flrp(a: float, b: float, t: float) -> float [] = b.mul_add(t, (-a).mul_add(t, a));
         /// Rounds down to an integer.
         FFloor ffloor(a: float) -> float [] = a.floor();
         /// Rounds up to an integer.
@@ -276,6 +280,19 @@ alu_ops! {
         FGamma fgamma(a: float) -> float [EXPENSIVE] = Libm::<float>::tgamma(a);
         /// The logarithm of the gamma function's magnitude, from the math library.
         FLogGamma flog_gamma(a: float) -> float [EXPENSIVE] = Libm::<float>::lgamma(a);
+
+        /// `fadd`, which `lower` may merge with other relaxed operations.
+        RelaxedAdd relaxed_add(a: float, b: float) -> float [COMMUTATIVE] = a + b;
+        /// `fsub`, likewise.
+        RelaxedSub relaxed_sub(a: float, b: float) -> float [] = a - b;
+        /// `fmul`, likewise.
+        RelaxedMul relaxed_mul(a: float, b: float) -> float [COMMUTATIVE] = a * b;
+        /// `fmin`, likewise.
+        RelaxedMin relaxed_min(a: float, b: float) -> float [IDEMPOTENT] =
+            if b < a || a.is_nan() { b } else { a };
+        /// `fmax`, likewise.
+        RelaxedMax relaxed_max(a: float, b: float) -> float [IDEMPOTENT] =
+            if b > a || a.is_nan() { b } else { a };
 
         /// Whether `a == b`; false for a NaN.
         FEq feq(a: float, b: float) -> bool [COMMUTATIVE] = a == b;

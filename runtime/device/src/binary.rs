@@ -7,20 +7,21 @@
 //! | 4 | CRC-32 of all that follows, little-endian |
 //! | 1 | The [`UnitKind`] |
 //! | 1 | 1 if the unit may be optimised |
-//! | rest | Texts, each after its length in 8 bytes: the unit's name, its IR, and each source file's name and contents |
+//! | rest | Texts, each after its length in 8 bytes: the unit's name, its IR, its shaders' interfaces as JSON, and each source file's name and contents |
 
 use crate::{Error, Format, Source, Unit, UnitKind};
 
 const MAGIC: &[u8] = b"TREFOIL\0";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 impl Unit {
     /// The unit as bytes, which [`Self::from_binary`] reads back.
     pub fn to_binary(&self) -> Vec<u8> {
         let mut body = vec![self.kind as u8, self.optimize.into()];
         let ir = self.module.to_string();
+        let interfaces = serde_json::to_string(&self.interfaces).unwrap_or_default();
         let files = self.texts.iter().flat_map(|(name, text)| [&**name, &**text]);
-        for text in [&*self.name, &*ir].into_iter().chain(files) {
+        for text in [&*self.name, &*ir, &*interfaces].into_iter().chain(files) {
             body.extend((text.len() as u64).to_le_bytes());
             body.extend(text.bytes());
         }
@@ -40,12 +41,13 @@ impl Unit {
         }
         let kind = UnitKind::from_repr(kind).ok_or(DAMAGED)?;
         let texts = split_texts(rest).ok_or(DAMAGED)?;
-        let ([name, ir], files) = texts.split_first_chunk().ok_or(DAMAGED)?;
+        let ([name, ir, interfaces], files) = texts.split_first_chunk().ok_or(DAMAGED)?;
+        let interfaces = serde_json::from_str(interfaces).map_err(|_| DAMAGED)?;
         let texts =
             files.chunks_exact(2).map(|file| (file[0].to_owned(), file[1].into())).collect();
         let unit = Self::compile(&Source::new(name, Format::Nir, ir.as_bytes()));
         let unit = unit.map_err(|_| Error::Binary("its code cannot be read by this version"))?;
-        Ok(Self { kind, optimize: optimize != 0, texts, ..unit })
+        Ok(Self { kind, optimize: optimize != 0, interfaces, texts, ..unit })
     }
 }
 
@@ -65,9 +67,10 @@ mod tests {
     use super::*;
 
     fn binary() -> Vec<u8> {
-        let (module, warnings) = Default::default();
+        let (module, interfaces, warnings) = Default::default();
         let (name, texts) = ("k.cl".to_owned(), vec![("k.cl".to_owned(), "int é;".into())]);
-        Unit { module, name, texts, kind: UnitKind::Library, optimize: false, warnings }.to_binary()
+        Unit { module, interfaces, name, texts, kind: UnitKind::Library, optimize: false, warnings }
+            .to_binary()
     }
 
     #[test]

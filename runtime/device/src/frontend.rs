@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use trefoil_nir::Module;
 
 use crate::Error;
+use crate::interface::Interface;
 use crate::limits::MAX_SOURCE_BYTES;
 use crate::sources::SourceText;
 
@@ -16,7 +17,9 @@ pub enum Format {
     OpenClC,
     /// OpenCL C by way of clang's SPIR-V back end, which drops source lines.
     OpenClCViaSpirV,
-    /// A SPIR-V module of the kernel dialect.
+    /// GLSL. The stage comes from the source's name, as in `blur.comp`, or `#pragma shader_stage`.
+    Glsl,
+    /// A SPIR-V module of kernels or of shaders.
     SpirV,
     /// LLVM IR, as text or bitcode.
     LlvmIr,
@@ -29,6 +32,10 @@ impl Format {
     pub fn of_file(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "cl" => Some(Self::OpenClC),
+            "comp" | "vert" | "frag" | "glsl" | "vs" | "fs" => Some(Self::Glsl),
+            // These are then refused by name.
+            "geom" | "tesc" | "tese" | "mesh" | "task" => Some(Self::Glsl),
+            "rgen" | "rint" | "rahit" | "rchit" | "rmiss" | "rcall" => Some(Self::Glsl),
             "spv" => Some(Self::SpirV),
             "ll" | "bc" => Some(Self::LlvmIr),
             "nir" => Some(Self::Nir),
@@ -52,16 +59,20 @@ pub struct Source<'a> {
     pub bytes: &'a [u8],
     /// Build options, as `clBuildProgram` takes them.
     pub options: &'a str,
-    /// For OpenCL C: headers that are found before any on disk.
+    /// For OpenCL C and GLSL: headers that are found before any on disk.
     pub headers: &'a [Header<'a>],
-    /// For SPIR-V: ids of specialisation constants, and the bytes of their values.
+    /// For SPIR-V and GLSL: ids of specialisation constants, and the bytes of their values.
     pub specialization: &'a [(u32, Vec<u8>)],
+    /// The same as text: an id or a name, and a value such as `64`, `0.5` or `true`. Each must
+    /// match a constant.
+    pub specialization_text: &'a [(String, String)],
 }
 
 impl<'a> Source<'a> {
     /// A source with no options.
     pub fn new(name: &'a str, format: Format, bytes: &'a [u8]) -> Self {
-        Self { name, format, bytes, options: "", headers: &[], specialization: &[] }
+        let (options, headers, specialization, specialization_text) = Default::default();
+        Self { name, format, bytes, options, headers, specialization, specialization_text }
     }
 
     /// The id and the size in bytes of each specialisation constant of a SPIR-V module.
@@ -81,7 +92,7 @@ impl<'a> Source<'a> {
             }
             Format::SpirV | Format::LlvmIr => true,
             // The text says so itself.
-            Format::Nir => false,
+            Format::Nir | Format::Glsl => false,
         };
         is_allowed && !options.any(|word| word == "-cl-uniform-work-group-size")
     }
@@ -90,7 +101,7 @@ impl<'a> Source<'a> {
     pub(crate) fn texts(&self) -> Vec<SourceText> {
         let files = [(self.name, self.bytes)].into_iter().chain(self.headers.iter().copied());
         let text = |(name, bytes): Header| (name.to_owned(), String::from_utf8_lossy(bytes).into());
-        files.filter(|_| self.format == Format::OpenClC).map(text).collect()
+        files.filter(|_| matches!(self.format, Format::OpenClC | Format::Glsl)).map(text).collect()
     }
 
     fn refused(&self, cause: impl std::fmt::Display) -> Error {
@@ -102,6 +113,7 @@ impl<'a> Source<'a> {
 #[derive(Default)]
 pub(crate) struct Translated {
     pub(crate) module: Module,
+    pub(crate) interfaces: Vec<Interface>,
     pub(crate) warnings: String,
     /// The files on disk that decide the module, by their contents or by their absence.
     pub(crate) dependencies: Vec<PathBuf>,
@@ -118,19 +130,54 @@ pub(crate) fn translate(source: &Source) -> Result<Translated, Error> {
     if size > MAX_SOURCE_BYTES {
         return Err(source.refused(format!("it has {size} bytes; the limit is {MAX_SOURCE_BYTES}")));
     }
+    let can_specialize = matches!(source.format, Format::SpirV | Format::Glsl);
+    if !can_specialize && !source.specialization_text.is_empty() {
+        return Err(source.refused("only GLSL and SPIR-V have specialisation constants"));
+    }
     match source.format {
-        Format::SpirV => Ok(read_spirv(source, source.bytes)?.into()),
+        Format::Glsl => through_glslang(source),
+        Format::SpirV => read_spirv(source, source.bytes),
         Format::Nir => Ok(read_nir(source)?.into()),
         Format::OpenClC | Format::OpenClCViaSpirV | Format::LlvmIr => through_llvm(source),
     }
 }
 
-fn read_spirv(source: &Source, module: &[u8]) -> Result<Module, Error> {
+fn read_spirv(source: &Source, module: &[u8]) -> Result<Translated, Error> {
     let mut options = trefoil_spirv::Options::default();
     for (id, value) in source.specialization {
         options.specialize(*id, value);
     }
-    trefoil_spirv::read(module, &options).map_err(|error| source.refused(error))
+    for (key, value) in source.specialization_text {
+        options.specialize_from_text(key, value);
+    }
+    if source.format == Format::Glsl {
+        options.assume_automatic_bindings();
+    }
+    let read = trefoil_spirv::read_with_interfaces(module, &options);
+    let (module, interfaces) = read.map_err(|error| source.refused(error))?;
+    Ok(Translated { interfaces, ..module.into() })
+}
+
+#[cfg(feature = "glsl")]
+fn through_glslang(source: &Source) -> Result<Translated, Error> {
+    use trefoil_glsl::{Compiled, Error as Failure};
+
+    let mut input = trefoil_glsl::Source::new(source.name, source.bytes);
+    (input.options, input.headers) = (source.options, source.headers);
+    let Compiled { spirv, warnings, dependencies, .. } =
+        trefoil_glsl::compile(&input).map_err(|failure| match failure {
+            Failure::InvalidOption(_) => Error::BuildOptions(failure.to_string()),
+            _ => Error::Build(failure.to_string()),
+        })?;
+    Ok(Translated { warnings, dependencies, ..read_spirv(source, &spirv)? })
+}
+
+#[cfg(not(feature = "glsl"))]
+fn through_glslang(source: &Source) -> Result<Translated, Error> {
+    let name = source.name;
+    Err(Error::NoCompiler(format!(
+        "{name}: this Trefoil was built without GLSL, so give it SPIR-V"
+    )))
 }
 
 fn read_nir(source: &Source) -> Result<Module, Error> {
@@ -167,10 +214,10 @@ fn through_llvm(source: &Source) -> Result<Translated, Error> {
     if source.format == Format::OpenClCViaSpirV {
         let Compiled { output, warnings, dependencies, .. } =
             clang.to_spirv(&input).map_err(explain)?;
-        return Ok(Translated { module: read_spirv(source, &output)?, warnings, dependencies });
+        return Ok(Translated { warnings, dependencies, ..read_spirv(source, &output)? });
     }
     let Compiled { output, warnings, dependencies, .. } = clang.to_nir(&input).map_err(explain)?;
-    Ok(Translated { module: output, warnings, dependencies })
+    Ok(Translated { warnings, dependencies, ..output.into() })
 }
 
 #[cfg(not(feature = "llvm"))]

@@ -45,6 +45,7 @@ mod queue;
 mod range;
 mod resident;
 mod settings;
+mod shader;
 mod sources;
 mod suppressions;
 mod svm;
@@ -78,4 +79,5 @@ pub use trefoil_abi::{Checks, Counts, OtherAccess, Place, Report, ReportClass, R
 #[cfg(feature = "llvm")]
 pub use trefoil_jit::Listing;
 pub use trefoil_nir as nir;
+pub use trefoil_spirv::interface;
 pub use unit::{Unit, UnitKind};

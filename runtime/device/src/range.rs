@@ -76,6 +76,22 @@ impl NdRange {
         Ok(Self { offset: padded(offset, 0), ..self })
     }
 
+    /// The work-items along each side, with 1 for each unused side.
+    pub fn global(&self) -> [usize; 3] {
+        self.global
+    }
+
+    /// Rounded up to work-groups of `local`, and with as many dimensions as those need.
+    pub(crate) fn in_whole_groups(self, local: [u32; 3]) -> Result<Self, RangeError> {
+        let needed = local.iter().rposition(|&side| side > 1).map_or(1, |axis| axis + 1);
+        let dimensions = self.dimensions.max(needed);
+        let rounded =
+            |axis: usize| self.global[axis].checked_next_multiple_of(local[axis] as usize);
+        let global: Option<Vec<_>> = (0..dimensions).map(rounded).collect();
+        let range = Self::new(&global.ok_or(RangeError::GlobalSize)?)?;
+        Ok(Self { local: self.local, ..range.with_offset(&self.offset[..dimensions])? })
+    }
+
     fn check_dimensions(&self, what: &'static str, sides: &[usize]) -> Result<(), RangeError> {
         if sides.len() == self.dimensions {
             return Ok(());

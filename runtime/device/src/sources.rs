@@ -69,6 +69,10 @@ impl Sources {
             Some(line.trim_start_matches('\u{feff}').to_owned())
         };
         place.source = self.text(&place.file).and_then(line);
+        // glslang gives only lines.
+        if let (0, Some(text)) = (place.column, &place.source) {
+            place.column = (text.len() - text.trim_start().len() + 1).try_into().unwrap_or(0);
+        }
         place.function =
             self.function(&place.file).map(|(id, module)| module.functions[id].name.to_string());
     }

@@ -8,6 +8,7 @@ use trefoil_lower::Checks as Instrumented;
 use trefoil_nir::{Module, Target};
 
 use crate::guest::{self, COMPILER_STACK};
+use crate::interface::Interface;
 use crate::sources::SourceText;
 use crate::{Checks, Error, ReportClass, Settings, Source, frontend};
 
@@ -27,6 +28,7 @@ pub enum UnitKind {
 #[derive(Clone, Debug)]
 pub struct Unit {
     pub(crate) module: Arc<Module>,
+    pub(crate) interfaces: Vec<Interface>,
     /// The name of its first source.
     pub(crate) name: String,
     /// The sources that were given as text.
@@ -45,15 +47,16 @@ impl Unit {
     pub(crate) fn compile_noting_dependencies(
         source: &Source,
     ) -> Result<(Self, Vec<PathBuf>), Error> {
-        let frontend::Translated { mut module, warnings, dependencies } =
+        let frontend::Translated { mut module, interfaces, warnings, dependencies } =
             guest::isolated(COMPILER_STACK, || frontend::translate(source))?;
-        if source.allows_short_groups() {
+        if source.allows_short_groups() && interfaces.is_empty() {
             module.kernels.iter_mut().for_each(|kernel| kernel.allows_short_groups = true);
         }
         module.shrink_to_fit();
         let optimize = !source.options.split_whitespace().any(|word| word == "-cl-opt-disable");
         let (module, name, texts) = (Arc::new(module), source.name.to_owned(), source.texts());
-        Ok((Self { module, name, texts, kind: UnitKind::Object, optimize, warnings }, dependencies))
+        let kind = UnitKind::Object;
+        Ok((Self { module, interfaces, name, texts, kind, optimize, warnings }, dependencies))
     }
 
     /// Joins `units`. What they still lack is only an error once a device builds the result.
@@ -63,11 +66,12 @@ impl Unit {
         let warnings = units.iter().map(|unit| unit.warnings.as_str()).collect();
         let name = units.first().map(|unit| unit.name.clone()).unwrap_or_default();
         let texts = units.iter().flat_map(|unit| unit.texts.clone()).collect();
+        let interfaces = units.iter().flat_map(|unit| unit.interfaces.clone()).collect();
         let modules = units.into_iter().map(|unit| Arc::unwrap_or_clone(unit.module)).collect();
         let link = || trefoil_lower::link(modules).map_err(|error| Error::Build(error.to_string()));
         let mut module = guest::isolated(COMPILER_STACK, link)?;
         module.shrink_to_fit();
-        Ok(Self { module: Arc::new(module), name, texts, kind, optimize, warnings })
+        Ok(Self { module: Arc::new(module), interfaces, name, texts, kind, optimize, warnings })
     }
 
     /// How far it has been linked.
@@ -83,6 +87,16 @@ impl Unit {
     /// The IR.
     pub fn module(&self) -> &Module {
         &self.module
+    }
+
+    /// What each of its shaders needs. An OpenCL kernel has no interface.
+    pub fn interfaces(&self) -> &[Interface] {
+        &self.interfaces
+    }
+
+    /// What the shader of this name needs. In GLSL the name is `main`.
+    pub fn interface(&self, name: &str) -> Option<&Interface> {
+        self.interfaces.iter().find(|interface| interface.name == name)
     }
 
     /// This unit with other IR, such as its own after a pass. The IR must be valid.

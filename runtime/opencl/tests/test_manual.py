@@ -23,7 +23,10 @@ def shell(line: str, folder: Path) -> str:
     ).stdout
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/getting-started.md", "docs/command-line.md"])
+PAGES = ["getting-started", "command-line", "glsl", "three-frontends"]
+
+
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{page}.md" for page in PAGES)])
 def test_each_transcript_is_what_its_command_prints(page: str, tmp_path: Path) -> None:
     """In a transcript, `...` stands for any text."""
     for folder in ["examples", "bench/kernels"]:

@@ -1,6 +1,6 @@
 //! The rows of the ALU table in LLVM's terms, for scalars and vectors alike.
 
-use trefoil_nir::{AluOp, Class};
+use trefoil_nir::{AluOp, Class, float_bits};
 
 use super::function::{Parts, Translator};
 use crate::llvm::{FloatTest, Ir, Opcode, Val};
@@ -118,6 +118,17 @@ fn float(ir: &Ir, op: AluOp, operands: &[Val]) -> Option<Val> {
         AluOp::FCopySign => ir.lanewise("llvm.copysign", [a, b]),
         AluOp::FMin => unless_nan(ir.select(ir.compare_floats(FloatTest::LLVMRealOLT, b, a), b, a)),
         AluOp::FMax => unless_nan(ir.select(ir.compare_floats(FloatTest::LLVMRealOGT, b, a), b, a)),
+        AluOp::FSat => {
+            let constant =
+                |value| ir.as_float(ir.int(a.ty().bits()).int(float_bits(a.ty().bits(), value)));
+            let (zero, one) = (constant(0.0), constant(1.0));
+            let raised = ir.select(ir.compare_floats(FloatTest::LLVMRealOGT, a, zero), a, zero);
+            ir.select(ir.compare_floats(FloatTest::LLVMRealOLT, raised, one), raised, one)
+        }
+        AluOp::FLrp => {
+            let rest = ir.lanewise("llvm.fma", [ir.negate_float(a), b, a]);
+            ir.lanewise("llvm.fma", [operands[1], b, rest])
+        }
         AluOp::FFloor => ir.lanewise("llvm.floor", [a]),
         AluOp::FCeil => ir.lanewise("llvm.ceil", [a]),
         AluOp::FTrunc => ir.lanewise("llvm.trunc", [a]),

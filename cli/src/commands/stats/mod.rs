@@ -14,7 +14,7 @@ use clap::Args;
 use trefoil::{Device, Format};
 
 use super::success_if;
-use crate::input::Input;
+use crate::input::{self, Input};
 use crate::output;
 use crate::settings::DeviceFlags;
 use figures::Statistics;
@@ -91,7 +91,7 @@ fn collect(path: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
         let path = entry.path();
         if entry.file_type()?.is_dir() {
             collect(&path, files)?;
-        } else if Format::of_file(&path).is_some() {
+        } else if Format::of_file(&path).is_some() && !input::is_only_included(&path) {
             files.push(path);
         }
     }

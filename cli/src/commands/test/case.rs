@@ -19,34 +19,40 @@ pub fn run(file: &Path, matrix: &Matrix) -> Result<Vec<String>> {
     let bytes = input::read(file)?;
     let header = Header::parse(&String::from_utf8_lossy(&bytes))?;
     let name = file.to_string_lossy();
+    let constants: Vec<_> = header.spec.clone().into_iter().collect();
     let compile = |format| {
         let mut source = Source::new(&name, format, &bytes);
-        source.options = &header.options;
+        (source.options, source.specialization_text) = (&header.options, &constants);
         Unit::compile(&source)
     };
 
-    // Only this route keeps the arguments' types, so both routes get their values from it.
-    let through_llvm = compile(Format::OpenClC)?;
+    // Of OpenCL C's routes only this keeps the arguments' types, so all get their values from it.
+    let is_shader = Format::of_file(file) == Some(Format::Glsl);
+    let direct = compile(if is_shader { Format::Glsl } else { Format::OpenClC })?;
     let folder = file.parent().unwrap_or(Path::new(""));
     let launches = header.launches.iter().zip(1..).map(|(entry, number)| {
-        prepare(through_llvm.module(), entry, folder).with_context(|| format!("launch {number}"))
+        prepare(&direct, entry, folder).with_context(|| format!("launch {number}"))
     });
     let launches = launches.collect::<Result<Vec<_>>>()?;
     let steps =
         launches.iter().zip(&header.launches).map(|(launch, entry)| Step::new(launch, entry));
     let case = Case { steps: steps.collect::<Result<_>>()?, reports: &header.reports };
 
+    if is_shader {
+        let on_target = |target| case.run(&direct, target, matrix);
+        return Ok(matrix.targets.iter().flat_map(on_target).collect());
+    }
     let mut failures = Vec::new();
     for &route in matrix.routes.iter().filter(|&&route| header.takes(route)) {
         let on_each_target = |unit: &Unit| {
             matrix.targets.iter().flat_map(|target| case.run(unit, target, matrix)).collect()
         };
         let of_route: Vec<_> = match route {
-            Route::Llvm => on_each_target(&through_llvm),
+            Route::Llvm => on_each_target(&direct),
             Route::Spirv => compile(Format::OpenClCViaSpirV)
                 .map_or_else(|error| vec![error.to_string()], |unit| on_each_target(&unit)),
-            Route::Written if !can_be_written(through_llvm.module()) => continue,
-            Route::Written => case.run_written(&through_llvm, matrix),
+            Route::Written if !can_be_written(direct.module()) => continue,
+            Route::Written => case.run_written(&direct, matrix),
         };
         failures.extend(of_route.iter().map(|failure| format!("{}, {failure}", route.name())));
     }
@@ -62,10 +68,10 @@ fn can_be_written(module: &Module) -> bool {
         && !module.functions.values().any(has_refused)
 }
 
-fn prepare<'m>(module: &'m Module, entry: &LaunchEntry, folder: &Path) -> Result<Launch<'m>> {
-    let kernel = launch::choose_kernel(module, entry.kernel.as_deref())?;
+fn prepare<'m>(unit: &'m Unit, entry: &LaunchEntry, folder: &Path) -> Result<Launch<'m>> {
+    let kernel = launch::choose_kernel(unit.module(), entry.kernel.as_deref())?;
     let range = launch::range(&entry.global, entry.local.as_deref(), entry.offset.as_deref())?;
-    Launch::new(kernel, range, &entry.args, folder)
+    Launch::new(unit, kernel, range, &entry.args, folder)
 }
 
 struct Step<'a> {
@@ -124,7 +130,8 @@ impl Case<'_> {
         let (mut results, mut reported) = (Vec::new(), Vec::new());
         for (step, number) in self.steps.iter().zip(1..) {
             let context = || format!("launch {number}");
-            let finished = step.launch.run(&program, &queue, Event::wait).with_context(context)?;
+            let finished =
+                step.launch.run(&device, &program, &queue, Event::wait).with_context(context)?;
             // A report explains a wrong value, so it comes first.
             reported.extend(reports.try_iter());
             check_none_unexpected(&reported, self.reports).with_context(context)?;

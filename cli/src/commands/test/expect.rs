@@ -14,6 +14,7 @@ const ANY: &str = "_";
 pub struct Expectation<'a> {
     name: &'a str,
     pub output: Output<'a>,
+    scalar: Scalar,
     values: Vec<Option<u64>>,
     ulps: u64,
     tolerance: f64,
@@ -22,29 +23,26 @@ pub struct Expectation<'a> {
 impl<'a> Expectation<'a> {
     pub fn new(launch: &'a Launch, entry: &LaunchEntry, name: &'a str, text: &str) -> Result<Self> {
         let output = launch.output(name)?;
-        let scalar = output.initial.element.scalar;
+        let (scalar, needed) =
+            output.initial().map(|it| (it.element.scalar, it.scalars().count()))?;
         let values =
             split_list(text).map(|word| (word != ANY).then(|| scalar.parse(word)).transpose());
         let values = values.collect::<Result<Vec<_>>>()?;
-        let (given, needed) = (values.len(), output.initial.scalars().count());
+        let given = values.len();
         ensure!(given == needed, "`{name}` holds {needed} numbers, but {given} are expected");
-        Ok(Self { name, output, values, ulps: entry.ulps, tolerance: entry.tolerance })
-    }
-
-    fn scalar(&self) -> Scalar {
-        self.output.initial.element.scalar
+        Ok(Self { name, output, scalar, values, ulps: entry.ulps, tolerance: entry.tolerance })
     }
 
     pub fn check(&self, actual: &Array) -> Result<()> {
         self.compare(actual, self.values.iter().copied(), "expected", |got, want| {
-            is_same(self.scalar(), got, want) || self.is_close(got, want)
+            is_same(self.scalar, got, want) || self.is_close(got, want)
         })
     }
 
     /// Two engines must give the same bits, even where the test allows some error.
     pub fn check_same(&self, actual: &Array, other: &Array) -> Result<()> {
         let theirs = other.scalars().zip(&self.values).map(|(bits, value)| value.and(Some(bits)));
-        self.compare(actual, theirs, "the other engine gave", |a, b| is_same(self.scalar(), a, b))
+        self.compare(actual, theirs, "the other engine gave", |a, b| is_same(self.scalar, a, b))
     }
 
     fn compare(
@@ -63,13 +61,13 @@ impl<'a> Expectation<'a> {
             1 => format!("{}[{index}]", self.name),
             width => format!("{}[{}].s{:x}", self.name, index / width, index % width),
         };
-        let [got, want] = [got, want].map(|bits| self.scalar().format(bits));
+        let [got, want] = [got, want].map(|bits| self.scalar.format(bits));
         let (count, total) = (wrong.count() + 1, self.values.len());
         bail!("{place} is {got}, {source} {want} ({count} of {total} differ)")
     }
 
     fn is_close(&self, got: u64, want: u64) -> bool {
-        let scalar = self.scalar();
+        let scalar = self.scalar;
         let [x, y] = [got, want].map(|bits| scalar.to_f64(bits));
         let within_ulps = self.ulps > 0 && scalar.ulps_between(got, want) <= self.ulps;
         let within_tolerance = (x - y).abs() < self.tolerance * y.abs().max(1.0);

@@ -19,6 +19,9 @@ const REPORT_MARK: &str = "// report: ";
 pub struct Header {
     #[serde(default)]
     pub options: String,
+    /// The values of a shader's specialisation constants, by id or name.
+    #[serde(default)]
+    pub spec: BTreeMap<String, String>,
     /// The only route to take, for a kernel that clang miscompiles on the other.
     route: Option<Route>,
     /// The calculation that the expected values came from, which only their generator reads.

@@ -16,8 +16,8 @@ use trefoil::{Engine, Format, Setting, Settings};
 
 pub use self::header::Header;
 use super::success_if;
-use crate::output;
 use crate::settings::DeviceFlags;
+use crate::{input, output};
 
 #[derive(Args)]
 #[command(after_help = "With --engine, --target or --route, tests run on that one alone.")]
@@ -71,7 +71,10 @@ impl Test {
         for path in &self.paths {
             collect(path, &mut files).with_context(|| format!("cannot read {}", path.display()))?;
         }
-        ensure!(!files.is_empty(), "no test was found: a test's name ends in .cl");
+        ensure!(
+            !files.is_empty(),
+            "no test was found: a test's name ends in .cl, .comp, .vert or .frag"
+        );
 
         let (next, passed) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let work = || {
@@ -128,11 +131,16 @@ fn collect(path: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries {
         let path = entry.path();
-        if entry.file_type()?.is_dir() || Format::of_file(&path) == Some(Format::OpenClC) {
+        if entry.file_type()?.is_dir() || is_test(&path) {
             collect(&path, files)?;
         }
     }
     Ok(())
+}
+
+fn is_test(path: &Path) -> bool {
+    matches!(Format::of_file(path), Some(Format::OpenClC | Format::Glsl))
+        && !input::is_only_included(path)
 }
 
 /// Runs one test, prints the verdict, and says whether it passed.

@@ -83,7 +83,9 @@ impl Body<'_, '_, '_> {
                 Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor | Op::IAdd | Op::ISub | Op::IMul,
                 Some(Recipe::Alu(op)),
             ) if self.unit.is_from_llvm_back_end() => self.at_result_width(op, inst)?,
-            (_, Some(Recipe::Alu(op))) => self.alu(op, &self.singles(inst.operands)?)?,
+            (_, Some(Recipe::Alu(op))) => {
+                self.alu(self.as_allowed(inst, op), &self.singles(inst.operands)?)?
+            }
             (_, Some(Recipe::Swapped(op))) => {
                 self.operands(inst).and_then(|[x, y]| self.alu(op, &[y, x]))?
             }

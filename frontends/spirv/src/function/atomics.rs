@@ -7,7 +7,13 @@ use super::Body;
 use crate::binary::{Id, Instruction};
 use crate::error::{Result, invalid, unsupported};
 
-pub(super) fn atomic_op(op: Op) -> Option<AtomicOp> {
+/// The kinds of memory that are all global here.
+pub(crate) const GLOBAL_MEMORY: MemorySemantics = MemorySemantics::CROSS_WORKGROUP_MEMORY
+    .union(MemorySemantics::UNIFORM_MEMORY)
+    .union(MemorySemantics::IMAGE_MEMORY)
+    .union(MemorySemantics::ATOMIC_COUNTER_MEMORY);
+
+pub(crate) fn atomic_op(op: Op) -> Option<AtomicOp> {
     Some(match op {
         Op::AtomicLoad => AtomicOp::Load,
         Op::AtomicStore | Op::AtomicFlagClear => AtomicOp::Store,
@@ -31,7 +37,7 @@ pub(super) fn atomic_op(op: Op) -> Option<AtomicOp> {
 }
 
 impl Body<'_, '_, '_> {
-    pub(super) fn atomic(&self, inst: &Instruction) -> Result<Value> {
+    pub fn atomic(&self, inst: &Instruction) -> Result<Value> {
         let (b, [pointer, scope, semantics]) = (self.b, inst.words()?);
         let op = atomic_op(inst.op).ok_or_else(|| invalid!("it is not an atomic instruction"))?;
         let result = || self.unit.types.number(inst.result_type);
@@ -57,14 +63,23 @@ impl Body<'_, '_, '_> {
         }
 
         let Fence { order, scope, .. } = self.fence(scope, semantics);
-        let old = b.atomic_deref(Atomic { op, order, scope }, ty, self.place(pointer)?, &data);
+        let atomic = Atomic { op, order, scope };
+        if let Some(&texel) = self.texels.get(&pointer) {
+            return Ok(self.texel_atomic(atomic, ty, texel, &data));
+        }
+        let old = b.atomic_deref(atomic, ty, self.place(pointer)?, &data);
         Ok(if inst.op == Op::AtomicFlagTestAndSet { b.ine(old, 0) } else { old })
     }
 
     pub(super) fn control_barrier(&self, inst: &Instruction) -> Result<()> {
         let [waiting, scope, semantics] = inst.words()?;
         let waiting = self.scope(waiting).clamp(Scope::SubGroup, Scope::WorkGroup);
-        self.b.barrier(waiting, self.fence(scope, semantics));
+        let mut fence = self.fence(scope, semantics);
+        // GLSL orders buffers and images by a memory barrier beside the barrier.
+        if self.unit.fences_global_memory() {
+            fence.spaces |= Spaces::GLOBAL;
+        }
+        self.b.barrier(waiting, fence);
         Ok(())
     }
 
@@ -80,7 +95,7 @@ impl Body<'_, '_, '_> {
             Some(spirv::Scope::Invocation) => Scope::WorkItem,
             Some(spirv::Scope::Subgroup) => Scope::SubGroup,
             Some(spirv::Scope::Workgroup) => Scope::WorkGroup,
-            Some(spirv::Scope::Device) => Scope::Device,
+            Some(spirv::Scope::Device | spirv::Scope::QueueFamily) => Scope::Device,
             _ => Scope::AllDevices,
         }
     }
@@ -101,8 +116,7 @@ impl Body<'_, '_, '_> {
         };
         let mut spaces = Spaces::empty();
         spaces.set(Spaces::LOCAL, semantics.contains(S::WORKGROUP_MEMORY));
-        spaces
-            .set(Spaces::GLOBAL, semantics.intersects(S::CROSS_WORKGROUP_MEMORY | S::IMAGE_MEMORY));
+        spaces.set(Spaces::GLOBAL, semantics.intersects(GLOBAL_MEMORY));
         Fence { spaces, order, scope: self.scope(scope) }
     }
 }

@@ -30,6 +30,12 @@ pub(crate) fn translate_body(
     for inst in header {
         graph.header_instruction(inst, &mut params).map_err(|fault| graph.locate(fault, inst))?;
     }
+    let function = header.iter().find(|inst| inst.op == Op::Function);
+    for (&variable, address) in
+        unit.captures(function.map_or(0, |inst| inst.result)).iter().zip(params)
+    {
+        graph.body.capture(variable, address);
+    }
     let start = b.loc();
     graph.blocks.insert(runs[0][0].result, Block::ENTRY);
     graph.pending.push(runs[0][0].result);
@@ -105,6 +111,7 @@ impl Graph<'_, '_, '_, '_> {
             Op::Return => Terminator::Return(Values::new()),
             Op::ReturnValue => Terminator::Return(self.body.parts(inst.words::<1>()?[0])?),
             Op::Unreachable => Terminator::Unreachable,
+            Op::Kill | Op::TerminateInvocation => self.body.discard()?,
             Op::FunctionEnd => return Err(invalid!("the block %{label} has no terminator")),
             // Code with no line of its own keeps the previous one.
             Op::Phi | Op::NoLine => return Ok(false),

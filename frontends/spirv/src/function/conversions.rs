@@ -88,8 +88,7 @@ impl Body<'_, '_, '_> {
     pub(super) fn pointer_operation(&self, inst: &Instruction) -> Result<Option<Value>> {
         let (b, types) = (self.b, &self.unit.types);
         let to_result = |value| Ok(b.i2i(types.number(inst.result_type)?.bits(), value));
-        let pointee_size =
-            |id: Id| -> Result<u32> { Ok(types.get(types.pointee(self.type_of(id)?)?)?.size) };
+        let pointee_size = |id: Id| self.pointer_stride(id);
         let result: Result<Value> = match (inst.op, inst.operands) {
             (Op::PtrCastToGeneric | Op::GenericCastToPtr, &[pointer]) => self.single(pointer),
             (Op::GenericCastToPtrExplicit, &[pointer, class]) => {

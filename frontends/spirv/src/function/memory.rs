@@ -1,33 +1,45 @@
 //! Variables, access chains, loads, stores and copies.
 
 use spirv::{Decoration, MemoryAccess, Op};
-use trefoil_nir::{Access, AccessFlags, Builder, Type, Value, Values};
+use trefoil_nir::{Access, AccessFlags, Builder, NumberKind, NumberType, Type, Value, Values};
 
 use super::Body;
 use crate::binary::{Id, Instruction};
+use crate::constants::Contents;
 use crate::error::{Result, invalid};
 use crate::types::{Kind, Part, stored_type};
 
+/// A shader's null value with more parts than this is stored as a run of bytes.
+const MOST_ZEROS_STORED: u64 = 16;
+
 impl Body<'_, '_, '_> {
     /// The deref for what a pointer operand points to.
-    pub(super) fn place(&self, pointer: Id) -> Result<Value> {
+    pub fn place(&self, pointer: Id) -> Result<Value> {
         self.pointee(pointer)?;
         Ok(self.b.deref(self.single(pointer)?))
     }
 
-    fn pointee(&self, pointer: Id) -> Result<Id> {
-        self.unit.types.pointee(self.type_of(pointer)?)
+    pub fn pointee(&self, pointer: Id) -> Result<Id> {
+        let noted = self.pointees.borrow().get(&pointer).copied();
+        noted.map_or_else(|| self.unit.types.pointee(self.type_of(pointer)?), Ok)
     }
 
     pub(super) fn variable(&self, inst: &Instruction) -> Result<Value> {
         let (b, unit) = (self.b, self.unit);
-        let (size, align) =
-            unit.object_layout(inst.result, unit.types.pointee(inst.result_type)?)?;
+        let pointee = unit.types.pointee(inst.result_type)?;
+        let (size, align) = unit.object_layout(inst.result, pointee)?;
         let place = b.deref_var(b.add_variable(unit.annotations.name(inst.result), size, align));
         if let Some(&initializer) = inst.operands.get(1) {
-            self.store_value(place, initializer, Access::aligned(align))?;
+            let layout = if unit.shader.is_some() { pointee } else { self.type_of(initializer)? };
+            self.store_value(place, layout, initializer, Access::aligned(align))?;
         }
         Ok(b.address_from_deref(place))
+    }
+
+    /// The bytes between the elements of an array that a pointer points into.
+    pub(super) fn pointer_stride(&self, pointer: Id) -> Result<u32> {
+        let stated = self.unit.annotations.operand(self.type_of(pointer)?, Decoration::ArrayStride);
+        Ok(stated.unwrap_or(self.unit.types.get(self.pointee(pointer)?)?.size))
     }
 
     /// With `steps_pointer`, the first index treats the base as pointing into an array.
@@ -37,13 +49,16 @@ impl Body<'_, '_, '_> {
         let mut indices = inst.words_from(1);
         let element = if steps_pointer { indices.split_off_first() } else { None };
         let mut place = match element.filter(|&&element| self.unit.known_bits(element) != Some(0)) {
-            Some(&element) => {
-                b.deref_ptr_as_array(self.single(base)?, self.single(element)?, types.get(ty)?.size)
-            }
+            Some(&element) => b.deref_ptr_as_array(
+                self.single(base)?,
+                self.index(element)?,
+                self.pointer_stride(base)?,
+            ),
             None => self.place(base)?,
         };
         for (position, &index) in indices.iter().enumerate() {
-            place = match types.get(ty)?.kind {
+            let info = types.get(ty)?;
+            place = match info.kind {
                 Kind::Struct(_) => {
                     let member = types.member(ty, self.unit.required_bits(index)?)?;
                     ty = member.ty;
@@ -51,50 +66,80 @@ impl Body<'_, '_, '_> {
                 }
                 Kind::Array { element, .. } => {
                     ty = element;
-                    b.deref_array(place, self.single(index)?, types.get(element)?.size)
+                    b.deref_array(place, self.index(index)?, info.stride)
                 }
-                Kind::Number(vector) if vector.ty.is_vector() && position + 1 == indices.len() => b
-                    .deref_array(
+                Kind::Number(vector) if vector.ty.is_vector() && position + 1 == indices.len() => {
+                    let stride = info.stride.max(stored_type(vector.ty).element().bytes());
+                    return Ok(b.address_from_deref(b.deref_array(
                         place,
-                        self.single(index)?,
-                        stored_type(vector.ty).element().bytes(),
-                    ),
+                        self.index(index)?,
+                        stride,
+                    )));
+                }
                 _ => return Err(invalid!("the type %{ty} cannot be indexed")),
             };
+            if let Some((block, spaces)) = self.unit.block_behind(ty) {
+                let address = b.load_deref(Type::B64, place, Access::aligned(8));
+                (ty, place) = (block, b.deref(b.unpack_pointer(spaces, address)));
+            }
         }
+        self.note_pointee(inst.result, ty);
         Ok(b.address_from_deref(place))
+    }
+
+    /// Shaders index with narrow unsigned types, and expect them to count as such.
+    fn index(&self, id: Id) -> Result<Value> {
+        let index = self.single(id)?;
+        Ok(match self.unit.types.get(self.type_of(id)?)?.kind {
+            Kind::Number(NumberType { kind: NumberKind::Uint, ty }) if ty.bits() < 32 => {
+                self.b.u2u(32, index)
+            }
+            _ => index,
+        })
+    }
+
+    pub fn note_pointee(&self, pointer: Id, ty: Id) {
+        if self.unit.shader.is_some() {
+            self.pointees.borrow_mut().insert(pointer, ty);
+        }
+    }
+
+    /// The type that says how a value lies in memory. A kernel's pointer types may be wrong.
+    fn layout(&self, pointer: Id, value_type: Id) -> Result<Id> {
+        if self.unit.shader.is_some() { self.pointee(pointer) } else { Ok(value_type) }
     }
 
     pub(super) fn load(&self, inst: &Instruction) -> Result<Values> {
         let [pointer] = inst.words()?;
-        let natural = self.unit.types.get(inst.result_type)?.align;
-        let (access, _) = self.access(pointer, inst.words_from(1), natural);
-        Ok(load_parts(
-            self.b,
-            &self.unit.types.parts(inst.result_type)?,
-            self.place(pointer)?,
-            access,
-        ))
+        self.load_through(pointer, self.layout(pointer, inst.result_type)?, inst.words_from(1))
     }
 
-    pub(super) fn store(&self, inst: &Instruction) -> Result<()> {
+    pub fn load_through(&self, pointer: Id, layout: Id, operands: &[u32]) -> Result<Values> {
+        let (access, _) = self.access(pointer, operands, self.unit.types.get(layout)?.align);
+        Ok(load_parts(self.b, &self.unit.types.parts(layout)?, self.place(pointer)?, access))
+    }
+
+    pub fn store(&self, inst: &Instruction) -> Result<()> {
         let [pointer, value] = inst.words()?;
-        let natural = self.unit.types.get(self.type_of(value)?)?.align;
-        let (access, _) = self.access(pointer, inst.words_from(2), natural);
-        self.store_value(self.place(pointer)?, value, access)
+        let layout = self.layout(pointer, self.type_of(value)?)?;
+        let (access, _) =
+            self.access(pointer, inst.words_from(2), self.unit.types.get(layout)?.align);
+        self.store_value(self.place(pointer)?, layout, value, access)
     }
 
-    fn store_value(&self, place: Value, value: Id, access: Access) -> Result<()> {
-        let b = self.b;
-        for (part, value) in
-            self.unit.types.parts(self.type_of(value)?)?.iter().zip(self.parts(value)?)
-        {
-            let stored = match part.spaces {
-                Some(_) => b.pack_pointer(value),
-                None => b.u2u(stored_type(part.ty).bits(), value),
-            };
-            b.store_deref(displaced(b, place, part.offset), stored, access.at_offset(part.offset));
+    pub fn store_value(&self, place: Value, layout: Id, value: Id, access: Access) -> Result<()> {
+        let (b, info) = (self.b, self.unit.types.get(layout)?);
+        let is_zero =
+            self.unit.constant(value).is_ok_and(|it| matches!(it.contents, Contents::Zero));
+        if is_zero && self.unit.shader.is_some() && info.part_count > MOST_ZEROS_STORED {
+            b.fill_deref(place, b.constant(Type::B8, 0), info.size, access.at_offset(4));
+            return Ok(());
         }
+        let (parts, values) = (self.unit.types.parts(layout)?, self.parts(value)?);
+        if !parts.iter().map(|part| part.ty).eq(b.func().types_of(&values)) {
+            return Err(invalid!("%{value} does not have the type that is pointed to"));
+        }
+        store_parts(b, &parts, place, &values, access);
         Ok(())
     }
 
@@ -130,14 +175,49 @@ impl Body<'_, '_, '_> {
 
 pub(crate) fn load_parts(b: &Builder, parts: &[Part], place: Value, access: Access) -> Values {
     let load = |part: &Part| {
-        let read =
-            |ty| b.load_deref(ty, displaced(b, place, part.offset), access.at_offset(part.offset));
+        let read = |ty, offset| {
+            b.load_deref(ty, displaced(b, place, offset), access.at_offset(offset | part.align))
+        };
+        let stored = stored_type(part.ty);
         match part.spaces {
-            Some(spaces) => b.unpack_pointer(spaces, read(Type::B64)),
-            None => b.u2u(part.ty.bits(), read(stored_type(part.ty))),
+            Some(spaces) => b.unpack_pointer(spaces, read(Type::B64, part.offset)),
+            None if part.stride == 0 => b.u2u(part.ty.bits(), read(stored, part.offset)),
+            None => b.vec(&spread(part).map(|at| read(stored.element(), at)).collect::<Values>()),
         }
     };
     parts.iter().map(load).collect()
+}
+
+pub(crate) fn store_parts(
+    b: &Builder,
+    parts: &[Part],
+    place: Value,
+    values: &[Value],
+    access: Access,
+) {
+    for (part, &value) in parts.iter().zip(values) {
+        let write = |value, offset| {
+            b.store_deref(
+                displaced(b, place, offset),
+                value,
+                access.at_offset(offset | part.align),
+            );
+        };
+        match part.spaces {
+            Some(_) => write(b.pack_pointer(value), part.offset),
+            None if part.stride == 0 => {
+                write(b.u2u(stored_type(part.ty).bits(), value), part.offset)
+            }
+            None => {
+                b.components(value).into_iter().zip(spread(part)).for_each(|(x, at)| write(x, at))
+            }
+        }
+    }
+}
+
+/// The offsets of components that lie apart.
+fn spread(part: &Part) -> impl Iterator<Item = u32> {
+    (0..part.ty.components() as u32).map(|index| part.offset.wrapping_add(index * part.stride))
 }
 
 fn displaced(b: &Builder, place: Value, offset: u32) -> Value {

@@ -9,6 +9,8 @@ mod memory;
 mod packed_integers;
 mod sub_groups;
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashMap;
 use spirv::Op;
 use trefoil_nir::{Access, Builder, Builtin, OpenClFunction, Type, Value, Values};
@@ -17,9 +19,10 @@ use crate::binary::{Id, Instruction};
 use crate::error::{Result, invalid, unsupported};
 use crate::kernel;
 use crate::module::{Callee, Unit};
+pub(crate) use atomics::{GLOBAL_MEMORY, atomic_op};
 pub(crate) use control::translate_body;
 pub(crate) use conversions::rounding_mode;
-pub(crate) use memory::load_parts;
+pub(crate) use memory::{load_parts, store_parts};
 pub(crate) use sub_groups::sub_group_input;
 
 pub(crate) struct Body<'u, 'f, 'a> {
@@ -27,11 +30,22 @@ pub(crate) struct Body<'u, 'f, 'a> {
     pub b: &'u Builder<'f>,
     /// The type and the parts of each result so far.
     values: FxHashMap<Id, (Id, Values)>,
+    /// The types that pointers really point to, where a shader's layout is not in their own.
+    pointees: RefCell<FxHashMap<Id, Id>>,
+    /// The base, offset and size that each pointer to a texel stands for.
+    pub texels: FxHashMap<Id, Value>,
 }
 
 impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
     pub fn new(unit: &'u Unit<'a>, b: &'u Builder<'f>) -> Self {
-        Self { unit, b, values: FxHashMap::default() }
+        let (values, pointees, texels) = Default::default();
+        Self { unit, b, values, pointees, texels }
+    }
+
+    /// Gives a variable of the module its address in this function.
+    pub fn capture(&mut self, variable: Id, address: Value) {
+        let ty = self.unit.variable_type(variable);
+        self.values.insert(variable, (ty, Values::from_slice(&[address])));
     }
 
     fn define(&mut self, inst: &Instruction, parts: Values) {
@@ -40,6 +54,9 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
 
     /// Translates an instruction that does not end a block.
     fn instruction(&mut self, inst: &Instruction) -> Result<()> {
+        if self.unit.shader.is_some() && self.shader_instruction(inst)? {
+            return Ok(());
+        }
         match inst.op {
             Op::Store => self.store(inst),
             Op::CopyMemory | Op::CopyMemorySized => self.copy(inst),
@@ -60,6 +77,11 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
     pub fn result_of(&self, inst: &Instruction) -> Result<Values> {
         let declared = self.unit.types.part_types(inst.result_type)?;
         let parts = match inst.op {
+            _ if self.unit.shader.is_some()
+                && let Some(parts) = self.shader_result(inst)? =>
+            {
+                parts
+            }
             Op::Undef => declared.iter().map(|&ty| self.b.constant(ty, 0)).collect(),
             Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => {
                 self.parts(inst.words::<1>()?[0])?
@@ -128,7 +150,7 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
         }
     }
 
-    fn call(&self, inst: &Instruction) -> Result<Values> {
+    pub fn call(&self, inst: &Instruction) -> Result<Values> {
         let ([callee], arguments) = (inst.words()?, inst.words_from(1));
         let (id, parameters) = match self.unit.callees.get(&callee) {
             Some(Callee::Function { id, parameters }) if parameters.len() == arguments.len() => {
@@ -155,6 +177,7 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
             }
         };
 
+        let captured = self.singles(self.unit.captures(callee))?;
         let (b, callee) = (self.b, &self.unit.module.functions[id]);
         let mut args = Values::new();
         for (parameter, &argument) in parameters.iter().zip(arguments) {
@@ -167,6 +190,7 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
                 args.extend(self.parts(argument)?);
             }
         }
+        args.extend(captured);
         if b.func().types_of(&args) != callee.types_of(callee.params()) {
             return Err(invalid!("the arguments do not fit the parameters of `{}`", callee.name));
         }
@@ -208,7 +232,7 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
     }
 
     /// The first `N` operands, each of one part.
-    fn operands<const N: usize>(&self, inst: &Instruction) -> Result<[Value; N]> {
+    pub fn operands<const N: usize>(&self, inst: &Instruction) -> Result<[Value; N]> {
         let values = self.singles(&inst.words::<N>()?)?;
         Ok(std::array::from_fn(|index| values[index]))
     }

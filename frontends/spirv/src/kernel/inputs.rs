@@ -21,6 +21,11 @@ impl Body<'_, '_, '_> {
             )
         };
         let value = match which {
+            _ if unit.shader.is_some()
+                && let Some(value) = self.shader_input(which) =>
+            {
+                value
+            }
             BuiltIn::GlobalInvocationId => by_axis(Builtin::GetGlobalId),
             BuiltIn::LocalInvocationId => by_axis(Builtin::GetLocalId),
             BuiltIn::WorkgroupId => by_axis(Builtin::GetGroupId),

@@ -16,15 +16,22 @@ pub(crate) use collectives::combiner;
 pub(crate) use entry_points::add_entry_points;
 pub(crate) use images::constant_sampler;
 
-pub(crate) fn check_memory_model(declarations: &[Instruction]) -> Result<(), Error> {
+/// Whether a module holds shaders rather than kernels. It is an error if it can hold neither.
+pub(crate) fn has_shaders(declarations: &[Instruction]) -> Result<bool, Error> {
     let model = declarations.iter().find(|inst| inst.op == Op::MemoryModel);
     let model =
         model.ok_or_else(|| invalid!("it has no OpMemoryModel").at_place("module".into()))?;
     let [addressing, memory] = model.words().map_err(|fault| fault.at(model))?;
     let cause = match (AddressingModel::from_u32(addressing), MemoryModel::from_u32(memory)) {
-        (Some(AddressingModel::Physical64), Some(MemoryModel::OpenCL)) => return Ok(()),
+        (Some(AddressingModel::Physical64), Some(MemoryModel::OpenCL)) => return Ok(false),
+        (
+            Some(AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64),
+            Some(MemoryModel::Simple | MemoryModel::GLSL450 | MemoryModel::Vulkan),
+        ) => return Ok(true),
         (Some(AddressingModel::Physical32), _) => "32-bit modules (Physical32) are not supported",
-        _ => "only OpenCL modules with Physical64 addressing are supported",
+        _ => {
+            "only kernels with Physical64 addressing, and shaders with logical addressing, are supported"
+        }
     };
     Err(Fault::Unsupported(cause.into()).at(model))
 }
@@ -32,11 +39,19 @@ pub(crate) fn check_memory_model(declarations: &[Instruction]) -> Result<(), Err
 /// Where a pointer of a storage class can point.
 pub(crate) fn spaces(class: StorageClass) -> Result<Spaces> {
     Ok(match class {
-        StorageClass::CrossWorkgroup => Space::Global.into(),
-        StorageClass::UniformConstant => Space::Constant.into(),
+        StorageClass::CrossWorkgroup
+        | StorageClass::StorageBuffer
+        | StorageClass::PhysicalStorageBuffer
+        | StorageClass::Uniform
+        | StorageClass::AtomicCounter
+        | StorageClass::Image => Space::Global.into(),
+        StorageClass::UniformConstant | StorageClass::PushConstant => Space::Constant.into(),
         StorageClass::Workgroup => Space::Local.into(),
         // A built-in variable is read from a private copy.
-        StorageClass::Function | StorageClass::Input => Space::Private.into(),
+        StorageClass::Function
+        | StorageClass::Input
+        | StorageClass::Output
+        | StorageClass::Private => Space::Private.into(),
         StorageClass::Generic => Spaces::GENERIC,
         _ => return Err(unsupported!("the storage class {class:?}")),
     })

@@ -1,6 +1,6 @@
 //! Rules for floats. Few identities hold for signed zeros, infinities and NaNs too.
 
-use trefoil_nir::AluOp::{FAbs, FAdd, FDiv, FFma, FMul, FNeg, FSub};
+use trefoil_nir::AluOp::{FAbs, FAdd, FDiv, FFma, FMul, FNeg, FSat, FSub};
 use trefoil_nir::{AluOp, Builder, Value, float_bits, float_value};
 
 pub fn arithmetic(b: &Builder<'_>, op: AluOp, args: &[Value]) -> Option<Value> {
@@ -16,6 +16,7 @@ pub fn arithmetic(b: &Builder<'_>, op: AluOp, args: &[Value]) -> Option<Value> {
         (FDiv, &[x, divisor]) => Some(b.fmul(x, exact_reciprocal(bits, b.as_const(divisor)?)?)),
         (FAdd, &[x, y]) => Some(b.fsub(x, negated(y)?)),
         (FSub, &[x, y]) => Some(b.fadd(x, negated(y)?)),
+        (FSat, &[x]) => b.as_alu::<1>(x, FSat).map(|_| x),
         (FNeg, &[x]) => negated(x),
         (FAbs, &[x]) => Some(b.fabs(negated(x).or(b.as_alu(x, FAbs).map(|[inner]| inner))?)),
         _ => None,

@@ -22,6 +22,12 @@ pub fn simplify(b: &Builder<'_>, inst: Value, facts: &Facts<'_>) -> Option<Value
         (Op::UnpackPointer(_), &[bits]) if is_zero(bits) => Some(b.null()),
         (Op::UnpackPointer(_), &[bits]) => operand_of(bits, Op::PackPointer),
         (Op::PackPointer, &[pointer]) if is_zero(pointer) => Some(b.constant(Type::B64, 0)),
+        (Op::FindObject, &[address, _]) => {
+            let Op::ArgPointer(_, offset) = b.op(operand_of(address, Op::Extract(0))?) else {
+                return None;
+            };
+            Some(b.vec(&[address, b.emit(Op::LoadArg(offset.saturating_add(8)), Type::B64, &[])]))
+        }
         _ => without_needless_check(b, inst, facts),
     }
 }

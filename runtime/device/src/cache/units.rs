@@ -1,4 +1,4 @@
-//! The cache's entries for OpenCL C, which save starting clang.
+//! The cache's entries for OpenCL C and GLSL, which save starting clang or glslang.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -24,10 +24,19 @@ struct Preamble {
 impl Cache {
     /// As [`Unit::compile`].
     pub(crate) fn compile(&self, source: &Source) -> Result<Unit, Error> {
+        let Source { format, specialization, specialization_text, .. } = source;
+        let choices = format!("{format:?} {specialization:?} {specialization_text:?}");
+        let mut parts = vec![
+            choices.as_bytes(),
+            source.name.as_bytes(),
+            source.options.as_bytes(),
+            source.bytes,
+        ];
         let headers = source.headers.iter().flat_map(|&(name, text)| [name.as_bytes(), text]);
-        let parts = [source.name.as_bytes(), source.options.as_bytes(), source.bytes];
-        let parts = || parts.into_iter().chain(headers.clone());
-        let is_kept = source.format == Format::OpenClC && parts().all(is_predictable);
+        headers.for_each(|part| parts.push(part));
+        let parts = || parts.iter().copied();
+        let is_kept =
+            matches!(format, Format::OpenClC | Format::Glsl) && parts().all(is_predictable);
         let Some(key) = is_kept.then(|| Key::of(parts())).flatten() else {
             return Unit::compile(source);
         };
@@ -59,7 +68,7 @@ pub fn unit_if_current(entry: &[u8]) -> Option<Unit> {
     Some(Unit { warnings, ..unit })
 }
 
-/// `None` if a file has changed since `start`, for then clang may have read something else.
+/// `None` if a file has changed since `start`, for then the compiler may have read something else.
 fn entry(unit: &Unit, dependencies: Vec<PathBuf>, start: SystemTime) -> Option<Vec<u8>> {
     let hashed = |file: PathBuf| {
         let Some(text) = contents(&file) else { return Some((file, None)) };

@@ -67,6 +67,28 @@ impl ImageLayout {
         self.size
     }
 
+    /// The levels of detail down to one texel. An image over a buffer has only one.
+    pub fn level_count(&self) -> usize {
+        let longest =
+            self.extent[..self.shape.dimensions()].iter().fold(1, |most, &side| side.max(most));
+        if self.shape == ImageShape::Buffer { 1 } else { longest.ilog2() as usize + 1 }
+    }
+
+    /// The layout of one level of detail. All but the first have no gaps.
+    #[must_use]
+    pub fn level(&self, level: usize) -> Self {
+        if level == 0 {
+            return *self;
+        }
+        let mut extent = self.extent;
+        for side in &mut extent[..self.shape.dimensions()] {
+            *side = (*side >> level.min(ImageDescriptor::MAX_LEVELS)).max(1);
+        }
+        let texel = self.format.texel_size();
+        let pitches = [texel, texel * extent[0], texel * extent[0] * extent[1]];
+        Self { extent, pitches, size: pitches[2] * extent[2], ..*self }
+    }
+
     /// A box of `region` texels as a box of bytes: its place, and its bytes, rows and slices.
     pub fn rect(
         &self,
@@ -97,7 +119,24 @@ pub struct Image {
 impl Image {
     /// Sees the first bytes of `buffer` as texels.
     pub fn new(layout: ImageLayout, buffer: &Buffer) -> Result<Self, Error> {
-        let (texels, format) = (buffer.slice(0, layout.size)?, layout.format);
+        Self::with_levels(layout, 1, buffer)
+    }
+
+    /// An image with levels of detail. In `buffer`, each [level](ImageLayout::level) comes straight
+    /// after the one before.
+    pub fn with_levels(layout: ImageLayout, levels: usize, buffer: &Buffer) -> Result<Self, Error> {
+        let most = layout.level_count();
+        if !(1..=most).contains(&levels) {
+            return Err(Error::Argument(format!(
+                "this image has 1 to {most} levels, not {levels}"
+            )));
+        }
+        let (mut level_offsets, mut end) = ([0; ImageDescriptor::MAX_LEVELS], 0_usize);
+        for (level, offset) in level_offsets.iter_mut().enumerate().take(levels) {
+            *offset = end as u64;
+            end = end.saturating_add(layout.level(level).size);
+        }
+        let (texels, format) = (buffer.slice(0, end)?, layout.format);
         // A texel is read whole, whichever of its channels are used.
         texels.assume_written();
         let Extent { address, size } = texels.extent();
@@ -113,6 +152,8 @@ impl Image {
             read_masks: format.read_masks(),
             write_masks: format.write_masks(),
             defaults: format.defaults(),
+            levels: levels as u32,
+            level_offsets,
         };
         let descriptor = Buffer::zeroed(size_of::<ImageDescriptor>())?;
         // SAFETY: the new buffer has the size, is aligned for any type, and is not shared yet.

@@ -66,7 +66,12 @@ impl Program {
         };
         (source.options, source.headers, source.specialization) =
             (options, headers, &specialization);
-        self.context.device.compile(&source)
+        let unit = self.context.device.compile(&source)?;
+        if !unit.interfaces().is_empty() {
+            let cause = "the module holds shaders, not OpenCL kernels; `trefoil run` takes those";
+            return Err(Error::Build(format!("{IL_NAME}: {cause}")));
+        }
+        Ok(unit)
     }
 }
 

@@ -1,0 +1,4 @@
+#ifndef SQUARE
+#define SQUARE
+uint square(uint x) { return x * x; }
+#endif

@@ -1,0 +1,100 @@
+//! From glslang's log to messages with a file, a line and a caret.
+
+use std::path::Path;
+
+use crate::options::Options;
+use crate::text::{decode, quotable};
+use crate::{Source, includes};
+
+/// Lines of the log that only say that there were errors.
+const SUMMARIES: [&str; 3] = ["compilation errors.", "compilation terminated", "missing #endif"];
+const MOST_SHOWN: usize = 20;
+/// A longer line is not quoted.
+const LONGEST_QUOTE: usize = 400;
+
+/// Whether a log is that of a shader in the other flavour.
+pub fn blames_flavour(log: &str) -> bool {
+    let names = ["'gl_VertexID'", "'gl_InstanceID'", "'gl_VertexIndex'", "'gl_InstanceIndex'"];
+    log.contains("when using GLSL for Vulkan") || names.iter().any(|name| log.contains(name))
+}
+
+pub fn render(log: &str, source: &Source, options: &Options) -> String {
+    let mut messages: Vec<String> = Vec::new();
+    for line in log.lines() {
+        let (severity, rest) = match line.split_once(": ") {
+            Some(("WARNING", _)) if options.hides_warnings => continue,
+            Some(("WARNING", rest)) if !options.warnings_are_errors => ("warning", rest),
+            Some(("WARNING" | "ERROR" | "INTERNAL ERROR" | "UNIMPLEMENTED", rest)) => {
+                ("error", rest)
+            }
+            // The link step names the culprit on a line of its own.
+            _ => {
+                if let Some(last) = messages.last_mut().filter(|_| !line.trim().is_empty()) {
+                    *last += &format!("{line}\n");
+                }
+                continue;
+            }
+        };
+        let is_summary = SUMMARIES.iter().any(|summary| rest.contains(summary));
+        let message = describe(severity, rest, source);
+        if (messages.is_empty() || !is_summary) && !messages.contains(&message) {
+            messages.push(message);
+        }
+        if messages.len() == MOST_SHOWN {
+            break;
+        }
+    }
+    messages.concat()
+}
+
+/// `entry` is `FILE:LINE:COLUMN: 'TOKEN' : TEXT`, or a text alone.
+fn describe(severity: &str, entry: &str, source: &Source) -> String {
+    let Some((file, line, column, rest)) = split_place(entry) else {
+        return format!("{}: {severity}: {}\n", source.name, entry.trim());
+    };
+    let (token, text) =
+        rest.strip_prefix('\'').and_then(|rest| rest.split_once("' :")).unwrap_or(("", rest));
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = if token.is_empty() { text } else { format!("`{token}`: {text}") };
+    let Some(quoted) = line_of(file, line, source) else {
+        return format!("{file}:{line}: {severity}: {text}\n");
+    };
+    let start = caret(&quoted, token, column);
+    let pad: String = quoted[..start].chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
+    format!(
+        "{file}:{line}:{}: {severity}: {text}\n{line:>5} | {quoted}\n      | {pad}^\n",
+        start + 1
+    )
+}
+
+fn split_place(entry: &str) -> Option<(&str, usize, usize, &str)> {
+    entry.match_indices(": ").find_map(|(end, _)| {
+        let (place, column) = entry[..end].rsplit_once(':')?;
+        let (file, line) = place.rsplit_once(':')?;
+        let column: i64 = column.parse().ok()?;
+        Some((file, line.parse().ok()?, column.max(0) as usize, &entry[end + 2..]))
+    })
+}
+
+fn line_of(file: &str, line: usize, source: &Source) -> Option<String> {
+    let in_memory = [(source.name, source.text)].into_iter().chain(source.headers.iter().copied());
+    let known = in_memory.into_iter().find(|(name, _)| quotable(name) == file);
+    let text = known.map(|(_, text)| decode(text)).or_else(|| includes::read(Path::new(file)))?;
+    let quoted = text.lines().nth(line.checked_sub(1)?)?;
+    (quoted.len() <= LONGEST_QUOTE).then(|| quoted.to_owned())
+}
+
+/// Where the caret goes, in bytes. glslang counts columns after preprocessing, which changes the
+/// spaces, so the token that it names is the better guide.
+fn caret(line: &str, token: &str, column: usize) -> usize {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let is_whole = |&start: &usize| {
+        !token.starts_with(is_in_word)
+            || !(line[..start].ends_with(is_in_word)
+                || line[start + token.len()..].starts_with(is_in_word))
+    };
+    let starts = line.match_indices(token).map(|(start, _)| start).filter(is_whole);
+    let indent = line.len() - line.trim_start().len();
+    let guess = line.floor_char_boundary(column.saturating_sub(1).max(indent));
+    starts.filter(|_| !token.is_empty()).min_by_key(|start| start.abs_diff(guess)).unwrap_or(guess)
+}

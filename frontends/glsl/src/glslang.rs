@@ -1,0 +1,245 @@
+//! The calls into glslang. Its safe wrapper has no source lines and drops a good shader's
+//! warnings, so only its table of limits is used.
+
+use std::collections::BTreeSet;
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::panic::AssertUnwindSafe;
+use std::path::PathBuf;
+use std::sync::{PoisonError, RwLock};
+use std::{ptr, slice};
+
+use glslang::limits::ResourceLimits;
+use glslang_sys as sys;
+
+use crate::includes::Includes;
+use crate::options::Options;
+use crate::stage::Stage;
+use crate::text::{Prepared, quotable, with_standard_layouts};
+use crate::{Error, Source};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flavour {
+    Vulkan,
+    OpenGl,
+}
+
+/// One try at compiling a shader.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub source: &'a Source<'a>,
+    pub options: &'a Options,
+    pub prepared: &'a Prepared,
+    pub flavour: Flavour,
+}
+
+pub struct Outcome {
+    /// Empty if there was an error.
+    pub spirv: Vec<u8>,
+    pub log: String,
+    pub dependencies: Vec<PathBuf>,
+}
+
+/// The dialects whose built-ins this process has parsed. A fork holds the lock for reading, so no
+/// child inherits one of glslang's own locks.
+static PRIMED: RwLock<BTreeSet<String>> = RwLock::new(BTreeSet::new());
+
+impl Job<'_> {
+    /// glslang can crash on bad input, so the shader is compiled in a child process.
+    pub fn run(self) -> Result<Outcome, Error> {
+        self.prime();
+        let _forking = PRIMED.read().unwrap_or_else(PoisonError::into_inner);
+        let work = AssertUnwindSafe(|| self.compile(&self.prepared.text).encode());
+        let refused = |cause| Error::Refused(format!("{}: error: {cause}", self.source.name));
+        let answer = trefoil_quarantine::in_child(self.prepared.text.len(), work);
+        let answer = answer.map_err(|error| refused(format!("cannot start glslang: {error}")))?;
+        let gave_up = || refused("glslang crashed on it, or ran out of time or memory".to_owned());
+        Outcome::decode(&answer).ok_or_else(gave_up)
+    }
+
+    /// Parsing the built-ins takes far longer than most shaders, so it is done once, before forking.
+    fn prime(self) {
+        let dialect = format!("{:?} {}", self.flavour, self.prepared.version);
+        if PRIMED.read().unwrap_or_else(PoisonError::into_inner).contains(&dialect) {
+            return;
+        }
+        let mut primed = PRIMED.write().unwrap_or_else(PoisonError::into_inner);
+        glslang::Compiler::acquire();
+        self.compile(&self.prepared.version);
+        primed.insert(dialect);
+    }
+
+    fn compile(self, text: &str) -> Outcome {
+        let (code, limits) = (c_string(text), limits());
+        let mut includes = Includes::new(self.source, self.options, !self.prepared.is_versioned);
+        let input = self.input(&code, &limits, &mut includes);
+        let mut log = String::new();
+        // SAFETY: all that `input` points to outlives the handles, and the program goes first.
+        let spirv = unsafe {
+            let (shader, program) =
+                (sys::glslang_shader_create(&input), sys::glslang_program_create());
+            let spirv = self.build(shader, program, &input);
+            log += &rust_string(sys::glslang_shader_get_info_log(shader));
+            log += &rust_string(sys::glslang_program_get_info_log(program));
+            let unfinished = rust_string(sys::glslang_program_SPIRV_get_messages(program));
+            log.extend(unfinished.lines().map(|line| format!("WARNING: {line}\n")));
+            sys::glslang_program_delete(program);
+            sys::glslang_shader_delete(shader);
+            spirv
+        };
+        Outcome { spirv: spirv.unwrap_or_default(), log, dependencies: includes.tried }
+    }
+
+    /// # Safety
+    /// The handles must be new, and the shader made from `input`.
+    unsafe fn build(
+        self,
+        shader: *mut sys::glslang_shader_t,
+        program: *mut sys::glslang_program_t,
+        input: &sys::glslang_input_t,
+    ) -> Option<Vec<u8>> {
+        use sys::glslang_shader_options_t as Wish;
+        let succeeded = |status: c_int| (status != 0).then_some(());
+        let name = c_string(&quotable(self.source.name));
+        // SAFETY: the calls come in the order that glslang's C interface asks for, and it copies
+        // the strings. The options are only flags and pointers, so zero is a value for each.
+        unsafe {
+            sys::glslang_shader_set_options(
+                shader,
+                (Wish::AUTO_MAP_BINDINGS | Wish::AUTO_MAP_LOCATIONS).0,
+            );
+            succeeded(sys::glslang_shader_preprocess(shader, input))?;
+            let code = rust_string(sys::glslang_shader_get_preprocessed_code(shader));
+            let code = c_string(&with_standard_layouts(&code));
+            sys::glslang_shader_set_preprocessed_code(shader, code.as_ptr());
+            succeeded(sys::glslang_shader_parse(shader, input))?;
+            sys::glslang_program_add_shader(program, shader);
+            succeeded(sys::glslang_program_link(program, input.messages.0))?;
+            succeeded(sys::glslang_program_map_io(program))?;
+            sys::glslang_program_set_source_file(program, input.stage, name.as_ptr());
+
+            let mut options: sys::glslang_spv_options_t = std::mem::zeroed();
+            (options.generate_debug_info, options.disable_optimizer) = (true, true);
+            sys::glslang_program_SPIRV_generate_with_options(program, input.stage, &mut options);
+            let count =
+                Some(sys::glslang_program_SPIRV_get_size(program)).filter(|&count| count > 0)?;
+            let words = slice::from_raw_parts(sys::glslang_program_SPIRV_get_ptr(program), count);
+            Some(words.iter().flat_map(|word| word.to_le_bytes()).collect())
+        }
+    }
+
+    fn input(
+        self,
+        code: &CStr,
+        limits: &ResourceLimits,
+        includes: &mut Includes,
+    ) -> sys::glslang_input_t {
+        use sys::{glslang_client_t as Client, glslang_messages_t as Rules};
+        use sys::{glslang_stage_t as Kind, glslang_target_client_version_t as Version};
+        let (client, client_version, rules) = match self.flavour {
+            Flavour::Vulkan => (Client::Vulkan, Version::Vulkan1_2, Rules::VULKAN_RULES),
+            Flavour::OpenGl => (Client::OpenGL, Version::OpenGL450, Rules::DEFAULT),
+        };
+        sys::glslang_input_t {
+            language: sys::glslang_source_t::GLSL,
+            stage: match self.prepared.stage {
+                Stage::Compute => Kind::Compute,
+                Stage::Vertex => Kind::Vertex,
+                Stage::Fragment => Kind::Fragment,
+            },
+            client,
+            client_version,
+            target_language: sys::glslang_target_language_t::SPIRV,
+            target_language_version: sys::glslang_target_language_version_t::SPIRV1_5,
+            code: code.as_ptr(),
+            // The value of `VULKAN` and `GL_SPIRV`. The text always has a `#version`.
+            default_version: 100,
+            default_profile: sys::glslang_profile_t::None,
+            force_default_version_and_profile: 0,
+            forward_compatible: 0,
+            messages: rules
+                | Rules::SPV_RULES
+                | Rules::DISPLAY_ERROR_COLUMN
+                | Rules::RELAX_SET_BINDING_LIMITS,
+            // It is a transparent wrapper.
+            resource: ptr::from_ref(limits).cast(),
+            callbacks: sys::glsl_include_callbacks_t {
+                include_system: Some(include::<false>),
+                include_local: Some(include::<true>),
+                free_include_result: Some(release),
+            },
+            callbacks_ctx: ptr::from_mut(includes).cast(),
+        }
+    }
+}
+
+impl Outcome {
+    fn encode(self) -> Vec<u8> {
+        let paths: Vec<_> = self.dependencies.iter().map(|path| path.to_string_lossy()).collect();
+        [self.log.as_bytes(), paths.join("\n").as_bytes(), &self.spirv].join(&0)
+    }
+
+    fn decode(answer: &[u8]) -> Option<Self> {
+        let mut fields = answer.splitn(3, |&byte| byte == 0);
+        let log = String::from_utf8_lossy(fields.next()?).into_owned();
+        let dependencies =
+            String::from_utf8_lossy(fields.next()?).lines().map(PathBuf::from).collect();
+        Some(Self { log, dependencies, spirv: fields.next()?.to_vec() })
+    }
+}
+
+/// glslang's defaults are those of a small GPU, which the device need not keep to.
+fn limits() -> ResourceLimits {
+    let mut limits = ResourceLimits::default();
+    limits.set_max_compute_work_group_size_z(1024);
+    limits.set_max_combined_texture_image_units(4096);
+    limits.set_max_atomic_counter_bindings(64);
+    limits.set_max_program_texel_offset(31);
+    limits.set_min_program_texel_offset(-32);
+    limits
+}
+
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', " ")).unwrap_or_default()
+}
+
+/// # Safety
+/// `text` must be null, or end in a zero.
+unsafe fn rust_string(text: *const c_char) -> String {
+    // SAFETY: the caller's promise.
+    let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) });
+    text.unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// A file that glslang is reading. It holds a pointer to the first field.
+#[repr(C)]
+struct Included {
+    result: sys::glsl_include_result_t,
+    _texts: [CString; 2],
+}
+
+unsafe extern "C" fn include<const IS_QUOTED: bool>(
+    context: *mut c_void,
+    name: *const c_char,
+    includer: *const c_char,
+    depth: usize,
+) -> *mut sys::glsl_include_result_t {
+    // SAFETY: the context is the `Includes` of `Job::compile`, and glslang passes C strings.
+    let (includes, name, includer) =
+        unsafe { (&mut *context.cast::<Includes>(), rust_string(name), rust_string(includer)) };
+    let Some((name, text)) = includes.find(&name, IS_QUOTED.then_some(&includer), depth) else {
+        return ptr::null_mut();
+    };
+    let texts = [c_string(&name), c_string(&text)];
+    let result = sys::glsl_include_result_t {
+        header_name: texts[0].as_ptr(),
+        header_data: texts[1].as_ptr(),
+        header_length: texts[1].count_bytes(),
+    };
+    Box::into_raw(Box::new(Included { result, _texts: texts })).cast()
+}
+
+unsafe extern "C" fn release(_: *mut c_void, result: *mut sys::glsl_include_result_t) -> c_int {
+    // SAFETY: glslang gives back each result of `include` once.
+    drop(unsafe { Box::from_raw(result.cast::<Included>()) });
+    0
+}

@@ -1,0 +1,94 @@
+//! Compiles GLSL to SPIR-V with glslang, the Khronos reference compiler. `trefoil-spirv` reads the
+//! result.
+//!
+//! ```
+//! use trefoil_glsl::{Source, compile};
+//!
+//! let text = b"#version 450\nbuffer Data { uint x[]; };\nvoid main() { x[0] *= 2; }";
+//! let module = compile(&Source::new("twice.comp", text))?.spirv;
+//! assert_eq!(module[..4], 0x0723_0203_u32.to_le_bytes());
+//! # Ok::<(), trefoil_glsl::Error>(())
+//! ```
+
+mod diagnostics;
+mod glslang;
+mod includes;
+mod options;
+mod stage;
+mod text;
+
+use std::path::PathBuf;
+
+use crate::glslang::{Flavour, Job};
+use crate::options::Options;
+use crate::text::Prepared;
+
+/// A shader, with all that decides how it compiles.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Source<'a> {
+    /// The file name in messages. Its ending gives the stage, and included files lie beside it.
+    pub name: &'a str,
+    /// The text.
+    pub text: &'a [u8],
+    /// `-D`, `-U`, `-I`, `-w` and `-Werror`, quoted as for a shell.
+    pub options: &'a str,
+    /// The names and texts of files that are found before any on disk.
+    pub headers: &'a [(&'a str, &'a [u8])],
+}
+
+impl<'a> Source<'a> {
+    /// A source with no options.
+    pub fn new(name: &'a str, text: &'a [u8]) -> Self {
+        Self { name, text, options: "", headers: &[] }
+    }
+}
+
+/// What [`compile`] gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// A module with source lines, in which every resource that is used has a binding.
+    pub spirv: Vec<u8>,
+    /// The warnings, ready to print.
+    pub warnings: String,
+    /// The files on disk that decide the module, by their contents or by their absence.
+    pub dependencies: Vec<PathBuf>,
+}
+
+/// Why a shader could not be compiled.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An option is unknown or incomplete.
+    #[error("`{0}` is not an option for GLSL, which takes -D, -U, -I, -w and -Werror")]
+    InvalidOption(String),
+    /// The shader is wrong. The text gives each error with its file, line and caret.
+    #[error("{0}")]
+    Refused(String),
+}
+
+/// Compiles a shader as Vulkan's GLSL, or if it is not that, as OpenGL's.
+pub fn compile(source: &Source) -> Result<Compiled, Error> {
+    let options = Options::parse(source.options)?;
+    let prepared = Prepared::new(source, &options)?;
+    let attempt = |flavour| Job { source, options: &options, prepared: &prepared, flavour }.run();
+    let render = |log: &str| diagnostics::render(log, source, &options);
+
+    let mut outcome = attempt(Flavour::Vulkan)?;
+    if outcome.spirv.is_empty() {
+        let mut second = attempt(Flavour::OpenGl)?;
+        second.dependencies.extend(outcome.dependencies.iter().cloned());
+        match [&outcome, &second].map(|it| diagnostics::blames_flavour(&it.log)) {
+            _ if !second.spirv.is_empty() => outcome = second,
+            [true, false] => outcome = second,
+            [true, true] => outcome.log += &second.log,
+            _ => {}
+        }
+    }
+    let messages = render(&outcome.log);
+    if outcome.spirv.is_empty() || (options.warnings_are_errors && !messages.is_empty()) {
+        return Err(Error::Refused(messages.trim_end().to_owned()));
+    }
+    Ok(Compiled { spirv: outcome.spirv, warnings: messages, dependencies: outcome.dependencies })
+}

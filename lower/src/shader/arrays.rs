@@ -1,0 +1,132 @@
+//! Turns indirect indexing of small private arrays into selects, so that they become values.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use trefoil_nir::analysis::upper_bound;
+use trefoil_nir::{Access, Builder, Function, Op, Rewrite, Type, Value, Values, Var, rewrite};
+
+use crate::opt::{Facts, optimize};
+use crate::pointers::constant_step;
+
+/// Where a deref leads: `offset` plus each index times its stride, into a variable.
+#[derive(Clone)]
+struct Place {
+    var: Var,
+    offset: u64,
+    indices: Vec<(Value, u64)>,
+}
+
+impl Place {
+    /// Every offset inside the variable that an access of type `ty` may have.
+    fn candidates(&self, func: &Function, ty: Type) -> impl Iterator<Item = u64> + use<> {
+        let step = self.indices.iter().fold(0, |step, &(_, stride)| gcd(step, stride)).max(1);
+        let end = (u64::from(func.variables[self.var].size) + 1).saturating_sub(ty.bytes().into());
+        (self.offset % step..end).step_by(step as usize)
+    }
+
+    fn is_surely_inside(&self, func: &Function, ty: Type, facts: &Facts<'_>) -> bool {
+        let reach = |&(index, stride): &(Value, u64)| {
+            upper_bound(func, index, facts.group_size).saturating_mul(stride)
+        };
+        let last = self.indices.iter().map(reach).fold(self.offset, u64::saturating_add);
+        last.saturating_add(ty.bytes().into()) <= func.variables[self.var].size.into()
+    }
+}
+
+fn gcd(x: u64, y: u64) -> u64 {
+    if y == 0 { x } else { gcd(y, x % y) }
+}
+
+/// Takes the variables whose accesses each choose among at most `most` places.
+pub fn index_by_selects(func: &mut Function, most: u32, facts: &Facts<'_>) -> bool {
+    if most == 0 || func.variables.is_empty() {
+        return false;
+    }
+    func.sort_blocks();
+    let places = indirect_places(func, most as usize);
+    let mut twins = FxHashMap::default();
+    let changed = rewrite(func, |b, inst| {
+        let (Op::LoadDeref(access) | Op::StoreDeref(access)) = b.op(inst) else {
+            return Rewrite::Keep;
+        };
+        let mut args = b.args(inst);
+        let Some(place) = args.pop().and_then(|deref| places.get(&deref)) else {
+            return Rewrite::Keep;
+        };
+        let stored = args.pop();
+        let ty = b.ty(stored.unwrap_or(inst));
+        let step = |sum, &(index, stride): &(Value, u64)| b.iadd(sum, b.imul(index, stride));
+        let offset = place.indices.iter().fold(b.constant(Type::B64, place.offset), step);
+        if access.is_checked() && !place.is_surely_inside(&b.func(), ty, facts) {
+            // A stray access still has to be reported. It goes to a twin, which holds nothing.
+            let variable = b.func().variables[place.var].clone();
+            let add_twin = || b.add_variable(&variable.name, variable.size, variable.align);
+            let twin = *twins.entry(place.var).or_insert_with(add_twin);
+            b.if_then(b.ult(variable.size.saturating_sub(ty.bytes()), offset), || {
+                let deref = b.deref_array(b.deref_var(twin), offset, 1);
+                b.emit(
+                    b.op(inst),
+                    b.ty(inst),
+                    &stored.into_iter().chain([deref]).collect::<Values>(),
+                );
+            });
+        }
+        choose(b, place, offset, (ty, access), stored)
+    });
+    if changed {
+        optimize(func, facts);
+    }
+    changed
+}
+
+fn choose(
+    b: &Builder<'_>,
+    place: &Place,
+    offset: Value,
+    (ty, access): (Type, Access),
+    stored: Option<Value>,
+) -> Rewrite {
+    let candidates = place.candidates(&b.func(), ty);
+    let mut loaded = b.constant(ty, 0);
+    for candidate in candidates {
+        let deref = b.deref_struct(b.deref_var(place.var), candidate as u32);
+        let (old, is_chosen) = (b.load_deref(ty, deref, access), b.ieq(offset, candidate));
+        match stored {
+            Some(new) => b.store_deref(deref, b.select(is_chosen, new, old), access),
+            None => loaded = b.select(is_chosen, old, loaded),
+        }
+    }
+    stored.map_or(Rewrite::Replace(loaded), |_| Rewrite::Remove)
+}
+
+/// The derefs with an indirect index, into variables that can then become values.
+fn indirect_places(func: &Function, most: usize) -> FxHashMap<Value, Place> {
+    let (mut places, mut kept) = (FxHashMap::<Value, Place>::default(), FxHashSet::default());
+    for inst in func.insts() {
+        let (op, args) = (func.op(inst), func.args(inst));
+        if let Op::DerefVar(var) = op {
+            places.insert(inst, Place { var, offset: 0, indices: Vec::new() });
+        }
+        for arg in args {
+            let Some(mut place) = places.get(arg).cloned() else { continue };
+            match (op, constant_step(func, inst)) {
+                (_, Some(step)) => place.offset = place.offset.wrapping_add(step),
+                (Op::DerefArray(stride), _) => place.indices.push((args[1], stride.into())),
+                (Op::LoadDeref(access) | Op::StoreDeref(access), _) if !access.is_volatile() => {
+                    let ty = func.ty(if args.len() == 2 { args[0] } else { inst });
+                    let count = place.candidates(func, ty).take(most + 1).count();
+                    if !place.indices.is_empty() && !(1..=most).contains(&count) {
+                        kept.insert(place.var);
+                    }
+                    continue;
+                }
+                _ => {
+                    kept.insert(place.var);
+                    continue;
+                }
+            }
+            places.insert(inst, place);
+        }
+    }
+    places.retain(|_, place| !place.indices.is_empty() && !kept.contains(&place.var));
+    places
+}
