@@ -1,7 +1,8 @@
 //! Lets the `misaligned` check see through casts of arrays.
 //!
 //! For `*(int *)(bytes + i)`, where `bytes` is a declared array, clang states the alignment that it
-//! can prove instead of the one that the cast promised. clang 19 states the latter.
+//! can prove instead of the one that the cast promised. clang 19 states the latter, but the access
+//! could still vanish with its variable.
 
 use std::ops::Range;
 
@@ -19,13 +20,26 @@ pub fn restore_cast_alignment(func: &mut Function) -> bool {
         let natural = ty.bytes().next_power_of_two();
         // A byte offset that is known to suit the components is a compiler's, as in a copy of a struct.
         let least_stride = if access.align() >= ty.bits() / 8 { ty.bits() / 8 } else { 1 };
-        if access.align() <= natural && indexes_elements_of(func, deref, least_stride..natural) {
+        let is_cast = match access.align() < natural {
+            true => indexes_elements_of(func, deref, least_stride..natural),
+            false => steps_off_alignment(func, deref, natural),
+        };
+        if is_cast {
             let restored = Access::aligned(natural).with(access.flags | AccessFlags::VOLATILE);
             func.op_mut(inst).access_mut().into_iter().for_each(|access| *access = restored);
             changed = true;
         }
     }
     changed
+}
+
+/// Whether the last step is by a constant that is no multiple of `align`.
+fn steps_off_alignment(func: &Function, deref: Value, align: u32) -> bool {
+    let (Op::DerefArray(stride) | Op::DerefPtrAsArray(stride)) = func.op(deref) else {
+        return false;
+    };
+    let index = func.as_const(func.args(deref)[1]);
+    index.is_some_and(|index| !index.wrapping_mul(stride.into()).is_multiple_of(align.into()))
 }
 
 /// A member of a packed struct is rightly unaligned, so no step may be to a member.
