@@ -6,6 +6,7 @@ mod liveness;
 mod merge_branches;
 mod regions;
 mod rematerialize;
+mod scalar_phis;
 mod steering;
 mod strands;
 
@@ -41,6 +42,7 @@ impl Specialization {
 /// A module with only the kernel at `index` of a lowered one, in which:
 ///
 /// - arithmetic is scalar, converts as C does, and is not on halves;
+/// - phis are scalar;
 /// - the kernel has been cut into [`Region`](trefoil_nir::Region)s at its barriers;
 /// - every function is in engine form, and comes after those that it calls.
 pub fn specialize(lowered: &Module, index: usize, known: &Specialization) -> Result<Module, Error> {
@@ -75,6 +77,7 @@ pub fn specialize(lowered: &Module, index: usize, known: &Specialization) -> Res
         to_engine_form(func);
     }
     regions::cut_at_barriers(&mut module, finish);
+    module.functions.values_mut().for_each(scalar_phis::split_phis);
     module.functions.values_mut().for_each(strands::group_strands);
     module.globals = globals;
 

@@ -41,6 +41,9 @@ impl Translator<'_> {
     /// Translates the function at the current position, and goes on after it with its results.
     pub fn run(mut self) -> Result<Vec<Val>, Error> {
         let (ir, func, entry_mask) = (self.ir, self.func, self.mask);
+        if func.edges().flat_map(|edge| &edge.args).any(|&arg| func.ty(arg).is_vector()) {
+            return Err(Error::NotSpecialized("a phi of vectors".into()));
+        }
         let is_float = self.float_phis();
         let states: Vec<_> =
             func.blocks.keys().map(|block| self.block_state(block, &is_float)).collect();
