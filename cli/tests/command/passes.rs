@@ -56,3 +56,28 @@ fn what_cannot_fit_is_a_build_error() {
     folder.fails("run k.cl --target blind.toml --global 1 --arg x=3", 1, refusal);
     folder.fails("compile k.cl --target typo.toml", 2, "unknown field `raeds`");
 }
+
+#[cfg(feature = "glsl")]
+#[test]
+fn the_wood_shader_has_the_same_bits_however_it_is_split() {
+    let folder = Folder::with(&[
+        ("wood.frag", include_str!("../../../examples/wood.frag")),
+        ("small.toml", include_str!("../../../examples/targets/small.toml")),
+        ("medium.toml", include_str!("../../../examples/targets/medium.toml")),
+    ]);
+    let draw = |flags: &str| {
+        let launch = "--global 32,18 --arg resolution=32,18 --save colour=wood.bin";
+        folder.succeeds(&format!("run wood.frag {launch} {flags}"));
+        folder.read("wood.bin")
+    };
+    let whole = draw("--engine sim");
+    assert!(whole.chunks(16).collect::<BTreeSet<_>>().len() > 500);
+    for target in ["tiny", "small.toml", "medium.toml"] {
+        for engine in ["sim", "jit"] {
+            assert!(
+                draw(&format!("--target {target} --engine {engine}")) == whole,
+                "{target}, {engine}"
+            );
+        }
+    }
+}

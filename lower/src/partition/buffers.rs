@@ -74,25 +74,29 @@ fn lives(func: &Function, graph: &Graph, schedule: &Schedule, loops: &Loops) -> 
 
     let mut lives: Vec<Option<Life>> = vec![None; schedule.buffers.len()];
     let buffer = |scalar: Scalar| schedule.scalars[scalar].home.map(|home| home.buffer() as usize);
+    let of_copy = |copy: &(Scalar, Intermediate)| copy.1.buffer() as usize;
     for (number, pass) in passes.iter().enumerate() {
         let (time, origin) = (2 * number + 1, graph.runs[pass.run].first);
         let phis = pass.nodes.iter().filter_map(|&id| match graph.nodes[id].work {
             Work::Assign { phi, .. } => Some(components(func, phi)),
             _ => None,
         });
-        for written in phis.flatten().chain(pass.saves.iter().copied()).filter_map(buffer) {
+        let homes = phis.flatten().chain(pass.saves.iter().copied()).filter_map(buffer);
+        for written in homes.chain(pass.gathers.iter().map(of_copy)) {
             lives[written].get_or_insert(Life { start: time, end: time, origin }).end = time;
         }
     }
 
     let of_passes = passes.iter().enumerate().flat_map(|(number, pass)| {
         let operands = pass.nodes.iter().flat_map(|&id| &graph.nodes[id].operands);
-        operands.map(move |operand| (operand.scalar, pass.run, 2 * number))
+        // A home outlives the copying, as the operands of the pass that reads the copies show.
+        let homes = operands.filter_map(|operand| buffer(operand.scalar));
+        homes.chain(pass.gathered.iter().map(of_copy)).map(move |read| (read, pass.run, 2 * number))
     });
     let of_sequencer = (graph.runs.iter().enumerate())
-        .filter_map(|(index, run)| Some((run.selector?.scalar, index, end_of_run(index))));
-    for (scalar, run, time) in of_passes.chain(of_sequencer) {
-        if let Some(life) = buffer(scalar).and_then(|index| lives[index].as_mut()) {
+        .filter_map(|(index, run)| Some((buffer(run.selector?.scalar)?, index, end_of_run(index))));
+    for (read, run, time) in of_passes.chain(of_sequencer) {
+        if let Some(life) = &mut lives[read] {
             let around = loops.around(graph.runs[run].first);
             let entered = around.take_while(|&id| !loops.contains(id, life.origin)).last();
             life.end = life.end.max(entered.map_or(time, |id| loop_ends[id]));

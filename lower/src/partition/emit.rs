@@ -27,6 +27,11 @@ impl Emitter<'_> {
         let mut func = Function::new(format!("{}.pass{}", self.source.name, number + 1), &[], &[]);
         func.inlining = Inlining::Never;
         let mut writer = Writer::new(self, &mut func);
+        writer.gathered = &pass.gathered;
+        for &(scalar, place) in &pass.gathers {
+            writer.b.set_loc(self.source.loc(scalar.0));
+            writer.save(self.buffers.place(place), scalar);
+        }
         for node in pass.nodes.iter().map(|&id| &self.graph.nodes[id]) {
             writer.b.set_loc(node.loc);
             match node.work {
@@ -34,13 +39,13 @@ impl Emitter<'_> {
                 Work::Construct(construct) => writer.construct(construct),
                 Work::Assign { phi, arg } => {
                     let pairs = components(self.source, phi).zip(scalars(self.source, arg));
-                    pairs.for_each(|(to, from)| writer.save(to, from));
+                    pairs.for_each(|(to, from)| writer.save(self.place(to), from));
                 }
             }
         }
         for &scalar in &pass.saves {
             writer.b.set_loc(self.source.loc(scalar.0));
-            writer.save(scalar, scalar);
+            writer.save(self.place(scalar), scalar);
         }
         writer.b.ret(&[]);
         let inputs = writer.inputs;
@@ -67,7 +72,7 @@ impl Emitter<'_> {
                 while let Some((pass, &function)) =
                     passes.next_if(|(pass, _)| (pass.run, pass.stretch) == (index, stretch))
                 {
-                    writer.b.set_loc(self.graph.nodes[pass.nodes[0]].loc);
+                    pass.nodes.first().inspect(|&&id| writer.b.set_loc(self.graph.nodes[id].loc));
                     writer.b.call(function, &[], &[]);
                 }
                 data.barrier_after.into_iter().for_each(|barrier| writer.instruction(barrier));
@@ -98,12 +103,14 @@ struct Writer<'a> {
     /// The restores, ids and arguments. They are in no block yet, and must run before all saves.
     inputs: Vec<Value>,
     known_inputs: FxHashMap<(Op, Type), Value>,
+    /// The scalars that are not restored from their homes.
+    gathered: &'a [(Scalar, Intermediate)],
 }
 
 impl<'a> Writer<'a> {
     fn new(emitter: &'a Emitter<'a>, func: &'a mut Function) -> Self {
         let (copies, inputs, known_inputs) = Default::default();
-        Self { emitter, b: Builder::new(func), copies, inputs, known_inputs }
+        Self { emitter, b: Builder::new(func), copies, inputs, known_inputs, gathered: &[] }
     }
 
     fn input(&mut self, op: Op, ty: Type) -> Value {
@@ -128,7 +135,11 @@ impl<'a> Writer<'a> {
             Some(whole) => self.b.extract(whole, component),
             None => {
                 let ty = self.emitter.source.ty(value).element();
-                self.input(Op::RestoreIntermediate(self.emitter.place(scalar)), ty)
+                let place = match self.gathered.iter().find(|copy| copy.0 == scalar) {
+                    Some(&(_, copy)) => self.emitter.buffers.place(copy),
+                    None => self.emitter.place(scalar),
+                };
+                self.input(Op::RestoreIntermediate(place), ty)
             }
         }
     }
@@ -141,9 +152,9 @@ impl<'a> Writer<'a> {
         })
     }
 
-    fn save(&mut self, to: Scalar, from: Scalar) {
+    fn save(&mut self, to: Intermediate, from: Scalar) {
         let value = self.scalar(from);
-        self.b.emit(Op::SaveIntermediate(self.emitter.place(to)), Type::VOID, &[value]);
+        self.b.emit(Op::SaveIntermediate(to), Type::VOID, &[value]);
     }
 
     fn instruction(&mut self, inst: Value) {

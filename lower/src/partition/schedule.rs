@@ -23,6 +23,7 @@ const WINDOW: usize = 16;
 /// How many nodes may be placed while there are too many outputs. It bounds the work that is undone.
 const LOOKAHEAD: usize = 64;
 
+#[derive(Default)]
 pub struct Pass {
     /// Its run, and its stretch within that.
     pub run: usize,
@@ -30,6 +31,10 @@ pub struct Pass {
     pub nodes: Vec<NodeId>,
     /// Its results that later passes read.
     pub saves: Vec<Scalar>,
+    /// Earlier results that it copies, and where to. Such a pass has no nodes.
+    pub gathers: Vec<(Scalar, Intermediate)>,
+    /// The operands that it reads from such copies.
+    pub gathered: Vec<(Scalar, Intermediate)>,
 }
 
 pub struct Schedule {
@@ -118,9 +123,16 @@ pub fn schedule(
         for (stretch, nodes) in data.stretches.iter().map(|it| it.nodes.clone()).enumerate() {
             nodes.for_each(|id| scheduler.update(id));
             while !scheduler.ready.is_empty() {
-                let nodes = scheduler.fill_pass()?;
+                let (mut nodes, mut gathered) = (scheduler.fill_pass(), Vec::new());
+                if nodes.is_empty() {
+                    let id = scheduler.ready.first().expect("a node is ready").2;
+                    gathered = scheduler.gather_operands(id, run, stretch)?;
+                    scheduler.set_placed(id, true);
+                    nodes.push(id);
+                }
                 let saves = scheduler.save_results(&nodes);
-                scheduler.result.passes.push(Pass { run, stretch, nodes, saves });
+                let pass = Pass { run, stretch, nodes, saves, gathered, ..Pass::default() };
+                scheduler.result.passes.push(pass);
             }
         }
     }
@@ -184,10 +196,8 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    fn fill_pass(&mut self) -> Result<Vec<NodeId>, Misfit> {
-        self.ports.clear();
-        let first = self.ready.first().expect("a node is ready").2;
-        let alone = self.tally_with(Tally::default(), first).0;
+    /// Gives no nodes if not even the first fits.
+    fn fill_pass(&mut self) -> Vec<NodeId> {
         let (mut nodes, mut tally) = (Vec::new(), Tally::default());
         let (mut fitting, mut overshoot) = (0, 0);
         while overshoot < LOOKAHEAD
@@ -203,12 +213,35 @@ impl<'a> Scheduler<'a> {
             }
         }
         nodes.split_off(fitting).into_iter().rev().for_each(|id| self.set_placed(id, false));
-        match alone.closed().excess(self.limits) {
-            Some(excess) if nodes.is_empty() => {
-                Err(Misfit::Operation(self.graph.nodes[first].loc, excess))
-            }
-            _ => Ok(nodes),
+        self.ports.clear();
+        nodes
+    }
+
+    /// For a node that is too much for a pass. That may only be since its operands lie in too many
+    /// buffers, so this adds passes that copy them together, and gives their new places.
+    fn gather_operands(
+        &mut self,
+        id: NodeId,
+        run: usize,
+        stretch: usize,
+    ) -> Result<Vec<(Scalar, Intermediate)>, Misfit> {
+        let node = &self.graph.nodes[id];
+        let own = node.operands.iter().filter(|operand| operand.is_counted);
+        let operands: Vec<_> = own.map(|operand| operand.scalar).collect();
+        let input_buffers = vectors(operands.iter().map(|&it| words(self.func, it)).sum());
+        let alone = Tally { input_buffers, ..self.tally_with(Tally::default(), id).0 };
+        if let Some(excess) = alone.closed().excess(self.limits) {
+            return Err(Misfit::Operation(node.loc, excess));
         }
+        let places = self.result.new_places(self.func, operands, false);
+        let most = self.limits.inputs.map_or(usize::MAX, |inputs| inputs.max(1) as usize);
+        for filling in places.chunk_by(|a, b| a.1.buffer() == b.1.buffer()) {
+            let pass =
+                |gathers: &[_]| Pass { run, stretch, gathers: gathers.into(), ..Pass::default() };
+            self.result.passes.extend(filling.chunks(most).map(pass));
+        }
+        self.result.saved += places.len();
+        Ok(places)
     }
 
     /// The best ready node that the open pass has room for.
@@ -349,9 +382,20 @@ impl ScalarState {
 }
 
 impl Schedule {
-    /// Gives scalars their homes in new buffers, with no gaps. What fills whole buffers goes first,
-    /// and 64-bit scalars before the rest, so that none straddles two.
-    fn pack(&mut self, func: &Function, mut scalars: Vec<Scalar>, is_for_checks: bool) {
+    fn pack(&mut self, func: &Function, scalars: Vec<Scalar>, is_for_checks: bool) {
+        for (scalar, place) in self.new_places(func, scalars, is_for_checks) {
+            self.scalars[scalar].home = Some(place);
+        }
+    }
+
+    /// Places in new buffers, with no gaps. What fills whole buffers goes first, and 64-bit scalars
+    /// before the rest, so that none straddles two.
+    fn new_places(
+        &mut self,
+        func: &Function,
+        mut scalars: Vec<Scalar>,
+        is_for_checks: bool,
+    ) -> Vec<(Scalar, Intermediate)> {
         scalars.sort_unstable();
         let mut values: Vec<_> = scalars.chunk_by(|a, b| a.0 == b.0).collect();
         values.sort_by_key(|parts| {
@@ -359,10 +403,12 @@ impl Schedule {
             (!(size * parts.len() as u32).is_multiple_of(Intermediate::BUFFER_WORDS), size == 1)
         });
         let mut word = self.buffers.len() as u32 * Intermediate::BUFFER_WORDS;
+        let mut places = Vec::new();
         for &scalar in values.into_iter().flatten() {
-            self.scalars[scalar].home = Some(Intermediate { word, is_for_checks });
+            places.push((scalar, Intermediate { word, is_for_checks }));
             word += words(func, scalar);
         }
         self.buffers.resize(vectors(word) as usize, is_for_checks);
+        places
     }
 }

@@ -76,6 +76,18 @@ fn scalars_and_vectors_share_the_outputs() {
     assert_eq!((partition.saved, partition.buffers), (12, 4));
 }
 
+#[test]
+fn operands_in_too_many_buffers_are_copied_together() {
+    let barrier = "barrier [wait=work_group, order=acq_rel, scope=work_group]";
+    let load = |at| format!("%v{at}: 32 = load_local 128:64, {at}:64 [align=1] {barrier}\n");
+    let loads: String = (0..3).map(load).collect();
+    let last = "%sum: 32 = ffma %v0, %v1, %v2  store_local %sum, 128:64, 0:64 [align=4]  return }";
+    let passes = |table| split(&mut kernel("", &(loads.clone() + last)), table).unwrap().passes;
+    assert_eq!(passes("inputs = 3, reads = 1").len(), 4);
+    // Two copy into one buffer, and the store then has a pass of its own.
+    assert_eq!(passes("inputs = 2, reads = 1").len(), 7);
+}
+
 /// Five instructions, a loop of four that may return, and then four more.
 const LOOP: &str = "%id: 32 = local_id.x
     %a: 32 = imul %id, 3:32  %b: 32 = imul %a, %a  %c: 32 = imul %b, %b  %d: 32 = imul %c, %c
