@@ -197,3 +197,20 @@ fn three_frontends_meet_in_the_ir_that_the_manual_shows() {
         assert_eq!(body, shown, "{ending}");
     }
 }
+
+#[test]
+fn what_the_device_lacks_is_refused_at_its_line() {
+    let text = "#version 460
+        #extension GL_EXT_shader_realtime_clock : require
+        buffer Result { uvec2 now; };
+        void main() { now = clockRealtime2x32EXT(); }";
+    refused("s.comp", text, "error: s.comp:4: error: OpReadClockKHR is not supported");
+}
+
+#[test]
+fn a_volatile_member_is_read_each_time() {
+    let text = "#version 450
+        buffer Flags { volatile uvec2 ready; };
+        void main() { while (ready.x == 0) {} }";
+    assert!(Folder::with(&[("s.comp", text)]).succeeds("compile s.comp").contains("volatile"));
+}

@@ -50,6 +50,13 @@ impl<'a> Unit<'a> {
                 self.scalar_contents(inst, number(inst.operands)?)?
             }
             Op::ConstantComposite | Op::SpecConstantComposite => self.composite_contents(inst)?,
+            Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+                let lane = self.scalar_lane(inst.words::<1>()?[0]);
+                let vector = self.types.number(inst.result_type).ok().zip(lane);
+                let (ty, lane) =
+                    vector.ok_or_else(|| unsupported!("a replicated array or struct"))?;
+                Contents::Lanes(vec![lane; ty.components()])
+            }
             Op::SpecConstantOp => Contents::Lanes(self.fold(inst)?),
             Op::ConstantSampler => Contents::Lanes(vec![constant_sampler(inst)?.into()]),
             _ => Contents::Zero,

@@ -45,12 +45,12 @@ pub(crate) fn translate(
     for inst in declarations {
         unit.declare(inst).map_err(|fault| fault.at(inst))?;
     }
-    for inst in instructions.iter().filter(|inst| inst.op == Op::Line) {
+    for inst in &instructions {
         unit.add_file(inst).map_err(|fault| fault.at(inst))?;
     }
     if has_shaders {
-        for inst in code {
-            unit.declare_from_code(inst).map_err(|fault| fault.at(inst))?;
+        for inst in &instructions {
+            unit.declare_late(inst).map_err(|fault| fault.at(inst))?;
         }
     }
     unit.add_functions(code)?;
@@ -126,10 +126,28 @@ impl<'a> Unit<'a> {
             })
     }
 
-    fn add_file(&mut self, line: &Instruction) -> Result<()> {
-        let [file] = line.words()?;
+    /// The operands of `inst`, if it is this instruction of the debug information for shaders.
+    pub fn as_debug<'w>(&self, inst: &Instruction<'w>, number: u32) -> Option<&'w [Id]> {
+        let (Op::ExtInst, [set, found, operands @ ..]) = (inst.op, inst.operands) else {
+            return None;
+        };
+        let is_for_shaders = || {
+            self.annotations
+                .string(*set)
+                .is_ok_and(|set| set.starts_with("NonSemantic.Shader.DebugInfo."))
+        };
+        (*found == number && is_for_shaders()).then_some(operands)
+    }
+
+    fn add_file(&mut self, inst: &Instruction) -> Result<()> {
+        const DEBUG_SOURCE: u32 = 35;
+        let (file, name) = match self.as_debug(inst, DEBUG_SOURCE) {
+            Some(&[name, ..]) => (inst.result, name),
+            _ if inst.op == Op::Line => inst.words().map(|[name]| (name, name))?,
+            _ => return Ok(()),
+        };
         if !self.files.contains_key(&file) {
-            self.files.insert(file, self.module.intern_file(self.annotations.string(file)?));
+            self.files.insert(file, self.module.intern_file(self.annotations.string(name)?));
         }
         Ok(())
     }
@@ -177,6 +195,13 @@ impl<'a> Unit<'a> {
                 Ok(_) => return Err(invalid!("%{image} is not an image type")),
                 Err(fault) => Kind::Unusable(fault),
             },
+            (Op::TypeFloat, _) => Kind::Unusable(unsupported!("`bfloat16` or an 8-bit float")),
+            (Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV, _) => {
+                Kind::Unusable(unsupported!("a cooperative matrix"))
+            }
+            (Op::TypeAccelerationStructureKHR | Op::TypeRayQueryKHR, _) => {
+                Kind::Unusable(unsupported!("ray tracing"))
+            }
             (op, _) => Kind::Unusable(unsupported!("this Op{op:?}")),
         };
         self.types.add(id, kind);

@@ -154,7 +154,14 @@ fn read_spirv(source: &Source, module: &[u8]) -> Result<Translated, Error> {
         options.assume_automatic_bindings();
     }
     let read = trefoil_spirv::read_with_interfaces(module, &options);
-    let (module, interfaces) = read.map_err(|error| source.refused(error))?;
+    let (module, interfaces) = read.map_err(|error| match &error {
+        // The author of GLSL never sees the module, so its line is all of the place that helps.
+        trefoil_spirv::Error::Unsupported { place, cause } if source.format == Format::Glsl => {
+            let line = place.split_once(":0: function `").map(|(line, _)| line);
+            Error::Build(format!("{}: error: {cause}", line.unwrap_or(source.name)))
+        }
+        _ => source.refused(error),
+    })?;
     Ok(Translated { interfaces, ..module.into() })
 }
 

@@ -87,6 +87,15 @@ impl Graph<'_, '_, '_, '_> {
         Ok(())
     }
 
+    fn debug_line(&self, inst: &Instruction) -> Option<Loc> {
+        const DEBUG_LINE: u32 = 103;
+        let unit = self.body.unit;
+        let &[source, line, _, column, ..] = unit.as_debug(inst, DEBUG_LINE)? else { return None };
+        let (line, column) = (unit.known_bits(line)?, unit.known_bits(column)?);
+        let file = *unit.files.get(&source)?;
+        Some(Loc { file, line: line.try_into().ok()?, column: column.try_into().unwrap_or(0) })
+    }
+
     fn block(&mut self, label: Id) -> Result<(), Error> {
         self.body.b.switch_to(self.blocks[&label]);
         for inst in self.code[&label] {
@@ -116,6 +125,10 @@ impl Graph<'_, '_, '_, '_> {
             // Code with no line of its own keeps the previous one.
             Op::Phi | Op::NoLine => return Ok(false),
             Op::Line => return self.set_line(inst).map(|()| false),
+            _ if let Some(loc) = self.debug_line(inst) => {
+                self.body.b.set_loc(loc);
+                return Ok(false);
+            }
             _ => return self.body.instruction(inst).map(|()| false),
         };
         self.body.b.terminate(terminator);

@@ -56,11 +56,15 @@ impl Body<'_, '_, '_> {
             ),
             None => self.place(base)?,
         };
+        let mut is_volatile = self.unit.shader.is_some() && self.is_volatile(base);
         for (position, &index) in indices.iter().enumerate() {
             let info = types.get(ty)?;
             place = match info.kind {
                 Kind::Struct(_) => {
-                    let member = types.member(ty, self.unit.required_bits(index)?)?;
+                    let index = self.unit.required_bits(index)?;
+                    let member = types.member(ty, index)?;
+                    is_volatile |=
+                        self.unit.annotations.member_has(ty, index as u32, Decoration::Volatile);
                     ty = member.ty;
                     b.deref_struct(place, member.offset)
                 }
@@ -70,11 +74,8 @@ impl Body<'_, '_, '_> {
                 }
                 Kind::Number(vector) if vector.ty.is_vector() && position + 1 == indices.len() => {
                     let stride = info.stride.max(stored_type(vector.ty).element().bytes());
-                    return Ok(b.address_from_deref(b.deref_array(
-                        place,
-                        self.index(index)?,
-                        stride,
-                    )));
+                    ty = types.pointee(inst.result_type)?;
+                    b.deref_array(place, self.index(index)?, stride)
                 }
                 _ => return Err(invalid!("the type %{ty} cannot be indexed")),
             };
@@ -84,7 +85,13 @@ impl Body<'_, '_, '_> {
             }
         }
         self.note_pointee(inst.result, ty);
+        self.volatile.borrow_mut().extend(is_volatile.then_some(inst.result));
         Ok(b.address_from_deref(place))
+    }
+
+    fn is_volatile(&self, pointer: Id) -> bool {
+        self.volatile.borrow().contains(&pointer)
+            || self.unit.annotations.has(pointer, Decoration::Volatile)
     }
 
     /// Shaders index with narrow unsigned types, and expect them to count as such.
@@ -167,8 +174,7 @@ impl Body<'_, '_, '_> {
         let stated =
             if mask.contains(MemoryAccess::ALIGNED) { words.split_off_first() } else { None };
         let access = Access::aligned(stated.copied().unwrap_or(natural));
-        let volatile = mask.contains(MemoryAccess::VOLATILE)
-            || self.unit.annotations.has(pointer, Decoration::Volatile);
+        let volatile = mask.contains(MemoryAccess::VOLATILE) || self.is_volatile(pointer);
         (if volatile { access.with(AccessFlags::VOLATILE) } else { access }, words)
     }
 }

@@ -11,7 +11,7 @@ mod sub_groups;
 
 use std::cell::RefCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 use trefoil_nir::{Access, Builder, Builtin, OpenClFunction, Type, Value, Values};
 
@@ -32,14 +32,16 @@ pub(crate) struct Body<'u, 'f, 'a> {
     values: FxHashMap<Id, (Id, Values)>,
     /// The types that pointers really point to, where a shader's layout is not in their own.
     pointees: RefCell<FxHashMap<Id, Id>>,
+    /// The pointers into a block or member that is `volatile`.
+    volatile: RefCell<FxHashSet<Id>>,
     /// The base, offset and size that each pointer to a texel stands for.
     pub texels: FxHashMap<Id, Value>,
 }
 
 impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
     pub fn new(unit: &'u Unit<'a>, b: &'u Builder<'f>) -> Self {
-        let (values, pointees, texels) = Default::default();
-        Self { unit, b, values, pointees, texels }
+        let (values, pointees, volatile, texels) = Default::default();
+        Self { unit, b, values, pointees, volatile, texels }
     }
 
     /// Gives a variable of the module its address in this function.

@@ -6,6 +6,7 @@ use trefoil_nir::{Access, Builtin, SystemValue, Type, Value};
 use crate::binary::Id;
 use crate::error::{Result, invalid, unsupported};
 use crate::function::{Body, sub_group_input};
+use crate::types::stored_type;
 
 impl Body<'_, '_, '_> {
     /// A pointer to a private copy of a built-in variable. The copy serves any access chain or
@@ -49,7 +50,7 @@ impl Body<'_, '_, '_> {
             return Err(invalid!("the built-in variable {which:?} has the wrong type"));
         }
         let copy = b.deref_var(b.add_variable(format!("{which:?}"), size, align));
-        b.store_deref(copy, b.u2u(declared.bits(), value), Access::aligned(align));
+        b.store_deref(copy, b.u2u(stored_type(declared).bits(), value), Access::aligned(align));
         Ok(b.address_from_deref(copy))
     }
 }

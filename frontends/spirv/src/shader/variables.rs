@@ -21,7 +21,7 @@ impl Unit<'_> {
         let ty = self.types.pointee(inst.result_type)?;
         let initializer = inst.operands.get(1).copied();
         match class {
-            _ if self.dialect()?.usage.tables.contains_key(&id) => return self.add_table(inst),
+            _ if self.dialect()?.usage.tables.contains_key(&id) => return Ok(()),
             StorageClass::Workgroup => return self.add_shared(inst, ty),
             StorageClass::Input if self.built_in(id).is_some_and(is_provided) => {
                 self.inputs.insert(id, inst.result_type);
@@ -77,8 +77,8 @@ impl Unit<'_> {
         if is_storage { Space::Global } else { Space::Constant }
     }
 
-    /// Declares what code needs in the module: its constant tables and its formats.
-    pub fn declare_from_code(&mut self, inst: &Instruction) -> Result<()> {
+    /// Declares what needs every constant to be known: the constant tables, and formats.
+    pub fn declare_late(&mut self, inst: &Instruction) -> Result<()> {
         if inst.op == Op::Variable && self.dialect()?.usage.tables.contains_key(&inst.result) {
             return self.add_table(inst);
         }
