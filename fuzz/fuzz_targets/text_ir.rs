@@ -2,4 +2,6 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = trefoil_fuzz::text_ir(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    trefoil_fuzz::text_ir(bytes);
+});
