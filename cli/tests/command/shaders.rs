@@ -88,6 +88,8 @@ fn an_error_has_its_file_line_and_caret() {
 fn an_opengl_shader_is_not_blamed_for_its_flavour() {
     let text = "#version 330\nuniform float x;\nout vec4 c;\nvoid main() { c = vec4(x, y); }";
     refused("s.frag", text, "error: s.frag:4:27: error: `y`: undeclared");
+    let text = "#version 330\nuniform sampler2D sampler;\nvoid main() { y; }";
+    refused("s.frag", text, "error: s.frag:3:15: error: `y`: undeclared");
 }
 
 #[test]

@@ -14,8 +14,20 @@ const LONGEST_QUOTE: usize = 400;
 
 /// Whether a log is that of a shader in the other flavour.
 pub fn blames_flavour(log: &str) -> bool {
-    let names = ["'gl_VertexID'", "'gl_InstanceID'", "'gl_VertexIndex'", "'gl_InstanceIndex'"];
-    log.contains("when using GLSL for Vulkan") || names.iter().any(|name| log.contains(name))
+    let names = [
+        "'gl_VertexID'",
+        "'gl_InstanceID'",
+        "'gl_VertexIndex'",
+        "'gl_InstanceIndex'",
+        "'gl_FragColor'",
+    ];
+    let rules = ["when using GLSL for Vulkan", "when generating SPIR-V"];
+    rules.iter().chain(&names).any(|words| log.contains(words))
+}
+
+/// The line of a log's first error.
+pub fn first_line(log: &str) -> Option<usize> {
+    log.lines().find_map(|entry| Some(split_place(entry.strip_prefix("ERROR: ")?)?.1))
 }
 
 pub fn render(log: &str, source: &Source, options: &Options) -> String {

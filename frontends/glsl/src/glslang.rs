@@ -14,8 +14,8 @@ use glslang_sys as sys;
 use crate::includes::Includes;
 use crate::options::Options;
 use crate::stage::Stage;
-use crate::text::{Prepared, quotable, with_standard_layouts};
-use crate::{Error, Source};
+use crate::text::{Prepared, quotable};
+use crate::{Error, Source, legacy};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flavour {
@@ -109,7 +109,8 @@ impl Job<'_> {
             );
             succeeded(sys::glslang_shader_preprocess(shader, input))?;
             let code = rust_string(sys::glslang_shader_get_preprocessed_code(shader));
-            let code = c_string(&with_standard_layouts(&code));
+            let is_old = self.flavour == Flavour::OpenGl;
+            let code = c_string(&if is_old { legacy::modernize(&code) } else { code });
             sys::glslang_shader_set_preprocessed_code(shader, code.as_ptr());
             succeeded(sys::glslang_shader_parse(shader, input))?;
             sys::glslang_program_add_shader(program, shader);

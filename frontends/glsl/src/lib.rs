@@ -13,12 +13,14 @@
 mod diagnostics;
 mod glslang;
 mod includes;
+mod legacy;
 mod options;
 mod stage;
 mod text;
 
 use std::path::PathBuf;
 
+use crate::diagnostics::{blames_flavour, first_line};
 use crate::glslang::{Flavour, Job};
 use crate::options::Options;
 use crate::text::Prepared;
@@ -79,13 +81,18 @@ pub fn compile(source: &Source) -> Result<Compiled, Error> {
     if outcome.spirv.is_empty() {
         let mut second = attempt(Flavour::OpenGl)?;
         second.dependencies.extend(outcome.dependencies.iter().cloned());
-        match [&outcome, &second].map(|it| diagnostics::blames_flavour(&it.log)) {
+        match [&outcome, &second].map(|it| blames_flavour(&it.log)) {
             _ if !second.spirv.is_empty() => outcome = second,
             [true, false] => outcome = second,
             [true, true] => outcome.log += &second.log,
+            // Vulkan reserves words that OpenGL's shaders may use, such as `sampler`.
+            [false, false] if first_line(&second.log) > first_line(&outcome.log) => {
+                outcome = second
+            }
             _ => {}
         }
     }
+    legacy::restore_names(&mut outcome.spirv);
     let messages = render(&outcome.log);
     if outcome.spirv.is_empty() || (options.warnings_are_errors && !messages.is_empty()) {
         return Err(Error::Refused(messages.trim_end().to_owned()));

@@ -92,24 +92,3 @@ fn accepted_version(directive: &str, stage: Stage) -> Result<String, String> {
     };
     Ok(format!("#version {number}{profile}\n"))
 }
-
-/// SPIR-V lacks OpenGL's `shared` and `packed` layouts, which leave the choice to the driver.
-/// `code` has been preprocessed. The three words have one length, so columns stay as they are.
-pub fn with_standard_layouts(code: &str) -> String {
-    let mut pieces = code.split("layout");
-    let mut result = pieces.next().unwrap_or_default().to_owned();
-    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
-    for piece in pieces {
-        let is_qualifier = piece.trim_start().starts_with('(') && !result.ends_with(is_in_word);
-        let (list, rest) = piece.split_at(piece.find(')').filter(|_| is_qualifier).unwrap_or(0));
-        result += "layout";
-        for item in list.split_inclusive(['(', ',']) {
-            match item.trim_end_matches(',').trim() {
-                word @ ("shared" | "packed") => result += &item.replace(word, "std140"),
-                _ => result += item,
-            }
-        }
-        result += rest;
-    }
-    result
-}

@@ -10,7 +10,7 @@ fn sample(name: &str) -> Vec<u8> {
 }
 
 fn all_samples() -> impl Iterator<Item = Vec<u8>> {
-    PARTICLES.into_iter().chain(["specialized", "operations"]).map(sample)
+    PARTICLES.into_iter().chain(["specialized", "operations", "shade"]).map(sample)
 }
 
 fn load(bytes: &[u8]) -> Result<Module, Error> {
@@ -68,6 +68,13 @@ fn debug_information_gives_lines_and_source_types() {
     assert_eq!(args[1].element.unwrap().kind, NumberKind::Uint);
     let rounded = conversions(&module).into_iter().find(|found| found.0.rounding == Rounding::Up);
     assert!(rounded.unwrap().1.unwrap().ends_with("particles.cl:26:9"));
+}
+
+#[test]
+fn a_shader_has_the_lines_of_its_extended_debug_information() {
+    let text = load(&sample("shade")).unwrap().to_string();
+    let atomic = text.lines().find(|line| line.contains("atomic_deref")).unwrap();
+    assert!(text.contains("file shade.frag") && atomic.contains("!12:"), "{text}");
 }
 
 #[test]

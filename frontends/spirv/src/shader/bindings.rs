@@ -38,6 +38,14 @@ pub struct Leaf {
     /// Where it lies in what the entry point holds, in bytes.
     pub offset: u32,
     pub is_optional: bool,
+    /// The element or member of the variable that it is in, unless it is the whole.
+    pub within: Option<u32>,
+}
+
+impl Leaf {
+    pub fn new(name: String, ty: Id, offset: u32) -> Self {
+        Self { name, ty, offset, is_optional: false, within: None }
+    }
 }
 
 impl<'u, 'f, 'a> Binder<'u, 'f, 'a> {
@@ -122,8 +130,7 @@ impl<'u, 'f, 'a> Binder<'u, 'f, 'a> {
     fn bind_resource(&mut self, variable: &Variable) -> Result<Option<Value>> {
         let (b, types) = (self.b, &self.unit.types);
         let held = types.pointee(self.unit.variable_type(variable.id))?;
-        let whole =
-            Leaf { name: self.name(variable), ty: variable.ty, offset: 0, is_optional: false };
+        let whole = Leaf::new(self.name(variable), variable.ty, 0);
         let mut leaves = Vec::new();
         self.split(variable.class, whole, held, &mut leaves)?;
 
@@ -167,7 +174,13 @@ impl<'u, 'f, 'a> Binder<'u, 'f, 'a> {
         let mut descend = |index: u32, name: String, ty, is_unsized| {
             let member = types.member(held, index.into())?;
             let offset = whole.offset.saturating_add(member.offset);
-            let part = Leaf { name, ty, offset, is_optional: whole.is_optional || is_unsized };
+            let part = Leaf {
+                name,
+                ty,
+                offset,
+                is_optional: whole.is_optional || is_unsized,
+                within: whole.within.or(Some(index)),
+            };
             self.split(class, part, member.ty, leaves)
         };
         match types.get(whole.ty)?.kind {
@@ -241,7 +254,8 @@ impl<'u, 'f, 'a> Binder<'u, 'f, 'a> {
     }
 
     pub fn binding(&self, variable: &Variable, leaf: &Leaf, kind: BindingKind) -> Result<Binding> {
-        let (unit, is_used) = (self.unit, self.is_used(variable));
+        let is_reached = leaf.within.is_none_or(|index| self.uses_member(variable, index.into()));
+        let (unit, is_used) = (self.unit, self.is_used(variable) && is_reached);
         let number = |what| unit.annotations.operand(variable.id, what);
         let mut ty = unit.reflect(leaf.ty)?;
         if let DataType::Struct { members, .. } = &mut ty
@@ -253,7 +267,7 @@ impl<'u, 'f, 'a> Binder<'u, 'f, 'a> {
                 .for_each(|(index, it)| it.is_used = self.uses_member(variable, index));
         }
         let is_assigned = |&binding: &u32| {
-            (binding != 0 || is_used || !unit.options.has_automatic_bindings)
+            (binding != 0 || self.is_used(variable) || !unit.options.has_automatic_bindings)
                 && !matches!(kind, BindingKind::Uniform | BindingKind::AtomicCounter)
         };
         let set = number(Decoration::DescriptorSet).unwrap_or(0);

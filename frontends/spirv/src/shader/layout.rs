@@ -48,7 +48,8 @@ impl Unit<'_> {
     ) -> Result<()> {
         let ty = self.types.number(self.constant(length)?.ty)?;
         match ty.sign_extend(self.required_bits(length)?) {
-            length @ ..=0 if ty.bits() >= 32 => Err(invalid!("an array has {length} elements")),
+            // A constant's default often leaves no elements in an array that the shader then avoids.
+            length @ ..0 if ty.bits() >= 32 => Err(invalid!("an array has {length} elements")),
             length => self.types.add_array(id, element, length as u64 & ty.mask(), stride),
         }
     }

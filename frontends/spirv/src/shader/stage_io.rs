@@ -80,8 +80,7 @@ impl Binder<'_, '_, '_> {
         if self.unit.built_in(variable.id) == Some(BuiltIn::HelperInvocation) {
             return Ok(Some(at.state.address));
         }
-        let leaf =
-            Leaf { name: self.name(variable), ty: variable.ty, offset: 0, is_optional: false };
+        let leaf = Leaf::new(self.name(variable), variable.ty, 0);
         let Some(array) = self.add_array(variable, &leaf, BindingKind::Input)? else {
             return Ok(None);
         };
@@ -140,16 +139,15 @@ impl Binder<'_, '_, '_> {
         let built_in = |index| {
             annotations.member_operand(ty, index, Decoration::BuiltIn).and_then(BuiltIn::from_u32)
         };
-        let leaf = |name, ty, offset| Leaf { name, ty, offset, is_optional: false };
         Ok(match &self.unit.types.get(ty)?.kind {
             Kind::Struct(members) if built_in(0).is_some() => (0..)
                 .zip(members)
                 .filter(|&(index, _)| self.uses_member(variable, index.into()))
                 .filter_map(|(index, it)| {
-                    Some(leaf(format!("gl_{:?}", built_in(index)?), it.ty, it.offset))
+                    Some(Leaf::new(format!("gl_{:?}", built_in(index)?), it.ty, it.offset))
                 })
                 .collect(),
-            _ => vec![leaf(self.name(variable), ty, 0)],
+            _ => vec![Leaf::new(self.name(variable), ty, 0)],
         })
     }
 
