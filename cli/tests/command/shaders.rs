@@ -216,3 +216,10 @@ fn a_volatile_member_is_read_each_time() {
         void main() { while (ready.x == 0) {} }";
     assert!(Folder::with(&[("s.comp", text)]).succeeds("compile s.comp").contains("volatile"));
 }
+
+#[test]
+fn a_report_points_at_the_statement_in_an_included_file() {
+    let main = "#version 450\nbuffer B { int x[]; };\n#include \"f.glsl\"\nvoid main() { f(); }";
+    let folder = Folder::with(&[("s.comp", main), ("f.glsl", "void f() {\n    x[1] = 2;\n}")]);
+    folder.fails("run s.comp --global 1 --arg x=0", 1, "trefoil: oob-write: f.glsl:2:5:");
+}

@@ -39,7 +39,32 @@ impl Sources {
             }
         }
         let original = (!listed.is_empty()).then(|| Arc::clone(&unit.module));
-        Self { texts: unit.texts.clone(), listed, original, listing: OnceLock::new() }
+        let sources =
+            Self { texts: unit.texts.clone(), listed, original, listing: OnceLock::new() };
+        if !unit.interfaces.is_empty() {
+            sources.add_columns(module);
+        }
+        sources
+    }
+
+    /// glslang gives only lines, so such a location gets the column at which its line starts.
+    fn add_columns(&self, module: &mut Module) {
+        let starts = |text: Arc<str>| -> Vec<_> {
+            text.lines().map(|line| line.len() - line.trim_start().len() + 1).collect()
+        };
+        let files = module.files.iter().filter(|_| self.listed.len() < module.functions.len());
+        let starts: Vec<_> = files.map(|file| self.text(file).map(starts)).collect();
+        let start = |loc: &Loc| {
+            let lines = starts.get(usize::from(loc.file))?.as_ref()?;
+            u16::try_from(*lines.get(loc.line.checked_sub(1)? as usize)?).ok()
+        };
+        for func in module.functions.values_mut() {
+            func.edit_locs(|loc| {
+                if loc.column == 0 {
+                    loc.column = start(loc).unwrap_or(0);
+                }
+            });
+        }
     }
 
     /// The text of a file: as it was compiled, or for an included one as it is now.
@@ -69,10 +94,6 @@ impl Sources {
             Some(line.trim_start_matches('\u{feff}').to_owned())
         };
         place.source = self.text(&place.file).and_then(line);
-        // glslang gives only lines.
-        if let (0, Some(text)) = (place.column, &place.source) {
-            place.column = (text.len() - text.trim_start().len() + 1).try_into().unwrap_or(0);
-        }
         place.function =
             self.function(&place.file).map(|(id, module)| module.functions[id].name.to_string());
     }
