@@ -174,3 +174,9 @@ def test_held_programs_take_little_memory_and_give_it_back() -> None:
     assert done.returncode == 0, done.stderr
     built, released = map(float, done.stdout.split()[2::2])
     assert built <= 30 and released <= built / 3
+
+
+def test_a_module_of_shaders_is_refused(context: cl.Context) -> None:
+    module = (Path(__file__).parents[3] / "spirv-samples/shade.spv").read_bytes()
+    with pytest.raises(cl.Error, match="holds shaders, not OpenCL kernels"):
+        cl.Program(context, module).build()
