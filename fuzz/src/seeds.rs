@@ -14,7 +14,8 @@ pub fn of(target: &str) -> Vec<Vec<u8>> {
     let mut seeds: Vec<_> = match target {
         "spirv" => {
             let written = units().filter_map(|unit| unit.to_spirv(&Target::default()).ok());
-            files("spirv-samples", "spv").into_iter().chain(written).collect()
+            let compiled = ["spirv-samples", "spirv-samples/shaders"].map(|at| files(at, "spv"));
+            compiled.concat().into_iter().chain(written).collect()
         }
         "text_ir" => {
             let printed = units().map(|unit| unit.module().to_string().into_bytes());
