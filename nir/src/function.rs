@@ -36,6 +36,7 @@ pub struct Variable {
 /// What the source asks of the inliner.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
 pub enum Inlining {
     /// The inliner decides.
     #[default]

@@ -145,6 +145,7 @@ bitflags! {
 
 /// Where a kernel's variables lie in local and private memory.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct MemoryLayout {
     /// The variables, in no particular order.
     pub objects: Vec<Object>,

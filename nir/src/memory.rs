@@ -172,6 +172,7 @@ impl MemoryOrder {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum AtomicOp {
     Load,
     Store,

@@ -39,6 +39,7 @@ impl Loc {
 /// How a function or variable meets those of other modules.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
 pub enum Linkage {
     /// Defined here, and not visible elsewhere.
     #[default]

@@ -8,6 +8,7 @@ use crate::{Builder, Function, Value};
 
 /// What becomes of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Rewrite {
     /// It stays, after anything that was built.
     Keep,

@@ -19,6 +19,9 @@ pub fn execute() -> Result<ExitCode> {
         findings.push(("simulator", try_engine(Engine::Sim)));
         findings.push(("JIT", try_engine(Engine::Jit)));
     }
+    if cfg!(feature = "glsl") {
+        findings.push(("GLSL", try_glsl()));
+    }
     findings.push(("driver", find_driver().map(|path| path.display().to_string())));
     findings.push(("ICD loader", loader()));
 
@@ -60,6 +63,11 @@ fn try_engine(engine: Engine) -> Result<String> {
     queue.submit(launch, &[]).wait()?;
     ensure!(queue.read(&buffer)? == [0, 1, 4, 9], "a kernel gave a wrong result");
     Ok("compiled and ran a kernel".to_owned())
+}
+
+fn try_glsl() -> Result<String> {
+    Unit::compile(&Source::new("doctor.comp", Format::Glsl, b"void main() {}"))?;
+    Ok("compiled a shader".to_owned())
 }
 
 /// Where the dynamic linker would find the library that OpenCL programs link to.

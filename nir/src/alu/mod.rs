@@ -19,6 +19,7 @@ pub type LaneFn = fn(Lanes<'_>, [Lanes<'_>; 3]);
 
 /// How an operand or result is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Class {
     /// An integer, or just bits, of the operation's size.
     Int,

@@ -66,11 +66,6 @@ impl Cfg {
         self.position[block]
     }
 
-    /// Whether a path leads from the entry to `block`.
-    pub fn is_reachable(&self, block: Block) -> bool {
-        self.position[block] != u32::MAX
-    }
-
     /// The blocks with an edge to `block`, each once, in reverse postorder.
     pub fn predecessors(&self, block: Block) -> &[Block] {
         &self.predecessors[block]

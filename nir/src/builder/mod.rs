@@ -13,6 +13,7 @@ use crate::{
 
 /// An operand of an ALU operation: a value, or a number that takes the operation's type.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Operand {
     /// A value. A scalar among vectors is repeated.
     Value(Value),
@@ -218,11 +219,6 @@ impl<'f> Builder<'f> {
     /// A float as a signed integer, rounding towards zero.
     pub fn f2i(&self, bits: u32, value: Value) -> Value {
         self.convert(Conversion::new(NumberKind::Float, NumberKind::Int), bits, value)
-    }
-
-    /// A float as an unsigned integer, rounding towards zero.
-    pub fn f2u(&self, bits: u32, value: Value) -> Value {
-        self.convert(Conversion::new(NumberKind::Float, NumberKind::Uint), bits, value)
     }
 
     /// An id or size of the launch.

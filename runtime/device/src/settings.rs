@@ -42,6 +42,7 @@ pub enum Cpu {
 /// What the OpenCL driver says that the device is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum DeviceType {
     /// `CL_DEVICE_TYPE_GPU`, which most programs ask for.
     #[default]

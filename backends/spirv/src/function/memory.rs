@@ -123,8 +123,8 @@ impl Body<'_, '_> {
         }
         operands.extend(self.all_as(data, |_| form)?);
         match op {
-            AtomicOp::Store => self.emit_statement(atomic_opcode(op), ids(operands)),
-            _ => self.emit(atomic_opcode(op), form, operands),
+            AtomicOp::Store => self.emit_statement(atomic_opcode(op)?, ids(operands)),
+            _ => self.emit(atomic_opcode(op)?, form, operands),
         }
     }
 
@@ -174,8 +174,8 @@ fn with_access(operands: &[Word], access: Access) -> Vec<Operand> {
     [ids(operands.to_vec()), vec![mask.into(), access.align().into()]].concat()
 }
 
-fn atomic_opcode(op: AtomicOp) -> Spv {
-    match op {
+fn atomic_opcode(op: AtomicOp) -> Result<Spv> {
+    Ok(match op {
         AtomicOp::Load => Spv::AtomicLoad,
         AtomicOp::Store => Spv::AtomicStore,
         AtomicOp::Exchange => Spv::AtomicExchange,
@@ -191,5 +191,6 @@ fn atomic_opcode(op: AtomicOp) -> Spv {
         AtomicOp::FAdd => Spv::AtomicFAddEXT,
         AtomicOp::FMin => Spv::AtomicFMinEXT,
         AtomicOp::FMax => Spv::AtomicFMaxEXT,
-    }
+        _ => return Err(Cause(format!("the atomic operation {op:?} cannot be written"))),
+    })
 }

@@ -90,7 +90,7 @@ impl Body<'_, '_> {
         let signature = self.w.builder.type_function(result, types.clone());
         let control = match func.inlining {
             Inlining::Never => FunctionControl::DONT_INLINE,
-            Inlining::Auto => FunctionControl::NONE,
+            _ => FunctionControl::NONE,
         };
         self.w.builder.begin_function(result, Some(id), control, signature)?;
         self.w.name(id, kernel.map_or(&func.name, |kernel| &kernel.name));

@@ -36,8 +36,8 @@ pub fn complain(error: &trefoil::Error) {
 
 fn type_of(device: &Device) -> cl_device_type {
     match device.settings().device_type {
-        DeviceType::Gpu => cl::CL_DEVICE_TYPE_GPU,
         DeviceType::Cpu => cl::CL_DEVICE_TYPE_CPU,
+        _ => cl::CL_DEVICE_TYPE_GPU,
     }
 }
 
