@@ -20,3 +20,12 @@ fn a_kernel_depends_on_its_seed_alone() {
     assert!(kernel.contains("kernel void k7("));
     assert!(generator(&["--print", "5..9"]).contains(kernel));
 }
+
+/// In these, a vector lives through a ladder, and passes are called for work-groups of one.
+#[test]
+fn kernels_that_were_once_miscompiled_agree_when_split() {
+    let medium = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/targets/medium.toml");
+    for seed in ["297", "373", "413"] {
+        assert_eq!(generator(&[seed, "--target", medium]), "1 kernels, 0 failures\n", "{seed}");
+    }
+}

@@ -47,7 +47,13 @@ impl Step {
     pub fn receive(params: &[Val]) -> (Self, Mask, &[Val]) {
         let (&[_, first_item, x, y, z, private, lanes], rest) =
             params.split_first_chunk().expect("it was declared with them");
-        (Self { first_item, first_id: [x, y, z], private }, Mask::of(lanes), rest)
+        // A lone lane is active, or there would be no call. Its bit must not be read: LLVM passes
+        // that on the stack with others beside it, and does not clear them.
+        let mask = match Mask::of(lanes) {
+            lone if lone.width() == 1 => Mask { lanes: lanes.ty().int(1), is_full: true },
+            mask => mask,
+        };
+        (Self { first_item, first_id: [x, y, z], private }, mask, rest)
     }
 }
 
