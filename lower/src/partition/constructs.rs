@@ -47,7 +47,8 @@ impl<'a> Finder<'a> {
     pub fn new(counted: &'a Counted<'a>, flow: &'a ControlFlow, limits: &'a PassLimits) -> Self {
         let func = counted.func;
         let (mut costs, mut last_user) = (SecondaryMap::new(), ScalarMap::new(func));
-        for (block, data) in &func.blocks {
+        // The entry is inside no construct, and comes after none.
+        for (block, data) in func.blocks.iter().skip(1) {
             let mut cost = Cost::default();
             data.insts.iter().for_each(|&inst| cost += counted.cost(inst));
             let waits = data.insts.iter().any(|&inst| func.op(inst).is_group_barrier());

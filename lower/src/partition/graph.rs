@@ -67,6 +67,24 @@ impl Graph {
         }
         builder.graph
     }
+
+    /// Renumbers the nodes of each stretch by rank. No node may rank before one that it waits for.
+    pub fn sort_by_rank(&mut self, ranks: &[usize]) {
+        let mut order: Vec<NodeId> = (0..self.nodes.len()).collect();
+        for stretch in self.runs.iter().flat_map(|run| &run.stretches) {
+            order[stretch.nodes.clone()].sort_by_cached_key(|&id| ranks[id]);
+        }
+        let mut renamed = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(new, &old)| renamed[old] = new);
+        self.dependences.iter_mut().flatten().for_each(|(other, _)| *other = renamed[*other]);
+        self.nodes = in_order(std::mem::take(&mut self.nodes), &order);
+        self.dependences = in_order(std::mem::take(&mut self.dependences), &order);
+    }
+}
+
+fn in_order<T>(items: Vec<T>, order: &[usize]) -> Vec<T> {
+    let mut items: Vec<_> = items.into_iter().map(Some).collect();
+    order.iter().map(|&index| items[index].take().expect("each comes once")).collect()
 }
 
 struct GraphBuilder<'a> {

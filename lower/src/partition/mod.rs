@@ -23,7 +23,7 @@ use crate::Error;
 use crate::link::keep_reachable_functions;
 use crate::opt::inline_all;
 use crate::resources::counted::Counted;
-use crate::resources::{Excess, Usage, measure, validate_passes};
+use crate::resources::{Excess, Usage, fits, measure, validate_passes};
 use dot::Drawing;
 use graph::Graph;
 
@@ -109,8 +109,8 @@ fn partition_kernel(
 ) -> Result<Partition, Error> {
     let kernel = module.kernels[index].name.clone();
     let whole = prepare::whole_kernel(&module.functions[module.kernels[index].function])?;
-    let summary = PassSummary::of(&whole);
-    if summary.usage.excess(limits).is_none() {
+    if fits(&whole, limits) {
+        let summary = PassSummary::of(&whole);
         let drawing = Drawing::of_one_pass(whole.clone());
         module.kernels[index].function = module.functions.push(whole);
         module.kernels[index].is_multipass = false;
@@ -146,7 +146,10 @@ fn split(
 ) -> Result<Partition, Misfit> {
     prepare::shape_control_flow(&mut func, limits);
     let (counted, flow) = (Counted::new(&func), ControlFlow::new(&func));
-    let graph = Graph::new(&counted, &flow, limits);
+    let mut graph = Graph::new(&counted, &flow, limits);
+    if order == Order::Priority {
+        graph.sort_by_rank(&priority::depth_first_ranks(&func, &graph));
+    }
     let schedule = schedule::schedule(&counted, &graph, limits, order)?;
     let buffers = buffers::allocate(&func, &graph, &schedule, &flow.loops);
     if buffers.total > Intermediate::MAX_BUFFERS {

@@ -61,6 +61,9 @@ pub fn scalarized(func: Function) -> Function {
 /// - edges from one block to one target pass the same values;
 /// - no phi of a loop's header is given another phi of that header.
 pub fn shape_control_flow(func: &mut Function, limits: &PassLimits) {
+    if func.blocks.len() == 1 {
+        return;
+    }
     separate_repeated_edges(func);
     to_engine_form(func);
     if gather_loop_exits(func, limits) {

@@ -12,7 +12,6 @@ use trefoil_nir::{Function, Intermediate, PassLimits};
 
 use super::graph::{Graph, NodeId};
 use super::node::{Node, Work, components};
-use super::priority::depth_first_ranks;
 use super::scalar_map::ScalarMap;
 use super::{Misfit, Order};
 use crate::resources::counted::{Cost, Counted, words};
@@ -50,17 +49,19 @@ pub struct Schedule {
 pub struct ScalarState {
     /// Where it is saved, from the end of the pass that computes it. A phi always has a place.
     pub home: Option<Intermediate>,
+    /// Kept here since a large function's own tables are not in the processor's cache.
+    words: u8,
     /// Its readers that are still to be placed.
     readers: u32,
     /// Those of them that are counted, and the exclusive or of their ids, which names the last.
     counted_readers: u32,
-    reader_ids: NodeId,
+    reader_ids: u32,
 }
 
 /// Stands for the sequencer among the readers of a scalar.
-const SEQUENCER: NodeId = NodeId::MAX;
+const SEQUENCER: NodeId = u32::MAX as NodeId;
 
-/// What decides among ready nodes, before their ranks.
+/// What decides among ready nodes, before their numbers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Urgency {
     /// It takes no instruction and makes no counted value.
@@ -125,7 +126,7 @@ pub fn schedule(
             while !scheduler.ready.is_empty() {
                 let (mut nodes, mut gathered) = (scheduler.fill_pass(), Vec::new());
                 if nodes.is_empty() {
-                    let id = scheduler.ready.first().expect("a node is ready").2;
+                    let id = scheduler.ready.first().expect("a node is ready").1;
                     gathered = scheduler.gather_operands(id, run, stretch)?;
                     scheduler.set_placed(id, true);
                     nodes.push(id);
@@ -144,11 +145,10 @@ struct Scheduler<'a> {
     graph: &'a Graph,
     limits: &'a PassLimits,
     order: Order,
-    ranks: Vec<usize>,
     dependents: Vec<SmallVec<[NodeId; 2]>>,
     /// How many nodes each still waits for. A placed one waits for itself.
-    awaited: Vec<usize>,
-    ready: BTreeSet<(Urgency, usize, NodeId)>,
+    awaited: Vec<u32>,
+    ready: BTreeSet<(Urgency, NodeId)>,
     /// What each node is listed as in `ready`.
     listed: Vec<Option<Urgency>>,
     /// Of the open pass.
@@ -169,6 +169,7 @@ impl<'a> Scheduler<'a> {
             of_nodes.flat_map(|(id, node)| node.operands.iter().map(move |&it| (id, it)));
         let selectors = graph.runs.iter().filter_map(|run| Some((SEQUENCER, run.selector?)));
         for (id, operand) in of_nodes.chain(selectors) {
+            scalars[operand.scalar].words = words(func, operand.scalar) as u8;
             scalars[operand.scalar].note_reader(id, operand.is_counted, 1);
         }
         let mut result = Schedule { passes: Vec::new(), scalars, buffers: Vec::new(), saved: 0 };
@@ -183,12 +184,8 @@ impl<'a> Scheduler<'a> {
             graph,
             limits,
             order,
-            ranks: match order {
-                Order::Priority => depth_first_ranks(func, graph),
-                Order::Source => (0..count).collect(),
-            },
             dependents,
-            awaited: graph.dependences.iter().map(SmallVec::len).collect(),
+            awaited: graph.dependences.iter().map(|waits| waits.len() as u32).collect(),
             ready: BTreeSet::new(),
             listed: vec![None; count],
             ports: FxHashSet::default(),
@@ -249,7 +246,7 @@ impl<'a> Scheduler<'a> {
         let is_spent = tally.cost.instructions > 0
             && self.limits.instructions == Some(tally.cost.instructions);
         let window = if self.order == Order::Source { 1 } else { WINDOW };
-        self.ready.iter().take(window).enumerate().find_map(|(skipped, &(urgency, _, id))| {
+        self.ready.iter().take(window).enumerate().find_map(|(skipped, &(urgency, id))| {
             let cost = self.graph.nodes[id].cost;
             // A load that is made before its time would only have to be saved.
             let is_early = urgency == Urgency::Usual
@@ -292,18 +289,16 @@ impl<'a> Scheduler<'a> {
     }
 
     fn words_made(&self, node: &Node) -> u32 {
-        let results = node.result_scalars(self.func);
-        let needed = results.filter(|&scalar| self.result.scalars[scalar].counted_readers > 0);
-        needed.map(|scalar| words(self.func, scalar)).sum()
+        let results = node.result_scalars(self.func).map(|scalar| &self.result.scalars[scalar]);
+        results.filter(|state| state.counted_readers > 0).map(|state| u32::from(state.words)).sum()
     }
 
     /// The words of those chosen operands that no other node is still to read.
     fn words_ended(&self, node: &Node, is_chosen: impl Fn(&ScalarState) -> bool) -> u32 {
-        let ended = node.operands.iter().filter(|operand| {
-            let state = &self.result.scalars[operand.scalar];
-            operand.is_counted && state.counted_readers == 1 && is_chosen(state)
-        });
-        ended.map(|operand| words(self.func, operand.scalar)).sum()
+        let own = node.operands.iter().filter(|operand| operand.is_counted);
+        let states = own.map(|operand| &self.result.scalars[operand.scalar]);
+        let ended = states.filter(|state| state.counted_readers == 1 && is_chosen(state));
+        ended.map(|state| u32::from(state.words)).sum()
     }
 
     fn urgency(&self, node: &Node) -> Urgency {
@@ -319,11 +314,11 @@ impl<'a> Scheduler<'a> {
     /// Brings a node's entry in `ready` up to date.
     fn update(&mut self, id: NodeId) {
         let urgency = (self.awaited[id] == 0).then(|| self.urgency(&self.graph.nodes[id]));
-        let entry = |urgency| (urgency, self.ranks[id], id);
-        if let Some(old) = std::mem::replace(&mut self.listed[id], urgency) {
-            self.ready.remove(&entry(old));
+        let old = std::mem::replace(&mut self.listed[id], urgency);
+        if old != urgency {
+            old.inspect(|&old| _ = self.ready.remove(&(old, id)));
+            self.ready.extend(urgency.map(|new| (new, id)));
         }
-        self.ready.extend(urgency.map(entry));
     }
 
     /// Places a node, or takes back the last that was placed.
@@ -344,7 +339,7 @@ impl<'a> Scheduler<'a> {
         self.update(id);
         for index in 0..self.dependents[id].len() {
             let other = self.dependents[id][index];
-            self.awaited[other] = self.awaited[other].wrapping_add_signed(change as isize);
+            self.awaited[other] = self.awaited[other].wrapping_add_signed(change);
             self.update(other);
         }
     }
@@ -372,12 +367,12 @@ impl ScalarState {
         self.readers = self.readers.wrapping_add_signed(change);
         if is_counted {
             self.counted_readers = self.counted_readers.wrapping_add_signed(change);
-            self.reader_ids ^= id;
+            self.reader_ids ^= id as u32;
         }
     }
 
     fn last_reader(&self) -> Option<NodeId> {
-        (self.counted_readers == 1).then_some(self.reader_ids)
+        (self.counted_readers == 1).then_some(self.reader_ids as NodeId)
     }
 }
 

@@ -58,14 +58,31 @@ pub fn vectors(words: u32) -> u32 {
 
 /// What a function without calls takes as one pass.
 pub fn measure(func: &Function) -> Usage {
+    measure_counted(&Counted::new(func))
+}
+
+/// Whether a function without calls is within `limits` as one pass.
+pub fn fits(func: &Function, limits: &PassLimits) -> bool {
     let counted = Counted::new(func);
+    let Cost { instructions, reads, stores: outputs } = total_cost(&counted);
+    // What adds up goes first: finding what is live can take long in a kernel that is far too large.
+    Usage { instructions, reads, outputs, ..Usage::default() }.excess(limits).is_none()
+        && measure_counted(&counted).excess(limits).is_none()
+}
+
+fn total_cost(counted: &Counted<'_>) -> Cost {
     let mut cost = Cost::default();
+    counted.func.blocks.keys().for_each(|block| cost += counted.cost_of_leaving(block));
+    counted.func.insts().for_each(|inst| cost += counted.cost(inst));
+    cost
+}
+
+fn measure_counted(counted: &Counted<'_>) -> Usage {
+    let (func, cost) = (counted.func, total_cost(counted));
     let (mut restored, mut saved) = (FxHashSet::default(), FxHashSet::default());
     let mut arguments = FxHashSet::default();
     for (block, data) in &func.blocks {
-        cost += counted.cost_of_leaving(block);
         for &inst in data.insts.iter().filter(|&&inst| counted.contains(inst)) {
-            cost += counted.cost(inst);
             match func.op(inst) {
                 Op::RestoreIntermediate(at) => _ = restored.insert(at.buffer()),
                 Op::SaveIntermediate(at) => _ = saved.insert(at.buffer()),
@@ -77,7 +94,7 @@ pub fn measure(func: &Function) -> Usage {
         arguments
             .extend(operands.filter(|it| it.is_counted).flat_map(|it| argument(func, it.scalar)));
     }
-    let registers = liveness::peak_live(&counted, |scalar| match func.op(scalar.0) {
+    let registers = liveness::peak_live(counted, |scalar| match func.op(scalar.0) {
         Op::RestoreIntermediate(_) => 0,
         op => u32::from(!is_given(op)) * words(func, scalar),
     });
@@ -144,7 +161,7 @@ fn check_pass(func: &Function, limits: &PassLimits) -> Result<(), String> {
     if func.insts().any(evades_limits) {
         return Err("its own work reads an intermediate of the checks".into());
     }
-    measure(func).excess(limits).map_or(Ok(()), |Excess { resource, needed, limit }| {
+    measure_counted(&counted).excess(limits).map_or(Ok(()), |Excess { resource, needed, limit }| {
         Err(format!("it has {needed} {resource}, but the limit is {limit}"))
     })
 }
