@@ -23,7 +23,7 @@ def shell(line: str, folder: Path) -> str:
     ).stdout
 
 
-PAGES = ["getting-started", "command-line", "glsl", "three-frontends"]
+PAGES = ["getting-started", "command-line", "glsl", "multipass", "three-frontends"]
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{page}.md" for page in PAGES)])
