@@ -101,8 +101,9 @@ def test_other_drivers_work_beside_it_in_any_order(tmp_path: Path) -> None:
     body = """if True:
         import ctypes, sys
         from client import *
+        # With their symbols global, two other drivers can crash each other through their LLVMs.
         for library in sys.argv[1:]:
-            ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
+            ctypes.CDLL(library, ctypes.RTLD_GLOBAL if len(sys.argv) == 3 else ctypes.RTLD_LOCAL)
         usable = [found[:1] for it in cl.get_platforms() if (found := it.get_devices())]
         for devices in usable + usable[::-1]:
             context = cl.Context(devices)
