@@ -87,3 +87,27 @@ pub fn name_and_value(text: &str) -> Result<(String, String)> {
     let (name, value) = text.split_once('=').context("the `=` is missing")?;
     Ok((name.to_owned(), value.to_owned()))
 }
+
+/// Adds `path` if it is a file, and otherwise the `wanted` files under it, in order of name.
+/// Links to folders are not followed, since they may form a cycle.
+pub fn collect(
+    path: &Path,
+    wanted: fn(&Path) -> bool,
+    files: &mut Vec<PathBuf>,
+) -> std::io::Result<()> {
+    if !fs::metadata(path)?.is_dir() {
+        files.push(path.to_owned());
+        return Ok(());
+    }
+    let mut entries = fs::read_dir(path)?.collect::<Result<Vec<_>, _>>()?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries {
+        let path = entry.path();
+        if entry.file_type()?.is_dir() {
+            collect(&path, wanted, files)?;
+        } else if wanted(&path) {
+            files.push(path);
+        }
+    }
+    Ok(())
+}

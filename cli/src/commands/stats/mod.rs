@@ -5,7 +5,6 @@ mod figures;
 mod measure;
 mod summary;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -48,7 +47,8 @@ impl Stats {
         let earlier = self.against.as_deref().map(Statistics::read).transpose()?;
         let mut files = Vec::new();
         for path in self.input.paths() {
-            collect(path, &mut files).with_context(|| format!("cannot read {}", path.display()))?;
+            input::collect(path, is_program, &mut files)
+                .with_context(|| format!("cannot read {}", path.display()))?;
         }
         ensure!(!files.is_empty(), "no kernel or shader was found");
 
@@ -79,21 +79,6 @@ impl Stats {
     }
 }
 
-/// Links to folders are not followed, since they may form a cycle.
-fn collect(path: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
-    if !fs::metadata(path)?.is_dir() {
-        files.push(path.to_owned());
-        return Ok(());
-    }
-    let mut entries = fs::read_dir(path)?.collect::<Result<Vec<_>, _>>()?;
-    entries.sort_by_key(fs::DirEntry::file_name);
-    for entry in entries {
-        let path = entry.path();
-        if entry.file_type()?.is_dir() {
-            collect(&path, files)?;
-        } else if Format::of_file(&path).is_some() && !input::is_only_included(&path) {
-            files.push(path);
-        }
-    }
-    Ok(())
+fn is_program(path: &Path) -> bool {
+    Format::of_file(path).is_some() && !input::is_only_included(path)
 }

@@ -7,7 +7,7 @@ mod header;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{fs, iter, thread};
+use std::{iter, thread};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
@@ -69,7 +69,8 @@ impl Test {
         let matrix = self.matrix()?;
         let mut files = Vec::new();
         for path in &self.paths {
-            collect(path, &mut files).with_context(|| format!("cannot read {}", path.display()))?;
+            input::collect(path, is_test, &mut files)
+                .with_context(|| format!("cannot read {}", path.display()))?;
         }
         ensure!(
             !files.is_empty(),
@@ -120,22 +121,6 @@ impl Test {
         }
         Ok(matrix)
     }
-}
-
-fn collect(path: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
-    if !fs::metadata(path)?.is_dir() {
-        files.push(path.to_owned());
-        return Ok(());
-    }
-    let mut entries = fs::read_dir(path)?.collect::<Result<Vec<_>, _>>()?;
-    entries.sort_by_key(fs::DirEntry::file_name);
-    for entry in entries {
-        let path = entry.path();
-        if entry.file_type()?.is_dir() || is_test(&path) {
-            collect(&path, files)?;
-        }
-    }
-    Ok(())
 }
 
 fn is_test(path: &Path) -> bool {
