@@ -6,11 +6,11 @@ use opencl_sys::{self as cl, cl_context, cl_device_id, cl_int, cl_program, cl_ui
 use trefoil::{Error, Format, Header, Source, Unit, UnitKind};
 
 use super::{IL_NAME, Origin, Program, SOURCE_NAME};
-use crate::context::Context;
+use crate::context::{Context, check_same};
 use crate::device;
 use crate::error::{ClError, ClResult, require};
 use crate::ffi::{Notify, array, created, optional_array, put, status, string};
-use crate::object::Kind;
+use crate::object::{Kind, Ref};
 
 const CREATE_LIBRARY: &str = "-create-library";
 const ENABLE_LINK_OPTIONS: &str = "-enable-link-options";
@@ -167,8 +167,8 @@ pub unsafe extern "C" fn link_program(
     let handle = created(errcode, || {
         let context = Context::get(context)?;
         check_request(device_count, devices, notify, data)?;
-        let inputs = array(inputs, input_count as usize)?.iter().map(|&input| linkable(input));
-        let units = inputs.collect::<ClResult<_>>()?;
+        let inputs = array(inputs, input_count as usize)?.iter();
+        let units = inputs.map(|&input| linkable(input, &context)).collect::<ClResult<_>>()?;
         let options = string(options).unwrap_or_default();
         let kind = link_result_kind(&options)?;
 
@@ -185,8 +185,10 @@ pub unsafe extern "C" fn link_program(
     handle
 }
 
-fn linkable(program: cl_program) -> ClResult<Unit> {
-    let unit = Program::get(program)?.state.lock().unit.clone();
+fn linkable(program: cl_program, context: &Ref<Context>) -> ClResult<Unit> {
+    let program = Program::get(program)?;
+    check_same(&program.context, context)?;
+    let unit = program.state.lock().unit.clone();
     unit.filter(|unit| unit.kind() != UnitKind::Executable).ok_or(ClError::InvalidOperation)
 }
 
