@@ -1,7 +1,7 @@
 //! Why a program cannot be lowered.
 
 use thiserror::Error;
-use trefoil_nir::{Intermediate, Resource, Space, ValidationError};
+use trefoil_nir::{Diagnostic, Intermediate, Resource, Space, ValidationError};
 
 /// Why a program cannot be linked or lowered.
 #[derive(Clone, Debug, Error)]
@@ -20,6 +20,9 @@ pub enum Error {
     /// A kernel needs something that no module defines.
     #[error("{place}: `{name}` is used but never defined")]
     Undefined { place: String, name: String },
+    /// A kernel reaches a function that its frontend could not translate.
+    #[error("{0}")]
+    Unsupported(Box<Diagnostic>),
     /// The functions of a cycle of calls.
     #[error("recursion is not allowed: `{}` calls `{}`", .0.join("` calls `"), .0[0])]
     Recursion(Vec<String>),

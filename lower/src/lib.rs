@@ -25,6 +25,7 @@ mod builtins;
 mod checks;
 mod clone;
 mod collectives;
+mod convergence;
 mod conversions;
 mod copies;
 mod error;

@@ -32,7 +32,7 @@ pub fn link(modules: Vec<Module>) -> Result<Module, Error> {
             pointers.for_each(|pointer| pointer.target = global_id(pointer.target));
         }
         for mut kernel in module.kernels {
-            if linked.kernel(&kernel.name).is_some() {
+            if kernel.constructor_priority.is_none() && linked.kernel(&kernel.name).is_some() {
                 return Err(Error::Redefined(kernel.name.to_string()));
             }
             kernel.function = function_id(kernel.function);
@@ -133,6 +133,9 @@ pub fn keep_what_kernels_need(module: &mut Module) -> Result<bool, Error> {
     module.functions.values_mut().for_each(|func| _ = func.sort_blocks());
     let dropped = keep_reachable_functions(module)?;
     for func in module.functions.values() {
+        if let Some(refusal) = &func.unsupported {
+            return Err(Error::Unsupported(refusal.clone()));
+        }
         for inst in func.insts() {
             let place = || module.describe(func.loc(inst)).unwrap_or(format!("in `{}`", func.name));
             match func.op(inst) {

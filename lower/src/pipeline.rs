@@ -8,8 +8,8 @@ use trefoil_nir::{Function, Module, Target};
 use crate::opt::{self, Facts};
 use crate::partition::{Order, partition};
 use crate::{
-    Error, builtins, checks, collectives, conversions, copies, form, images, kernel_args, link,
-    pointers, shader, split_vectors, sub_groups,
+    Error, builtins, checks, collectives, convergence, conversions, copies, form, images,
+    kernel_args, link, pointers, shader, split_vectors, sub_groups,
 };
 
 bitflags! {
@@ -88,6 +88,8 @@ fn optimize_if_asked(func: &mut Function, cx: &Context<'_>) -> bool {
 }
 
 const LINK: Pass = on_module("link", |module, _| link::keep_what_kernels_need(module));
+const CONVERGENCE: Pass =
+    on_module("convergence", |module, _| Ok(convergence::keep_exits_in_loops(module)));
 const COLLECTIVES: Pass =
     on_module("collectives", |module, _| Ok(collectives::lower_collectives(module)));
 const INLINE: Pass = on_module("inline", |module, options| opt::inline(module, options.optimize));
@@ -105,6 +107,7 @@ const GENERIC_POINTERS: Pass = on_module("generic_pointers", |module, options| {
 
 const PIPELINE: &[Pass] = &[
     LINK,
+    CONVERGENCE,
     on_module("kernel_args", |module, _| Ok(kernel_args::lower_kernel_args(module))),
     on_module("mark_uses", |module, options| {
         Ok(options.checks.contains(Checks::UNINIT) && checks::mark_uses(module))
@@ -163,6 +166,7 @@ const PIPELINE: &[Pass] = &[
 /// Keeps what another driver does better itself: derefs, vectors, and built-ins that only compute.
 const EXPORT: &[Pass] = &[
     LINK,
+    CONVERGENCE,
     on_module("separate_kernels", |module, _| Ok(kernel_args::separate_kernels(module))),
     COLLECTIVES,
     on_functions("memory_builtins", |func, _| builtins::expand_memory_builtins(func)),

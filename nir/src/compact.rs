@@ -66,5 +66,6 @@ impl Function {
         self.blocks = blocks;
         (self.name, self.results, self.registers) = (old.name, old.results, old.registers);
         (self.linkage, self.inlining) = (old.linkage, old.inlining);
+        self.unsupported = old.unsupported;
     }
 }

@@ -7,7 +7,7 @@ use strum::{Display, EnumString};
 
 use crate::footprint::{Footprint, bytes_of};
 use crate::locations::Locations;
-use crate::{AluOp, Block, BlockData, Edge, FuncId, Linkage, Loc, Name, Op, Reg, Type};
+use crate::{AluOp, Block, BlockData, Diagnostic, Edge, FuncId, Linkage, Loc, Name, Op, Reg, Type};
 
 /// An instruction, phi or constant, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -82,6 +82,8 @@ pub struct Function {
     pub linkage: Linkage,
     /// What the source asks of the inliner.
     pub inlining: Inlining,
+    /// Why a frontend could not translate its body. That is an error only if a kernel reaches it.
+    pub unsupported: Option<Box<Diagnostic>>,
     /// The types that it returns.
     pub results: Vec<Type>,
     /// Its private variables.
@@ -109,6 +111,7 @@ impl Function {
             name: name.into(),
             linkage: Linkage::Internal,
             inlining: Inlining::Auto,
+            unsupported: None,
             results: results.to_vec(),
             variables: PrimaryMap::new(),
             registers: PrimaryMap::new(),

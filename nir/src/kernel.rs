@@ -19,6 +19,13 @@ pub struct Kernel {
     pub args: Vec<KernelArg>,
     /// The only work-group size that it may be launched with.
     pub required_group_size: Option<[u32; 3]>,
+    /// The size of its sub-groups, if that is not left to the target.
+    pub required_sub_group_size: Option<u32>,
+    /// The only number of sub-groups that its work-groups may have.
+    pub required_sub_group_count: Option<u32>,
+    /// Makes it a constructor, which takes no arguments and which the host does not see. One
+    /// work-item runs each before the program's first launch, the lowest number first.
+    pub constructor_priority: Option<u32>,
     /// Whether the local size need not divide the global size.
     pub allows_short_groups: bool,
     /// Its attributes as the source wrote them, for the host to query.
@@ -43,6 +50,9 @@ impl Kernel {
             function,
             args,
             required_group_size: None,
+            required_sub_group_size: None,
+            required_sub_group_count: None,
+            constructor_priority: None,
             allows_short_groups: false,
             attributes: Name::default(),
             memory: MemoryLayout::default(),

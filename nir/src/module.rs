@@ -125,9 +125,11 @@ impl Module {
         Some(format!("{file}:{}:{}", loc.line, loc.column))
     }
 
-    /// The kernel of this name.
+    /// The kernel of this name, which is no constructor.
     pub fn kernel(&self, name: &str) -> Option<&Kernel> {
-        self.kernels.iter().find(|kernel| kernel.name == name)
+        let mut visible =
+            self.kernels.iter().filter(|kernel| kernel.constructor_priority.is_none());
+        visible.find(|kernel| kernel.name == name)
     }
 
     /// `roots` and every function that they reach, callees before their callers.

@@ -89,6 +89,11 @@ pub enum Op {
     Barrier(Scope, Fence),
     /// Orders this work-item's accesses.
     Fence(Fence),
+    /// Gives a token for the loop that this block is the header of.
+    LoopHeader,
+    /// `[token]`: the source has this block inside that loop, though it lies on a way out. See
+    /// [`Function::mark_source_loops`](crate::Function::mark_source_loops).
+    InLoop,
     /// Reports that the work-item came to code marked unreachable.
     ReportUnreachable,
     /// `[address]`: prints the call of `printf` that the private variable there records, and gives
@@ -228,6 +233,8 @@ bitflags! {
 
 impl Op {
     /// The facts that passes and analyses go by.
+    // No wildcard, so that a new operation cannot be pure by default.
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub fn effects(self) -> Effects {
         let of_access = |access: Access| {
             let mut effects = Effects::empty();
@@ -266,7 +273,40 @@ impl Op {
                 SystemValue::LocalId(_) | SystemValue::SubGroupId | SystemValue::SubGroupLane,
             )
             | Self::Restore(Slot { uniform: false, .. }) => Effects::VARIES,
-            _ => Effects::empty(),
+            Self::LoopHeader => Effects::CONVERGENT,
+            Self::InLoop => Effects::CONVERGENT | Effects::WRITES,
+            Self::Const
+            | Self::Phi
+            | Self::Undefined(_)
+            | Self::Alu(_)
+            | Self::Convert(_)
+            | Self::Vec
+            | Self::Extract(_)
+            | Self::DerefVar(_)
+            | Self::DerefGlobal(_)
+            | Self::DerefPtrAsArray(_)
+            | Self::DerefArray(_)
+            | Self::DerefStruct(_)
+            | Self::DerefBounded
+            | Self::AddressFromDeref
+            | Self::PackPointer
+            | Self::UnpackPointer(_)
+            | Self::GlobalAddress(_)
+            // No object comes or goes during a launch.
+            | Self::FindObject
+            | Self::LoadArg(_)
+            | Self::ArgPointer(..)
+            | Self::System(
+                SystemValue::LocalSize(_)
+                | SystemValue::EnqueuedLocalSize(_)
+                | SystemValue::GroupId(_)
+                | SystemValue::NumGroups(_)
+                | SystemValue::GlobalSize(_)
+                | SystemValue::GlobalOffset(_)
+                | SystemValue::WorkDim
+                | SystemValue::SubGroupSize,
+            )
+            | Self::Restore(Slot { uniform: true, .. }) => Effects::empty(),
         }
     }
 

@@ -21,7 +21,7 @@ pub(crate) use inkwell::llvm_sys::{
     LLVMAtomicOrdering as Ordering, LLVMAtomicRMWBinOp as RmwOp, LLVMIntPredicate as IntPredicate,
     LLVMLinkage as Linkage, LLVMOpcode as Opcode, LLVMRealPredicate as FloatPredicate,
 };
-use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMTypeKind};
+use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMTypeKind, LLVMUnnamedAddr};
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::targets::TargetData;
 use inkwell::values::AsValueRef;
@@ -408,6 +408,20 @@ impl<'m> Value<'m> {
     pub fn entry_block(self) -> Self {
         assert!(self.is_function() && !self.is_declaration());
         Self::present(ffi!(c::LLVMBasicBlockAsValue(c::LLVMGetEntryBasicBlock(self.raw))))
+    }
+
+    /// A function's blocks, in the module's order.
+    pub fn blocks(self) -> impl Iterator<Item = Self> {
+        iter::successors(Some(self.entry_block()), |block| {
+            let next = ffi!(c::LLVMGetNextBasicBlock(c::LLVMValueAsBasicBlock(block.raw)));
+            (!next.is_null()).then(|| Self::present(ffi!(c::LLVMBasicBlockAsValue(next))))
+        })
+    }
+
+    /// Whether a function is `unnamed_addr` or `local_unnamed_addr`, as LLVM's optimiser leaves it.
+    pub fn has_unnamed_address(self) -> bool {
+        assert!(self.is_function());
+        ffi!(c::LLVMGetUnnamedAddress(self.raw)) != LLVMUnnamedAddr::LLVMNoUnnamedAddr
     }
 
     fn attribute(self, index: u32, name: &str) -> Option<LLVMAttributeRef> {

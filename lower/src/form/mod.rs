@@ -11,7 +11,7 @@ use trefoil_nir::{Builder, Function, Op, Terminator, Type, Values};
 pub use closed_loops::close_loops;
 pub use loops::{funnel, simplify_loops};
 pub use reducible::{add_dispatcher, make_reducible};
-pub use registers::{move_to_registers, registers_to_ssa};
+pub use registers::{localize_derefs, move_to_registers, registers_to_ssa};
 
 use crate::opt::remove_dead_code;
 

@@ -6,6 +6,8 @@ use rustc_hash::FxHashMap;
 use trefoil_nir::analysis::defining_blocks;
 use trefoil_nir::{Block, Edge, Function, SecondaryMap, Terminator, Value};
 
+use crate::convergence::observes_other_lanes;
+
 /// Sends edges past empty blocks, and joins blocks that always run one after the other.
 pub fn clean_cfg(func: &mut Function) -> bool {
     func.sort_blocks() | thread_edges(func) | merge_chains(func)
@@ -15,7 +17,9 @@ fn thread_edges(func: &mut Function) -> bool {
     // Passing a loop's header would merge loops, or give one a second entry.
     let mut needed: SecondaryMap<Block, bool> = SecondaryMap::new();
     let homes = defining_blocks(func);
+    let keeps_meeting_points = observes_other_lanes(func);
     for (block, data) in &func.blocks {
+        needed[block] |= keeps_meeting_points && data.terminator.selector().is_some();
         let headers = data.terminator.successors().filter(|&target| target <= block);
         let elsewhere = func.uses_in(block).map(|used| homes[used]).filter(|&home| home != block);
         headers.chain(elsewhere).for_each(|other| needed[other] = true);

@@ -7,6 +7,7 @@ use trefoil_nir::analysis::{Cfg, Dominators};
 use trefoil_nir::{Block, Function, Terminator};
 
 use crate::clone::BlockCopy;
+use crate::convergence::observes_other_lanes;
 use crate::form::{move_to_registers, registers_to_ssa};
 
 /// The most instructions between the branches, since both arms get a copy.
@@ -21,6 +22,9 @@ struct Join {
 }
 
 pub fn merge_branches(func: &mut Function) -> bool {
+    if observes_other_lanes(func) {
+        return false;
+    }
     let cfg = Cfg::new(func);
     let dominators = Dominators::new(&cfg);
     let joins: Vec<_> =

@@ -160,6 +160,9 @@ fn parse_kernel(lexer: &mut Lexer<'_>, symbols: &Symbols) -> Parsed<Kernel> {
     };
     with_attributes(lexer, |list| {
         kernel.required_group_size = list.read("group_size", sizes)?;
+        kernel.required_sub_group_size = list.optional("sub_group_size")?;
+        kernel.required_sub_group_count = list.optional("sub_groups")?;
+        kernel.constructor_priority = list.optional("constructor")?;
         kernel.allows_short_groups = list.flag("short_groups");
         kernel.is_multipass = list.flag("multipass");
         kernel.attributes = list.or_default("attributes")?;

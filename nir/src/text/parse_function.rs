@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 use super::lexer::{Lexer, Parsed};
 use super::op::read_op;
 use super::parse::{Symbols, parse_loc, symbol, with_attributes};
-use crate::{Block, Edge, Function, Loc, Op, Terminator, Type, Value, Variable, float_bits};
+use crate::{
+    Block, Diagnostic, Edge, Function, Loc, Op, Terminator, Type, Value, Variable, float_bits,
+};
 
 /// Reads a function, from just after `fn`.
 pub(super) fn parse_function(lexer: &mut Lexer<'_>, symbols: &Symbols) -> Parsed<Function> {
@@ -18,6 +20,16 @@ pub(super) fn parse_function(lexer: &mut Lexer<'_>, symbols: &Symbols) -> Parsed
         Ok((list.or_default("linkage")?, list.or_default("inline")?))
     })?;
     lexer.expect("{")?;
+    if lexer.eat_word("unsupported") {
+        let refusal = Diagnostic::error(lexer.text()?);
+        func.unsupported = Some(Box::new(with_attributes(lexer, |list| {
+            let file: String = list.or_default("file")?;
+            let context: String = list.or_default("context")?;
+            Ok(refusal
+                .at(file, list.or_default("line")?, list.or_default("column")?)
+                .within(context))
+        })?));
+    }
     while lexer.eat_word("var") {
         let name = lexer.text()?;
         func.variables.push(with_attributes(lexer, |list| {

@@ -96,6 +96,9 @@ impl Symbols {
         let group_size = kernel.required_group_size.map(|[x, y, z]| format!("{x}x{y}x{z}"));
         let list = AttributeWriter::default()
             .put_some("group_size", group_size)
+            .put_some("sub_group_size", kernel.required_sub_group_size)
+            .put_some("sub_groups", kernel.required_sub_group_count)
+            .put_some("constructor", kernel.constructor_priority)
             .flag("short_groups", kernel.allows_short_groups)
             .flag("multipass", kernel.is_multipass)
             .put_unusual("attributes", &kernel.attributes);
@@ -152,6 +155,14 @@ impl<'m> FunctionPrinter<'m> {
         let arrow = if func.results.is_empty() { "" } else { " -> " };
         let results = parenthesized(&func.results);
         writeln!(f, "\nfn {}{arrow}{results}{list} {{", self.symbols.functions[id])?;
+        if let Some(refusal) = &func.unsupported {
+            let list = AttributeWriter::default()
+                .put_unusual("file", &refusal.file)
+                .put_unusual("line", &refusal.line)
+                .put_unusual("column", &refusal.column)
+                .put_unusual("context", &refusal.context);
+            writeln!(f, "    unsupported {}{list}", Quoted(&refusal.message))?;
+        }
         for variable in func.variables.values() {
             let list = AttributeWriter::default().put("size", variable.size);
             writeln!(f, "    var {}{}", Quoted(&variable.name), list.put("align", variable.align))?;

@@ -79,6 +79,10 @@ impl Module {
             };
             require(valid, || format!("argument {index} cannot be {:?}", arg.kind))?;
         }
+        let is_constructor = kernel.constructor_priority.is_some();
+        require(!is_constructor || kernel.args.is_empty(), || {
+            "a constructor takes no arguments".into()
+        })?;
         self.check_argument_reads(kernel)?;
         let func = &self.functions[kernel.function];
         let expected: Vec<_> = kernel.args.iter().map(|arg| arg.kind.param_type()).collect();

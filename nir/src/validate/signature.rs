@@ -84,6 +84,8 @@ impl Checker<'_> {
             Op::ArgPointer(..) => (vec![], T::POINTER),
             Op::System(which) => (vec![], which.ty()),
             Op::Barrier(..) | Op::Fence(_) | Op::ReportUnreachable => (vec![], T::VOID),
+            Op::LoopHeader => (vec![], T::BOOL),
+            Op::InLoop => (vec![T::BOOL], T::VOID),
             Op::Undefined(_) => (vec![], T::B8),
             Op::Probe(probe) => probe.signature(operand(0))?,
             Op::Print => (vec![T::B64], T::B32),

@@ -6,6 +6,7 @@ mod calls;
 mod casts;
 mod intrinsics;
 mod memory;
+mod structure;
 mod wide;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -68,7 +69,9 @@ impl<'m> Body<'_, '_, 'm> {
                     .insert(phi, types.iter().map(|&ty| self.b.add_phi(block, ty)).collect());
             }
         }
-        order.into_iter().try_for_each(|block| self.block(block))
+        order.into_iter().try_for_each(|block| self.block(block))?;
+        self.b.edit(|func| structure::mark_source_loops(func, self.source, &self.blocks));
+        Ok(())
     }
 
     fn block(&mut self, block: llvm::Value<'m>) -> Result<()> {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use spirv::Op;
 use trefoil_nir::{Block, Builder, Edge, Function, Loc, Terminator, Value, Values};
 
-use super::Body;
+use super::{Body, structure};
 use crate::binary::{Id, Instruction, number};
 use crate::error::{Error, Fault, Result, invalid};
 use crate::module::Unit;
@@ -42,6 +42,10 @@ pub(crate) fn translate_body(
     while let Some(label) = graph.pending.pop() {
         b.set_loc(start);
         graph.block(label)?;
+    }
+    // In a kernel, `OpLoopMerge` only carries hints, and its loop may have other exits.
+    if unit.shader.is_some() {
+        b.edit(|func| structure::mark_source_loops(func, &graph.code, &graph.blocks));
     }
     func.sort_blocks();
     Ok(())

@@ -7,6 +7,7 @@ mod control;
 mod conversions;
 mod memory;
 mod packed_integers;
+mod structure;
 mod sub_groups;
 
 use std::cell::RefCell;
