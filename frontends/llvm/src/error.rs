@@ -1,7 +1,7 @@
 use std::fmt::Display;
 use std::io;
 
-use trefoil_nir::BuiltinError;
+use trefoil_nir::{BuiltinError, Diagnostic, Loc, Module};
 
 /// Why a source or a module could not be translated.
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +26,9 @@ pub enum Error {
     #[error("invalid LLVM IR: {0}")]
     InvalidModule(String),
     /// The module is valid LLVM IR, but holds something that cannot be translated.
+    #[error("{0}")]
+    Refused(Box<Diagnostic>),
+    /// [`Self::Refused`], as the deprecated functions give it.
     #[error("{place}: {cause}")]
     Untranslatable {
         /// `file:line:column` if the module has line tables, otherwise the function or variable.
@@ -35,8 +38,29 @@ pub enum Error {
     },
 }
 
-/// What stopped a translation. The caller that knows the place makes an [`Error`] of it.
-#[derive(Debug)]
+impl From<Diagnostic> for Error {
+    fn from(refusal: Diagnostic) -> Self {
+        Self::Refused(Box::new(refusal))
+    }
+}
+
+/// Gives a refusal, even of one function, as [`Error::Untranslatable`].
+pub(crate) fn refuse_at_once(translated: Result<Module, Error>) -> Result<Module, Error> {
+    let refusal = match translated {
+        Ok(module) => match module.functions.values().find_map(|func| func.unsupported.clone()) {
+            Some(refusal) => refusal,
+            None => return Ok(module),
+        },
+        Err(Error::Refused(refusal)) => refusal,
+        Err(other) => return Err(other),
+    };
+    let Diagnostic { file, line, column, context, message, .. } = *refusal;
+    let place = if line == 0 { context } else { format!("{file}:{line}:{column}") };
+    Err(Error::Untranslatable { place, cause: message })
+}
+
+/// What stopped a translation. The caller that knows the place makes a [`Diagnostic`] of it.
+#[derive(Clone, Debug)]
 pub(crate) struct Cause(pub String);
 
 pub(crate) type Result<T, E = Cause> = std::result::Result<T, E>;
@@ -46,8 +70,17 @@ impl Cause {
         Self(format!("{what} is not supported"))
     }
 
-    pub fn at(self, place: impl Into<String>) -> Error {
-        Error::Untranslatable { place: place.into(), cause: self.0 }
+    pub fn within(self, context: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self.0).within(context)
+    }
+
+    /// At `loc` if the module has line tables, and otherwise within `context`.
+    pub fn at(self, module: &Module, loc: Loc, context: impl FnOnce() -> String) -> Diagnostic {
+        if loc.is_known() {
+            Diagnostic::error(self.0).at_loc(module, loc)
+        } else {
+            self.within(context())
+        }
     }
 }
 

@@ -4,8 +4,8 @@ use trefoil_nir::{Global, GlobalId, Relocation, Type};
 
 use crate::error::{Cause, Result};
 use crate::llvm::{self, Kind, Opcode};
-use crate::module::Unit;
-use crate::types::{Step, width};
+use crate::module::{Unit, function_address};
+use crate::types::{Step, is_packed};
 
 /// A constant number, or the address of a variable plus one.
 struct Address {
@@ -26,11 +26,7 @@ impl<'m> Unit<'m> {
         }
         let ty = constant.ty();
         match ty.kind() {
-            Kind::Vector(..)
-                if width(ty).is_some_and(|bits| bits < 8 || !bits.is_power_of_two()) =>
-            {
-                return Err(unsupported(constant));
-            }
+            Kind::Vector(..) if is_packed(ty) => return Err(unsupported(constant)),
             Kind::Vector(..) | Kind::Array(..) | Kind::Struct(_) => {
                 let members: Vec<_> = self.types.members(ty)?.collect();
                 for (index, (_, within)) in (0..).zip(members) {
@@ -76,6 +72,9 @@ impl<'m> Unit<'m> {
             Some(Opcode::LLVMGetElementPtr) => self.displaced(constant, self.offset_of(constant)?),
             Some(LLVMAdd) => self.displaced(constant, signed(constant.operand(1))?),
             None if constant.is_alias() => self.address(constant.aliasee()),
+            None if constant.is_function() => {
+                Ok(Address { base: None, offset: function_address(constant) as i64 })
+            }
             None if constant.is_variable() => {
                 Ok(Address { base: Some(self.variable(constant)?), offset: 0 })
             }

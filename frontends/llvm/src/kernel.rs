@@ -6,16 +6,15 @@ use trefoil_nir::{
 
 use crate::error::{Cause, Result};
 use crate::llvm::{self, Kind};
+use crate::module::Unit;
+use crate::requirements::{Requirements, numbers};
 use crate::types::{Form, Types, width};
 
-pub(crate) fn describe<'m>(
-    types: &Types<'m>,
-    source: llvm::Value<'m>,
-    id: FuncId,
-) -> Result<Kernel> {
+pub(crate) fn describe<'m>(unit: &Unit<'m>, source: llvm::Value<'m>, id: FuncId) -> Result<Kernel> {
+    let Unit { types, requirements, .. } = unit;
     let [names, type_names, base_types, qualifiers] = ["name", "type", "base_type", "type_qual"]
         .map(|list| {
-            let entries = source.metadata(&format!("kernel_arg_{list}"));
+            let entries = requirements.attribute(source, &format!("kernel_arg_{list}"));
             move |index: u32| entries.get(index as usize)?.metadata_string()
         });
 
@@ -36,8 +35,8 @@ pub(crate) fn describe<'m>(
     }
 
     let mut kernel = Kernel::new(source.name(), id, args);
-    kernel.required_group_size = group_size(source, "reqd_work_group_size");
-    kernel.attributes = attributes(source).into();
+    requirements.apply(source, &mut kernel)?;
+    kernel.attributes = attributes(requirements, source).into();
     Ok(kernel)
 }
 
@@ -78,18 +77,16 @@ fn number_type(ty: llvm::Type, signed: bool) -> Option<NumberType> {
     Some(NumberType { kind, ty: Type::new(width(ty)?, components)? })
 }
 
-fn group_size(kernel: llvm::Value, attribute: &str) -> Option<[u32; 3]> {
-    let sizes = kernel.metadata(attribute).into_iter();
-    let sizes = sizes.map(|size| size.constant_bits()?.try_into().ok());
-    sizes.collect::<Option<Vec<u32>>>()?.try_into().ok()
-}
-
-fn attributes(kernel: llvm::Value) -> String {
+fn attributes<'m>(requirements: &Requirements<'m>, kernel: llvm::Value<'m>) -> String {
     let mut attributes = Vec::new();
-    for name in ["reqd_work_group_size", "work_group_size_hint"] {
-        attributes.extend(group_size(kernel, name).map(|[x, y, z]| format!("{name}({x},{y},{z})")));
+    for name in ["reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size"] {
+        let sizes = numbers(&requirements.attribute(kernel, name)).unwrap_or_default();
+        if !sizes.is_empty() {
+            let sizes: Vec<_> = sizes.iter().map(u32::to_string).collect();
+            attributes.push(format!("{name}({})", sizes.join(",")));
+        }
     }
-    if let [example, signed] = kernel.metadata("vec_type_hint")[..] {
+    if let [example, signed] = requirements.attribute(kernel, "vec_type_hint")[..] {
         let hint = number_type(example.ty(), signed.constant_bits() != Some(0));
         let name = hint.and_then(NumberType::opencl_name);
         attributes.extend(name.map(|name| format!("vec_type_hint({name})")));

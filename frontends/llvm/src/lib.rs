@@ -4,21 +4,23 @@
 //! use trefoil_llvm::{Clang, Source};
 //!
 //! let text = b"kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }";
-//! let module = Clang::find()?.to_nir(&Source::new("twice.cl", text))?.output;
+//! let module = Clang::find()?.translate(&Source::new("twice.cl", text))?.output;
 //! assert_eq!(module.kernels.len(), 1);
 //! # Ok::<(), trefoil_llvm::Error>(())
 //! ```
 
 mod clang;
+mod constructors;
 mod error;
 mod function;
-mod includes;
 mod initializer;
 mod kernel;
 mod llvm;
+mod local_variables;
 mod module;
 mod options;
 mod quarantine;
+mod requirements;
 mod types;
 
 use trefoil_nir::Module;
@@ -28,7 +30,20 @@ pub use error::Error;
 
 /// Translates LLVM IR for a 64-bit SPIR target, as text or as bitcode.
 ///
+/// A function whose body cannot be translated is marked
+/// [`unsupported`](trefoil_nir::Function::unsupported), which only matters if a kernel reaches it.
 /// LLVM's readers can crash on damaged input, so they run in a forked child process.
-pub fn read(bytes: &[u8]) -> Result<Module, Error> {
+pub fn translate(bytes: &[u8]) -> Result<Module, Error> {
     quarantine::translate(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+}
+
+/// Like [`translate`], but refuses the whole module for any function that it cannot translate.
+#[deprecated = "use `translate`, whose refusals are diagnostics"]
+pub fn read(bytes: &[u8]) -> Result<Module, Error> {
+    error::refuse_at_once(translate(bytes))
+}
+
+/// Checks build options as [`Clang`] would, for a program that needs no compiling.
+pub fn check_options(options: &str) -> Result<(), Error> {
+    options::Options::parse(options).map(drop)
 }

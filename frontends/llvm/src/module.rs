@@ -1,25 +1,51 @@
 //! A whole module: its target, variables, functions and kernels.
 
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+
 use inkwell::context::Context;
-use rustc_hash::FxHashMap;
-use trefoil_nir::{FuncId, Function, Global, GlobalId, Inlining, Linkage, Loc, Module, Space};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use trefoil_nir::{
+    Diagnostic, FuncId, Function, Global, GlobalId, Inlining, Linkage, Loc, Module, Space, Type,
+};
 
 use crate::error::{Cause, Error, Result};
 use crate::llvm::{self, Kind};
+use crate::requirements::Requirements;
 use crate::types::{Types, spaces};
-use crate::{function, kernel};
+use crate::{function, kernel, local_variables};
+
+/// The priority of a constructor that states none, as in clang.
+const LAST_PRIORITY: u32 = 65535;
 
 /// Translates text or bitcode that is trusted not to crash LLVM's reader.
 pub(crate) fn translate(bytes: &[u8]) -> Result<Module, Error> {
     let context = Context::create();
     let source = llvm::Module::parse(&context, bytes).map_err(Error::InvalidModule)?;
-    check_target(&source.triple()).map_err(|cause| cause.at("module"))?;
+    check_module(&source).map_err(|cause| cause.within("module"))?;
 
     let mut unit = Unit::new(&source);
     unit.add_variables(&source)?;
     unit.add_functions(&source)?;
+    for variable in source.variables().filter(|&variable| is_special(variable)) {
+        unit.add_special_variable(variable).map_err(|cause| cause.within(name_of(variable)))?;
+    }
+    if !unit.initialized_locals.is_empty() {
+        local_variables::initialize_in_kernels(&mut unit.module, &unit.initialized_locals);
+    }
     unit.module.validate().map_err(|error| Error::InvalidModule(error.to_string()))?;
     Ok(unit.module)
+}
+
+fn check_module(source: &llvm::Module) -> Result<()> {
+    check_target(&source.triple())?;
+    if source.layout_text().split('-').any(|rule| rule == "E") {
+        return Err(Cause::unsupported("a big-endian data layout"));
+    }
+    if source.has_assembly() {
+        return Err(Cause::unsupported("module-level assembly"));
+    }
+    Ok(())
 }
 
 fn check_target(triple: &str) -> Result<()> {
@@ -37,7 +63,10 @@ fn check_target(triple: &str) -> Result<()> {
 pub(crate) struct Unit<'m> {
     pub module: Module,
     pub types: Types<'m>,
-    variables: FxHashMap<llvm::Value<'m>, GlobalId>,
+    pub requirements: Requirements<'m>,
+    /// A variable that cannot be declared is only an error where it is used.
+    variables: FxHashMap<llvm::Value<'m>, Result<GlobalId>>,
+    initialized_locals: BTreeSet<GlobalId>,
     functions: FxHashMap<llvm::Value<'m>, FuncId>,
     files: FxHashMap<&'m [u8], u16>,
 }
@@ -47,29 +76,44 @@ impl<'m> Unit<'m> {
         Self {
             module: Module::default(),
             types: Types::new(source.layout()),
+            requirements: Requirements::new(source),
             variables: FxHashMap::default(),
+            initialized_locals: BTreeSet::new(),
             functions: FxHashMap::default(),
             files: FxHashMap::default(),
         }
     }
 
     fn add_variables(&mut self, source: &'m llvm::Module) -> Result<(), Error> {
-        // Names such as `llvm.used` are notes for the optimiser.
-        let variables = || source.variables().filter(|v| !v.name().starts_with("llvm."));
-        let place = |variable: llvm::Value| format!("variable `{}`", variable.name());
-        for variable in variables() {
-            let global = self.declare_variable(variable).map_err(|c| c.at(place(variable)))?;
-            self.variables.insert(variable, self.module.globals.push(global));
+        let is_data = |&variable: &llvm::Value| {
+            !is_special(variable)
+                && !variable.is_in_metadata_section()
+                && function::spirv_variable_name(variable).is_none()
+        };
+        for variable in source.variables().filter(is_data) {
+            let id = self.declare_variable(variable).map(|global| self.module.globals.push(global));
+            self.variables.insert(variable, id);
         }
-        for variable in variables() {
-            let Some(initializer) = variable.initializer() else { continue };
-            self.initialize(self.variables[&variable], 0, initializer)
-                .map_err(|cause| cause.at(place(variable)))?;
+        for variable in source.variables().filter(is_data) {
+            let initializer = variable.initializer().filter(|contents| !contents.is_undefined());
+            let (Ok(id), Some(initializer)) = (self.variable(variable), initializer) else {
+                continue;
+            };
+            self.initialize(id, 0, initializer).map_err(|cause| cause.within(name_of(variable)))?;
+            if self.module.globals[id].space == Space::Local {
+                self.initialized_locals.insert(id);
+            }
         }
         Ok(())
     }
 
     fn declare_variable(&self, variable: llvm::Value<'m>) -> Result<Global> {
+        if variable.is_thread_local() {
+            return Err(Cause::unsupported("a `thread_local` variable"));
+        }
+        if variable.linkage() == llvm::Linkage::LLVMAppendingLinkage {
+            return Err(Cause::unsupported("`appending` linkage"));
+        }
         let Kind::Pointer(number) = variable.ty().kind() else { unreachable!("it is a pointer") };
         let space = spaces(number)?.single().filter(|&space| space != Space::Private);
         let space = space.ok_or_else(|| Cause::unsupported("a private or generic variable"))?;
@@ -88,28 +132,43 @@ impl<'m> Unit<'m> {
             .any(|f| !f.has_attribute("noinline") && !f.has_attribute("alwaysinline"));
 
         for &source in &definitions {
-            self.function(source).map_err(|cause| cause.at(self.place_of(source)))?;
+            // If a function's types cannot be translated, each call of it says so.
+            if let (Err(cause), true) = (self.function(source), source.is_kernel()) {
+                return Err(self.refusal(source, cause).into());
+            }
         }
         for source in definitions {
-            let id = self.functions[&source];
+            let Some(&id) = self.functions.get(&source) else { continue };
             let mut func = self.module.functions[id].clone();
             if marks_are_meant && source.has_attribute("noinline") {
                 func.inlining = Inlining::Never;
             }
-            function::translate_body(self, source, &mut func)?;
-            self.module.functions[id] = func;
+            match function::translate_body(self, source, &mut func) {
+                Ok(()) => self.module.functions[id] = func,
+                Err(refusal) => self.module.functions[id].unsupported = Some(refusal),
+            }
             if source.is_kernel() {
-                let kernel = kernel::describe(&self.types, source, id);
-                let kernel = kernel.map_err(|cause| cause.at(self.place_of(source)))?;
-                self.module.kernels.push(kernel);
+                self.add_kernel(source, id).map_err(|cause| self.refusal(source, cause))?;
             }
         }
         Ok(())
     }
 
+    fn add_kernel(&mut self, source: llvm::Value<'m>, id: FuncId) -> Result<()> {
+        let kernel = kernel::describe(self, source, id)?;
+        self.module.kernels.push(kernel);
+        if self.requirements.is_initializer(source) {
+            self.add_constructor(LAST_PRIORITY, source)?;
+        }
+        Ok(())
+    }
+
     pub fn variable(&self, variable: llvm::Value<'m>) -> Result<GlobalId> {
-        let id = self.variables.get(&variable).copied();
-        id.ok_or_else(|| Cause::unsupported(format!("a use of `{}`", variable.name())))
+        match self.variables.get(&variable) {
+            Some(Ok(id)) => Ok(*id),
+            Some(Err(Cause(cause))) => Err(Cause(format!("{}: {cause}", name_of(variable)))),
+            None => Err(Cause::unsupported(format!("a use of `{}`", variable.name()))),
+        }
     }
 
     /// The function's id. It is declared, with no body, the first time it is asked for.
@@ -124,7 +183,12 @@ impl<'m> Unit<'m> {
         if params.len() > Function::MAX_OPERANDS {
             return Err(Cause("the function has too many parameters".into()));
         }
-        let results = self.types.part_types(source.return_type())?;
+        let mut results = self.types.part_types(source.return_type())?;
+        // The caller says where a large result goes, since the callee's variables end with it.
+        if self.types.is_large(source.return_type()) {
+            params.push(Type::POINTER);
+            results.clear();
+        }
         let mut func = Function::new(source.name(), &params, &results);
         func.linkage = linkage(source);
         let id = self.module.functions.push(func);
@@ -140,10 +204,26 @@ impl<'m> Unit<'m> {
         Some(Loc { file, line: location.line, column: location.column.try_into().unwrap_or(0) })
     }
 
-    fn place_of(&mut self, function: llvm::Value<'m>) -> String {
+    fn refusal(&mut self, function: llvm::Value<'m>, cause: Cause) -> Diagnostic {
         let loc = self.loc(function).unwrap_or(Loc::NONE);
-        self.module.describe(loc).unwrap_or_else(|| format!("function `{}`", function.name()))
+        cause.at(&self.module, loc, || name_of(function))
     }
+}
+
+/// Whether a variable is one of those by which a module speaks to LLVM.
+fn is_special(variable: llvm::Value) -> bool {
+    variable.name().starts_with("llvm.")
+}
+
+fn name_of(value: llvm::Value) -> String {
+    format!("{} `{}`", if value.is_function() { "function" } else { "variable" }, value.name())
+}
+
+/// The number that stands for a function's address. Nothing can be called through it, but a block
+/// holds one, and a program may compare them.
+pub(crate) fn function_address(function: llvm::Value) -> u64 {
+    let number = FxBuildHasher.hash_one(function.name()) as u32;
+    (u64::from(number) + 1) * 16
 }
 
 fn linkage(value: llvm::Value) -> Linkage {

@@ -1,10 +1,11 @@
 //! Reads foreign modules in a forked copy of this process, since damaged ones can crash LLVM.
 //!
-//! The copy leaves its answer in a file: a letter for the outcome, then text, then a zero byte.
+//! The copy leaves its answer in a file: a letter for the outcome, then fields of text, each
+//! ending in a zero byte.
 
 use std::io;
 
-use trefoil_nir::Module;
+use trefoil_nir::{Diagnostic, Module};
 use trefoil_quarantine::in_child;
 
 use crate::{Error, module};
@@ -21,8 +22,10 @@ pub(crate) fn translate(bytes: &[u8]) -> Result<Module, Error> {
 fn encode(result: Result<Module, Error>) -> String {
     match result {
         Ok(module) => format!("m{module}\0"),
-        Err(Error::Untranslatable { place, cause }) => {
-            format!("u{}\0{cause}\0", place.replace('\0', " "))
+        Err(Error::Refused(refusal)) => {
+            let Diagnostic { file, line, column, context, message, .. } = *refusal;
+            let fields = [file, line.to_string(), column.to_string(), context, message];
+            format!("r{}\0", fields.map(|field| field.replace('\0', " ")).join("\0"))
         }
         Err(Error::InvalidModule(cause)) => format!("i{cause}\0"),
         Err(other) => format!("i{other}\0"),
@@ -35,9 +38,13 @@ fn decode(answer: &[u8]) -> Option<Result<Module, Error>> {
     let (outcome, text) = answer.strip_suffix('\0')?.split_at_checked(1)?;
     Some(match outcome {
         "m" => text.parse().map_err(|error| Error::InvalidModule(format!("{error}"))),
-        "u" => {
-            let (place, cause) = text.split_once('\0')?;
-            Err(Error::Untranslatable { place: place.to_owned(), cause: cause.to_owned() })
+        "r" => {
+            let [file, line, column, context, message] = text.split('\0').collect::<Vec<_>>()[..]
+            else {
+                return None;
+            };
+            let refusal = Diagnostic::error(message).within(context);
+            Err(refusal.at(file, line.parse().ok()?, column.parse().ok()?).into())
         }
         _ => Err(Error::InvalidModule(text.to_owned())),
     })

@@ -3,7 +3,8 @@
 //! A value of any type is a list of *parts*, each one value of the IR. Most have one part. An
 //! aggregate has those of its members, a vector that the IR has no type for has one for each
 //! element, and an integer of more than 64 bits has two. An integer of an odd width is held in
-//! the next larger one, extended with zeros.
+//! the next larger one, extended with zeros. A *large* aggregate, which would have too many parts,
+//! stays in memory, and its one part points there.
 
 use std::cell::RefCell;
 
@@ -33,6 +34,8 @@ pub(crate) enum Form {
     Pointer(Spaces),
     /// An integer of this many bits, in as few bytes as hold them.
     Narrow(u32),
+    /// The part is not the value, but points to it.
+    Large,
 }
 
 /// One step of an address computation.
@@ -113,7 +116,11 @@ impl<'m> Types<'m> {
         let mut ty = address.indexed_type();
         let mut steps = Vec::new();
         for index in address.operands().skip(1) {
-            match (ty.kind(), index.constant_bits()) {
+            // Among vectors of indices, a field's is the same in every element.
+            let is_vector = matches!(index.ty().kind(), Kind::Vector(..));
+            let first =
+                if is_vector && index.is_constant() { index.element(0) } else { Some(index) };
+            match (ty.kind(), first.and_then(llvm::Value::constant_bits)) {
                 _ if steps.is_empty() => {
                     steps.push(Step::Element { index, stride: self.size(ty)? })
                 }
@@ -134,7 +141,38 @@ impl<'m> Types<'m> {
     pub fn parts(&self, ty: llvm::Type<'m>) -> Result<Vec<Part>> {
         let mut parts = Vec::new();
         self.collect_parts(ty, 0, &mut parts)?;
-        Ok(parts)
+        if parts.len() <= MAX_PARTS {
+            Ok(parts)
+        } else if let Kind::Vector(..) = ty.kind() {
+            Err(Cause(format!("a value of type `{ty}` has too many members")))
+        } else {
+            Ok(vec![Part { ty: Type::POINTER, offset: 0, form: Form::Large }])
+        }
+    }
+
+    pub fn is_large(&self, ty: llvm::Type<'m>) -> bool {
+        matches!(ty.kind(), Kind::Array(..) | Kind::Struct(_))
+            && matches!(self.parts(ty).as_deref(), Ok([Part { form: Form::Large, .. }]))
+    }
+
+    /// Whether a load promises the alignment of its type.
+    pub fn is_aligned(&self, load: llvm::Value<'m>) -> bool {
+        self.align(load.ty()).is_ok_and(|align| load.alignment() >= align)
+    }
+
+    /// The byte offset of the member that the path of an `extractvalue` leads to.
+    pub fn member_offset(&self, mut ty: llvm::Type<'m>, path: &[u32]) -> Result<u32> {
+        let mut offset = 0;
+        for &index in path {
+            if let Kind::Array(element, _) = ty.kind() {
+                offset += index * self.size(element)?;
+                ty = element;
+            } else {
+                offset += self.layout.field_offset(ty, index) as u32;
+                ty = ty.field(index);
+            }
+        }
+        Ok(offset)
     }
 
     /// The size and alignment of the object that a pointer parameter passes by value, if it does.
@@ -148,13 +186,14 @@ impl<'m> Types<'m> {
         Ok(self.parts(ty)?.iter().map(|part| part.ty).collect())
     }
 
+    /// Stops once there are more than [`MAX_PARTS`].
     fn collect_parts(&self, ty: llvm::Type<'m>, offset: u32, parts: &mut Vec<Part>) -> Result<()> {
         let integer = |bits: u32, container: u32, offset| {
             let form = if bits == container && bits > 1 { Form::Plain } else { Form::Narrow(bits) };
             Part { ty: Type::scalar(container), offset, form }
         };
         match ty.kind() {
-            Kind::Void => {}
+            Kind::Void | Kind::Token => {}
             Kind::Event | Kind::Sampler => parts.push(integer(64, 64, offset)),
             Kind::Image(Some(_)) => {
                 parts.push(Part {
@@ -176,9 +215,6 @@ impl<'m> Types<'m> {
                     form: Form::Pointer(spaces(number)?),
                 });
             }
-            Kind::Vector(element, _) if matches!(element.kind(), Kind::Int(65..)) => {
-                return Err(unsupported_type(ty));
-            }
             Kind::Vector(..) if let Some(ty) = vector_type(ty) => {
                 parts.push(Part { ty, offset, form: Form::Plain });
             }
@@ -187,7 +223,7 @@ impl<'m> Types<'m> {
                 for (member, within) in self.members(ty)? {
                     self.collect_parts(member, offset + within, parts)?;
                     if parts.len() > MAX_PARTS {
-                        return Err(Cause(format!("a value of type `{ty}` has too many members")));
+                        break;
                     }
                 }
             }
@@ -200,7 +236,30 @@ impl<'m> Types<'m> {
 /// The IR's type for a vector, if it has one.
 pub(crate) fn vector_type(ty: llvm::Type) -> Option<Type> {
     let Kind::Vector(element, count) = ty.kind() else { return None };
-    Type::new(container_bits(width(element)?), count as usize)
+    let bits = width(element).filter(|&bits| bits <= 64)?;
+    Type::new(container_bits(bits), count as usize)
+}
+
+/// Whether `ty` is a vector whose elements are packed bit by bit in memory.
+pub(crate) fn is_packed(ty: llvm::Type) -> bool {
+    matches!(ty.kind(), Kind::Vector(..))
+        && width(ty).is_some_and(|bits| bits < 8 || !bits.is_power_of_two())
+}
+
+/// Whether `ty` is such a vector, or has one among its members.
+pub(crate) fn holds_packed(ty: llvm::Type) -> bool {
+    let (mut waiting, mut seen) = (vec![ty], FxHashSet::default());
+    while let Some(ty) = waiting.pop() {
+        match ty.kind() {
+            Kind::Array(element, _) => waiting.push(element),
+            Kind::Struct(count) if seen.insert(ty) => {
+                waiting.extend((0..count).map(|at| ty.field(at)))
+            }
+            _ if is_packed(ty) => return true,
+            _ => {}
+        }
+    }
+    false
 }
 
 /// The width of a number, or of each number in a vector.
@@ -219,8 +278,10 @@ pub(crate) fn container_bits(bits: u32) -> u32 {
 /// Where a pointer of one of SPIR's address spaces can point.
 pub(crate) fn spaces(number: u32) -> Result<Spaces> {
     Ok(match number {
-        0 => Space::Private.into(),
-        1 => Space::Global.into(),
+        // 7 has the built-in variables, of which each work-item gets a copy.
+        0 | 7 => Space::Private.into(),
+        // 5 and 6 say whether the device or the host allocated it.
+        1 | 5 | 6 => Space::Global.into(),
         2 => Space::Constant.into(),
         3 => Space::Local.into(),
         4 => Spaces::GENERIC,

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::process::Command;
 
-use trefoil_llvm::{Clang, read};
+use trefoil_llvm::{Clang, translate};
 use trefoil_lower::{Options, Pass};
 use trefoil_nir::Op;
 
@@ -89,7 +89,7 @@ fn folded_by_llvm(text: &str) -> String {
 
 /// What the kernel's volatile stores write, in order.
 fn stored_constants(text: &str) -> Vec<u64> {
-    let mut module = read(text.as_bytes()).unwrap();
+    let mut module = translate(text.as_bytes()).unwrap();
     for pass in ["builtins", "optimize"] {
         Pass::named(pass).unwrap().run(&mut module, &Options::default()).unwrap();
     }
@@ -129,7 +129,7 @@ fn arithmetic_of_every_width() {
             for predicate in ["eq", "ne", "ult", "uge", "sgt", "sle"] {
                 cases.add(1, format!("icmp {predicate} i{bits} {x}, {y}"));
             }
-            if bits <= 64 && y != 0 && x != 1 << (bits - 1) {
+            if y != 0 && x != 1 << (bits - 1) {
                 for op in ["udiv", "sdiv", "urem", "srem"] {
                     cases.add(bits, format!("{op} i{bits} {x}, {y}"));
                 }
@@ -152,7 +152,7 @@ fn casts_and_memory_of_every_width() {
         }
         let stored = format!("%v.m = alloca i{from}\nstore i{from} {x}, ptr %v.m");
         cases.add(from, format!("{stored}\nload i{from}, ptr %v.m"));
-        for op in ["sitofp", "uitofp"].iter().filter(|_| from <= 64) {
+        for op in ["sitofp", "uitofp"] {
             cases.add(32, format!("%v.f = {op} i{from} {x} to float\nbitcast float %v.f to i32"));
         }
     }
@@ -162,7 +162,7 @@ fn casts_and_memory_of_every_width() {
 #[test]
 fn integer_intrinsics() {
     let mut cases = Cases::default();
-    for bits in WIDTHS {
+    for bits in WIDTHS.into_iter().chain(WIDE_WIDTHS) {
         let ty = format!("i{bits}");
         for x in integers(bits) {
             for name in
@@ -211,7 +211,17 @@ fn float_comparisons_classes_and_saturation() {
         for class in 0..10 {
             cases.add(1, format!("call i1 @llvm.is.fpclass(float {x}, i32 {})", 1 << class));
         }
-        for bits in WIDTHS {
+        for name in ["minimum", "maximum", "minimumnum", "maximumnum"] {
+            for y in FLOATS {
+                // The class tells the zeros apart, but not the NaNs.
+                let result = format!("%v.f = call float @llvm.{name}(float {x}, float {y})");
+                for class in [0x3, 0x3c, 0x60, 0x108] {
+                    let test = format!("call i1 @llvm.is.fpclass(float %v.f, i32 {class})");
+                    cases.add(1, format!("{result}\n{test}"));
+                }
+            }
+        }
+        for bits in WIDTHS.into_iter().chain(WIDE_WIDTHS) {
             cases.add(bits, format!("call i{bits} @llvm.fptosi.sat(float {x})"));
             cases.add(bits, format!("call i{bits} @llvm.fptoui.sat(float {x})"));
         }
@@ -247,6 +257,35 @@ fn vectors_and_aggregates() {
     );
     let three = "%v.a = bitcast i96 u0x123456789abcdef011223344 to <3 x i32>";
     cases.add(32, format!("{three}\nextractelement <3 x i32> %v.a, i32 2"));
+    let odd = "<3 x i5> <i5 1, i5 -2, i5 11>";
+    cases.add(15, format!("bitcast {odd} to i15"));
+    let stored = format!("%v.m = alloca <3 x i5>\nstore {odd}, ptr %v.m");
+    cases.add(
+        5,
+        format!("{stored}\n%v.a = load <3 x i5>, ptr %v.m\nextractelement <3 x i5> %v.a, i8 1"),
+    );
+    let wide = "<2 x i128> <i128 -7, i128 5>";
+    cases.add(
+        128,
+        format!(
+            "%v.a = udiv {wide}, splat (i128 3)\ncall i128 @llvm.vector.reduce.add(<2 x i128> %v.a)"
+        ),
+    );
+    cases.add(
+        32,
+        format!("%v.a = bitcast {wide} to <8 x i32>\nextractelement <8 x i32> %v.a, i8 4"),
+    );
+    for (bits, ty, call) in [
+        (32, "<4 x i8>", format!("reverse({four})")),
+        (16, "<2 x i8>", format!("extract({four}, i64 2)")),
+        (32, "<4 x i8>", format!("insert({four}, <2 x i8> <i8 1, i8 2>, i64 2)")),
+        (64, "<8 x i8>", format!("interleave2({four}, <4 x i8> splat (i8 1))")),
+    ] {
+        cases.add(
+            bits,
+            format!("%v.a = call {ty} @llvm.vector.{call}\nbitcast {ty} %v.a to i{bits}"),
+        );
+    }
     let nested = "{i8, [2 x {i16, i32}], i64}";
     cases.add(
         32,

@@ -1,7 +1,10 @@
 //! OpenCL C through clang: options, diagnostics, and what the host can ask of the result.
 
 use trefoil_llvm::{Clang, Compiled, Error, Header, Source};
-use trefoil_nir::{ArgKind, Function, Inlining, Linkage, Module, Op, Qualifiers, Space, Type};
+use trefoil_lower::{Options, Pass};
+use trefoil_nir::{
+    AluOp, ArgKind, Function, Inlining, Linkage, Module, Op, Qualifiers, Space, Type,
+};
 
 const EXTENSIONS: &[&str] = &[
     "cl_khr_fp64",
@@ -16,7 +19,7 @@ fn compile(text: &str, options: &str) -> Result<Compiled<Module>, Error> {
     source.options = options;
     source.extensions = EXTENSIONS;
     source.headers = &[Header { name: "lib/seven.h", text: b"#define SEVEN 7" }];
-    Clang::find()?.to_nir(&source)
+    Clang::find()?.translate(&source)
 }
 
 fn module(text: &str) -> Module {
@@ -117,14 +120,21 @@ fn warnings_are_returned_or_made_errors() {
 #[test]
 fn errors_name_cause_and_place() {
     assert!(message("\nkernel void k() { oops; }").starts_with("test.cl:2:19: error: use of"));
+    let queued = "int __attribute__((overloadable)) ndrange_1D(int);\nvoid f() { ndrange_1D(1); }";
     assert_eq!(
-        message(
-            "int __attribute__((overloadable)) ndrange_1D(int);\nkernel void k() { ndrange_1D(1); }"
-        ),
-        "test.cl:2:19: `ndrange_1D` cannot be used: device-side queues are not supported"
+        function(&module(queued), "f").unsupported.as_ref().unwrap().to_string(),
+        "test.cl:2:12: error: `ndrange_1D` cannot be used: device-side queues are not supported"
     );
     assert_eq!(
         message("kernel void k(read_only image2d_depth_t image) {}"),
-        "test.cl:1:0: depth and multi-sampled images are not supported"
+        "test.cl:1: error: depth and multi-sampled images are not supported"
     );
+}
+
+#[test]
+fn a_long_long_literal_leaves_a_remainder_of_64_bits() {
+    let mut module = module("ulong f(ulong x) { return x % 1000000007ULL; }");
+    Pass::named("optimize").unwrap().run(&mut module, &Options::default()).unwrap();
+    let func = function(&module, "f");
+    assert_eq!(Vec::from_iter(func.insts().map(|inst| func.op(inst))), [Op::Alu(AluOp::URem)]);
 }

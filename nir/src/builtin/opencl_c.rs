@@ -10,8 +10,8 @@ use super::images::ImageFunction;
 use super::mangling::{Symbol, demangle};
 use super::sub_groups::{SubGroupCall, combiner};
 use crate::{
-    AluOp, Builder, Builtin, BuiltinError, Collective, Conversion, Fence, MemoryOrder, NumberKind,
-    NumberType, Rounding, Scope, Spaces, SystemValue, Type, Value,
+    AluOp, Builder, Builtin, BuiltinError, Class, Collective, Conversion, Fence, MemoryOrder,
+    NumberKind, NumberType, Rounding, Scope, Spaces, SystemValue, Type, Value,
 };
 
 /// Parts of OpenCL C that are not implemented: how their functions' names start, and their name.
@@ -143,12 +143,13 @@ fn meaning(symbol: Symbol) -> Option<Meaning> {
         _ if name.starts_with("atom") => Meaning::Atomic(AtomicFunction::parse(name, overload?)?),
         _ if name.starts_with("vload") || name.starts_with("vstore") => vector_access(name)?,
         _ if let Some(target) = name.strip_prefix("convert_") => conversion(overload?, target)?,
-        _ => Meaning::Builtin(plain_builtin(name, overload.map(|overload| overload.kind))?),
+        _ => Meaning::Builtin(plain_builtin(symbol)?),
     })
 }
 
 /// OpenCL.std spells out the kind of number that OpenCL C leaves to overloading.
-fn plain_builtin(name: &str, kind: Option<NumberKind>) -> Option<Builtin> {
+fn plain_builtin(symbol: Symbol) -> Option<Builtin> {
+    let (name, kind) = (symbol.name, symbol.overload.map(|overload| overload.kind));
     let specific = match (kind, name) {
         (Some(NumberKind::Float), "clamp") => Some(Builtin::Fclamp),
         (Some(NumberKind::Float), "max") => Some(Builtin::FmaxCommon),
@@ -157,7 +158,18 @@ fn plain_builtin(name: &str, kind: Option<NumberKind>) -> Option<Builtin> {
         (Some(NumberKind::Uint), _) => format!("u_{name}").parse().ok(),
         _ => None,
     };
-    specific.or_else(|| Builtin::from_std_name(name))
+    let builtin = specific.or_else(|| Builtin::from_std_name(name))?;
+
+    // For another kind of number the name is a program's own, as `long fma(long, long, long)` is.
+    let is_pointer = symbol.parameters.starts_with('P');
+    let has_kind = match builtin {
+        Builtin::Clz | Builtin::Ctz | Builtin::Popcount | Builtin::Rotate => {
+            matches!(kind, Some(NumberKind::Int | NumberKind::Uint)) && !is_pointer
+        }
+        _ if builtin.operand(0) == Class::Float => kind == Some(NumberKind::Float) && !is_pointer,
+        _ => true,
+    };
+    has_kind.then_some(builtin)
 }
 
 fn combining_collective(name: &str, kind: NumberKind) -> Option<Collective> {

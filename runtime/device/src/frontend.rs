@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use trefoil_nir::Module;
+use trefoil_nir::{Diagnostic, Module};
 
 use crate::Error;
 use crate::interface::Interface;
@@ -82,13 +82,22 @@ impl<'a> Source<'a> {
         Ok(constants.iter().map(|constant| (constant.id, constant.size)).collect())
     }
 
+    /// Refuses options that `clBuildProgram` does not take. Compiling checks only those of source
+    /// text, since a module has no use for most. A Trefoil without LLVM takes any.
+    pub fn check_opencl_options(&self) -> Result<(), Error> {
+        #[cfg(feature = "llvm")]
+        trefoil_llvm::check_options(self.options)
+            .map_err(|failure| Error::BuildOptions(failure.to_string()))?;
+        Ok(())
+    }
+
     /// Whether its kernels may have a local size that does not divide the global size.
     pub(crate) fn allows_short_groups(&self) -> bool {
         let mut options = self.options.split_whitespace();
-        let language = options.clone().rev().find_map(|word| word.strip_prefix("-cl-std=CL"));
+        let language = options.clone().rev().find_map(|word| word.strip_prefix("-cl-std="));
         let is_allowed = match self.format {
             Format::OpenClC | Format::OpenClCViaSpirV => {
-                language.is_some_and(|version| version >= "2")
+                language.is_some_and(|version| !version.to_ascii_uppercase().starts_with("CL1."))
             }
             Format::SpirV | Format::LlvmIr => true,
             // The text says so itself.
@@ -102,6 +111,22 @@ impl<'a> Source<'a> {
         let files = [(self.name, self.bytes)].into_iter().chain(self.headers.iter().copied());
         let text = |(name, bytes): Header| (name.to_owned(), String::from_utf8_lossy(bytes).into());
         files.filter(|_| matches!(self.format, Format::OpenClC | Format::Glsl)).map(text).collect()
+    }
+
+    /// The build log of `diagnostics`.
+    fn failed(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Error {
+        let line = |mut diagnostic| {
+            self.name_file(&mut diagnostic);
+            diagnostic.to_string()
+        };
+        Error::Build(diagnostics.into_iter().map(line).collect::<Vec<_>>().join("\n"))
+    }
+
+    /// A frontend that reads a module is not told its name.
+    fn name_file(&self, diagnostic: &mut Diagnostic) {
+        if diagnostic.file.is_empty() {
+            diagnostic.file = self.name.to_owned();
+        }
     }
 
     fn refused(&self, cause: impl std::fmt::Display) -> Error {
@@ -134,12 +159,18 @@ pub(crate) fn translate(source: &Source) -> Result<Translated, Error> {
     if !can_specialize && !source.specialization_text.is_empty() {
         return Err(source.refused("only GLSL and SPIR-V have specialisation constants"));
     }
-    match source.format {
+    let mut translated = match source.format {
         Format::Glsl => through_glslang(source),
         Format::SpirV => read_spirv(source, source.bytes),
         Format::Nir => Ok(read_nir(source)?.into()),
         Format::OpenClC | Format::OpenClCViaSpirV | Format::LlvmIr => through_llvm(source),
+    }?;
+    for func in translated.module.functions.values_mut() {
+        if let Some(refusal) = &mut func.unsupported {
+            source.name_file(refusal);
+        }
     }
+    Ok(translated)
 }
 
 fn read_spirv(source: &Source, module: &[u8]) -> Result<Translated, Error> {
@@ -204,10 +235,11 @@ fn through_llvm(source: &Source) -> Result<Translated, Error> {
         Failure::ClangNotFound { .. } => Error::NoCompiler(failure.to_string()),
         Failure::InvalidOption(_) => Error::BuildOptions(failure.to_string()),
         Failure::InvalidModule(_) => source.refused(failure),
+        Failure::Refused(refusal) => source.failed([*refusal]),
         _ => Error::Build(failure.to_string()),
     };
     if source.format == Format::LlvmIr {
-        return Ok(trefoil_llvm::read(source.bytes).map_err(explain)?.into());
+        return Ok(trefoil_llvm::translate(source.bytes).map_err(explain)?.into());
     }
 
     let header = |&(name, text)| trefoil_llvm::Header { name, text };
@@ -223,7 +255,8 @@ fn through_llvm(source: &Source) -> Result<Translated, Error> {
             clang.to_spirv(&input).map_err(explain)?;
         return Ok(Translated { warnings, dependencies, ..read_spirv(source, &output)? });
     }
-    let Compiled { output, warnings, dependencies, .. } = clang.to_nir(&input).map_err(explain)?;
+    let Compiled { output, warnings, dependencies, .. } =
+        clang.translate(&input).map_err(explain)?;
     Ok(Translated { warnings, dependencies, ..output.into() })
 }
 

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use trefoil_nir::Values;
 
-use super::{Body, one, unsupported};
+use super::{Body, one, unsupported, wide};
 use crate::error::Result;
 use crate::llvm::{self, Kind};
 use crate::types::vector_type;
 
 impl<'m> Body<'_, '_, 'm> {
-    /// The elements of a vector, and the parts of anything else.
+    /// The parts of a value, but with a vector of the IR taken apart.
     pub(super) fn lanes(&mut self, value: llvm::Value<'m>) -> Result<Values> {
         let parts = self.parts(value)?;
         Ok(if vector_type(value.ty()).is_some() { self.b.components(parts[0]) } else { parts })
@@ -19,6 +19,17 @@ impl<'m> Body<'_, '_, 'm> {
     /// The inverse of [`Self::lanes`].
     pub(super) fn assemble(&self, ty: llvm::Type<'m>, lanes: Values) -> Values {
         if vector_type(ty).is_some() { one(self.b.vec(&lanes)) } else { lanes }
+    }
+
+    /// The parts of each element of a vector. A scalar is its own one element.
+    pub(super) fn elements(&mut self, value: llvm::Value<'m>) -> Result<Vec<Values>> {
+        let parts = if wide::is_wide(value.ty()) { 2 } else { 1 };
+        Ok(self.lanes(value)?.chunks(parts).map(Values::from).collect())
+    }
+
+    /// The inverse of [`Self::elements`].
+    pub(super) fn assemble_elements(&self, ty: llvm::Type<'m>, elements: &[Values]) -> Values {
+        self.assemble(ty, elements.iter().flatten().copied().collect())
     }
 
     pub(super) fn constant_aggregate(&mut self, constant: llvm::Value<'m>) -> Result<Values> {
@@ -34,40 +45,50 @@ impl<'m> Body<'_, '_, 'm> {
         if let (Some(ty), Some(index)) = (vector_type(vector.ty()), index.constant_bits()) {
             return Ok(one(b.extract(self.single(vector)?, index as usize % ty.components())));
         }
-        let lanes = self.lanes(vector)?;
-        let index = b.u2u(32, self.single(index)?);
-        let others = (1u32..).zip(&lanes[1..]);
-        Ok(one(others.fold(lanes[0], |rest, (at, &lane)| b.select(b.ieq(index, at), lane, rest))))
+        let mut elements = self.elements(vector)?;
+        let index = b.u2u(32, self.low_part(index)?);
+        let mut chosen = elements.remove(0);
+        for (at, element) in (1u32..).zip(&elements) {
+            chosen = self.choose(b.ieq(index, at), element, &chosen);
+        }
+        Ok(chosen)
     }
 
     pub(super) fn insert_element(&mut self, inst: llvm::Value<'m>) -> Result<Values> {
         let b = self.b;
-        let mut lanes = self.lanes(inst.operand(0))?;
-        let (new, index) = (self.single(inst.operand(1))?, self.single(inst.operand(2))?);
-        for (at, lane) in (0u64..).zip(&mut lanes) {
-            *lane = match b.as_const(index) {
-                Some(index) if index == at => new,
-                Some(_) => *lane,
-                None => b.select(b.ieq(b.u2u(32, index), at), new, *lane),
-            };
+        let mut elements = self.elements(inst.operand(0))?;
+        let (new, index) = (self.parts(inst.operand(1))?, self.low_part(inst.operand(2))?);
+        for (at, element) in (0u64..).zip(&mut elements) {
+            match b.as_const(index) {
+                Some(index) if index == at => element.clone_from(&new),
+                Some(_) => {}
+                None => *element = self.choose(b.ieq(b.u2u(32, index), at), &new, element),
+            }
         }
-        Ok(self.assemble(inst.ty(), lanes))
+        Ok(self.assemble_elements(inst.ty(), &elements))
     }
 
     pub(super) fn shuffle(&mut self, inst: llvm::Value<'m>) -> Result<Values> {
-        let mut sources = self.lanes(inst.operand(0))?;
-        sources.extend(self.lanes(inst.operand(1))?);
-        let zero = self.b.constant(self.b.ty(sources[0]), 0);
-        let lanes = inst.shuffle_mask().map(|pick| pick.map_or(zero, |index| sources[index]));
-        Ok(self.assemble(inst.ty(), lanes.collect()))
+        let mut sources = self.elements(inst.operand(0))?;
+        sources.extend(self.elements(inst.operand(1))?);
+        let zero: Values =
+            sources[0].iter().map(|&part| self.b.constant(self.b.ty(part), 0)).collect();
+        let picked = inst.shuffle_mask().map(|pick| pick.map_or(&zero, |index| &sources[index]));
+        Ok(self.assemble_elements(inst.ty(), &Vec::from_iter(picked.cloned())))
     }
 
     pub(super) fn extract_value(&mut self, inst: llvm::Value<'m>) -> Result<Values> {
+        if self.unit.types.is_large(inst.operand(0).ty()) {
+            return self.extract_from_large(inst);
+        }
         let parts = self.parts(inst.operand(0))?;
         Ok(parts[self.member_parts(inst)?].into())
     }
 
     pub(super) fn insert_value(&mut self, inst: llvm::Value<'m>) -> Result<Values> {
+        if self.unit.types.is_large(inst.ty()) {
+            return self.insert_into_large(inst);
+        }
         let (mut parts, member) = (self.parts(inst.operand(0))?, self.parts(inst.operand(1))?);
         parts[self.member_parts(inst)?].copy_from_slice(&member);
         Ok(parts)

@@ -1,10 +1,11 @@
 //! Binary operations, comparisons and `select`.
 
-use trefoil_nir::{AluOp, Builder, Builtin, Value, Values};
+use trefoil_nir::{AluOp, Builder, Builtin, Rounding, Value, Values};
 
-use super::{Body, Width, one, wide};
-use crate::error::Result;
+use super::{Body, Width, wide};
+use crate::error::{Cause, Result};
 use crate::llvm::{self, FloatPredicate, IntPredicate, Kind, Opcode};
+use crate::requirements::Decorations;
 
 pub(super) fn binary_op(opcode: Opcode) -> Option<AluOp> {
     Some(match opcode {
@@ -30,14 +31,25 @@ pub(super) fn binary_op(opcode: Opcode) -> Option<AluOp> {
     })
 }
 
+/// Whether an operation on integers reads its operands as signed.
+pub(super) fn is_signed(op: AluOp) -> bool {
+    use AluOp::{IDiv, ILe, ILt, IMax, IMin, IRem, IShr};
+    matches!(op, IDiv | IRem | IShr | IMin | IMax | ILt | ILe)
+}
+
 impl<'m> Body<'_, '_, 'm> {
     pub(super) fn binary(&mut self, inst: llvm::Value<'m>, op: AluOp) -> Result<Values> {
         if wide::is_wide(inst.ty()) {
             return self.wide_binary(inst, op);
         }
-        let width = Width::of(inst);
-        let signed =
-            matches!(op, AluOp::IDiv | AluOp::IRem | AluOp::IShr | AluOp::IMin | AluOp::IMax);
+        if let Some(rounding) = Decorations::of(inst).rounding
+            && rounding != Rounding::NearestEven
+        {
+            return Err(Cause::unsupported(format!(
+                "arithmetic in the rounding mode `{rounding}`"
+            )));
+        }
+        let (width, signed) = (Width::of(inst), is_signed(op));
         self.map(inst, |b, operands: [Value; 2]| {
             if op.supports(width.0) {
                 return b.alu(op, &operands.map(Into::into));
@@ -61,14 +73,14 @@ impl<'m> Body<'_, '_, 'm> {
         };
         let first = inst.operand(0);
         if wide::is_wide(first.ty()) {
-            return self.wide_compare(inst, op, swapped).map(one);
+            return self.wide_compare(inst, op, swapped);
         }
         let width = Width::of(first);
         let pointers = matches!(first.ty().scalar().kind(), Kind::Pointer(_));
         let truths = self.map(inst, |b, [x, y]| {
             let operands = if swapped { [y, x] } else { [x, y] }.map(|operand| {
                 let number = if pointers { b.pack_pointer(operand) } else { operand };
-                width.widen(b, number, matches!(op, AluOp::ILt | AluOp::ILe)).into()
+                width.widen(b, number, is_signed(op)).into()
             });
             b.alu(op, &operands)
         })?;
@@ -85,12 +97,42 @@ impl<'m> Body<'_, '_, 'm> {
         let (then, otherwise) = (self.parts(inst.operand(1))?, self.parts(inst.operand(2))?);
         let conditions =
             if then.len() == 1 { self.parts(condition)? } else { self.lanes(condition)? };
-        let choices = conditions.iter().cycle().zip(then.into_iter().zip(otherwise));
-        Ok(choices.map(|(&condition, (x, y))| self.b.select(condition, x, y)).collect())
+        // Each condition chooses an equal share of the parts.
+        let share = (then.len() / conditions.len()).max(1);
+        let pairs = then.chunks(share).zip(otherwise.chunks(share));
+        let chosen = conditions.into_iter().zip(pairs);
+        Ok(chosen.flat_map(|(condition, (x, y))| self.choose(condition, x, y)).collect())
+    }
+
+    /// The parts `then` where `condition` holds, and the parts `otherwise` elsewhere.
+    pub(super) fn choose(&self, condition: Value, then: &[Value], otherwise: &[Value]) -> Values {
+        then.iter().zip(otherwise).map(|(&x, &y)| self.b.select(condition, x, y)).collect()
     }
 }
 
-fn compare_floats(b: &Builder, predicate: FloatPredicate, x: Value, y: Value) -> Value {
+/// Reads a predicate as the constrained comparisons spell it.
+pub(super) fn float_predicate(name: &str) -> Option<FloatPredicate> {
+    use FloatPredicate as P;
+    Some(match name {
+        "oeq" => P::LLVMRealOEQ,
+        "ogt" => P::LLVMRealOGT,
+        "oge" => P::LLVMRealOGE,
+        "olt" => P::LLVMRealOLT,
+        "ole" => P::LLVMRealOLE,
+        "one" => P::LLVMRealONE,
+        "ord" => P::LLVMRealORD,
+        "ueq" => P::LLVMRealUEQ,
+        "ugt" => P::LLVMRealUGT,
+        "uge" => P::LLVMRealUGE,
+        "ult" => P::LLVMRealULT,
+        "ule" => P::LLVMRealULE,
+        "une" => P::LLVMRealUNE,
+        "uno" => P::LLVMRealUNO,
+        _ => return None,
+    })
+}
+
+pub(super) fn compare_floats(b: &Builder, predicate: FloatPredicate, x: Value, y: Value) -> Value {
     use FloatPredicate as P;
     let truths = b.ty(x).with_bits(1);
     let not = |opposite| b.inot(compare_floats(b, opposite, x, y));

@@ -2,7 +2,8 @@
 
 use trefoil_nir::{Access, OpenClFunction, Type, Values};
 
-use super::{Body, one};
+use super::spirv::spirv_name;
+use super::{Body, one, wide};
 use crate::error::{Cause, Result};
 use crate::llvm::{self, Kind};
 use crate::types::unsupported_type;
@@ -12,11 +13,25 @@ const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 
 impl<'m> Body<'_, '_, 'm> {
     pub(super) fn call(&mut self, inst: llvm::Value<'m>) -> Result<Values> {
-        let callee = inst.callee().ok_or_else(|| Cause::unsupported("an indirect call"))?;
+        if let Some((text, constraints)) = inst.assembly() {
+            return self.assembly(inst, text, constraints);
+        }
+        let callee = inst.callee().ok_or_else(|| match inst.named_callee() {
+            Some(callee) => {
+                Cause(format!("`{}` is called with types other than its own", callee.name()))
+            }
+            None => Cause::unsupported("an indirect call"),
+        })?;
         let name = callee.name();
+        check_bundles(inst, &name)?;
         if callee.is_declaration() {
             if let Some(intrinsic) = name.strip_prefix("llvm.") {
                 return self.intrinsic(inst, intrinsic);
+            }
+            if let Some(function) = spirv_name(&name)
+                && let Some(result) = self.call_spirv(inst, function)?
+            {
+                return Ok(result);
             }
             if let Some(function) = OpenClFunction::from_symbol(&name)? {
                 return self.call_builtin(inst, function);
@@ -40,7 +55,32 @@ impl<'m> Body<'_, '_, 'm> {
             }
         }
         let id = self.unit.function(callee)?;
+        if self.unit.types.is_large(inst.ty()) {
+            let result = self.new_object(inst.ty())?;
+            args.push(result);
+            b.call(id, &args, &[]);
+            return Ok(one(result));
+        }
         Ok(b.call(id, &args, &self.unit.module.functions[id].results))
+    }
+
+    /// Assembly with no instructions only holds back the optimiser, and may pass a value through.
+    fn assembly(
+        &mut self,
+        inst: llvm::Value<'m>,
+        text: &[u8],
+        constraints: &[u8],
+    ) -> Result<Values> {
+        if text.trim_ascii().is_empty() {
+            if inst.ty().kind() == Kind::Void {
+                return Ok(Values::new());
+            }
+            let is_tied = constraints.split(|&byte| byte == b',').nth(1) == Some(b"0");
+            if is_tied && inst.operand(0).ty() == inst.ty() {
+                return self.parts(inst.operand(0));
+            }
+        }
+        Err(Cause::unsupported("inline assembly"))
     }
 
     fn call_builtin(&mut self, inst: llvm::Value<'m>, function: OpenClFunction) -> Result<Values> {
@@ -54,10 +94,24 @@ impl<'m> Body<'_, '_, 'm> {
             let is_pointer = matches!(argument.ty().kind(), Kind::Pointer(_));
             if is_pointer && function.is_variadic() && !args.is_empty() {
                 args.push(self.b.pack_pointer(self.single(argument)?));
+            } else if wide::is_wide(argument.ty()) && function.is_variadic() {
+                // No conversion of `printf` reads more than 64 bits.
+                args.push(self.low_part(argument)?);
             } else {
                 args.extend(self.parts(argument)?);
             }
         }
         Ok(function.call(self.b, result, &args)?.map(one).unwrap_or_default())
+    }
+}
+
+/// A bundle adds to what a call means. Those of `llvm.assume` are hints, and lanes already meet
+/// where `convergencectrl` would have them.
+fn check_bundles(call: llvm::Value, callee: &str) -> Result<()> {
+    match call.bundle_tags().into_iter().find(|tag| tag != "convergencectrl") {
+        Some(tag) if callee != "llvm.assume" => {
+            Err(Cause::unsupported(format!("the operand bundle `{tag}`")))
+        }
+        _ => Ok(()),
     }
 }

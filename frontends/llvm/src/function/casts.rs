@@ -1,16 +1,19 @@
 //! Casts between numbers and pointers.
 
-use trefoil_nir::{Conversion, NumberKind, Values};
+use trefoil_nir::{Builder, Conversion, NumberKind, Type, Value, Values};
 
-use super::{Body, Width, one, unsupported, wide};
-use crate::error::Result;
+use super::{Body, Width, unsupported, wide};
+use crate::error::{Cause, Result};
 use crate::llvm::{self, Kind, Opcode};
+use crate::requirements::Decorations;
 use crate::types::spaces;
 
-/// The conversion for a cast that involves a float.
+/// The conversion for a cast between numbers.
 pub(super) fn conversion(opcode: Opcode) -> Option<Conversion> {
     use NumberKind::{Float, Int, Uint};
     Some(match opcode {
+        Opcode::LLVMTrunc | Opcode::LLVMZExt => Conversion::UNSIGNED,
+        Opcode::LLVMSExt => Conversion::SIGNED,
         Opcode::LLVMFPTrunc | Opcode::LLVMFPExt => Conversion::FLOAT,
         Opcode::LLVMFPToSI => Conversion::new(Float, Int),
         Opcode::LLVMFPToUI => Conversion::new(Float, Uint),
@@ -21,44 +24,54 @@ pub(super) fn conversion(opcode: Opcode) -> Option<Conversion> {
 }
 
 impl<'m> Body<'_, '_, 'm> {
-    pub(super) fn convert(&mut self, inst: llvm::Value<'m>, how: Conversion) -> Result<Values> {
+    pub(super) fn convert(&mut self, inst: llvm::Value<'m>, mut how: Conversion) -> Result<Values> {
         let (from, to) = (Width::of(inst.operand(0)), Width::of(inst));
+        let decorations = Decorations::of(inst);
+        how.rounding = decorations.rounding.unwrap_or(how.rounding);
+        if decorations.saturates && to.container() != to.0 {
+            return Err(Cause::unsupported(format!("saturating to `{}`", inst.ty())));
+        }
+        // A float that becomes an integer always saturates.
+        how.saturate = decorations.saturates && how.is_resize();
+        if wide::is_wide(inst.ty()) || wide::is_wide(inst.operand(0).ty()) {
+            return self.wide_convert(inst, how);
+        }
         self.map(inst, |b, [x]| {
             let x = if how.from == NumberKind::Int { from.sign_extend(b, x) } else { x };
             to.cut(b, b.convert(how, to.container(), x))
         })
     }
 
-    pub(super) fn resize(&mut self, inst: llvm::Value<'m>, signed: bool) -> Result<Values> {
-        if wide::is_wide(inst.ty()) || wide::is_wide(inst.operand(0).ty()) {
-            return self.wide_resize(inst, signed);
-        }
-        let how = if signed { Conversion::SIGNED } else { Conversion::UNSIGNED };
-        self.convert(inst, how)
-    }
-
     pub(super) fn bitcast(&mut self, inst: llvm::Value<'m>) -> Result<Values> {
         let source = inst.operand(0);
         let (from, to) = (Width::of(source), Width::of(inst));
-        let is_vector = |value: llvm::Value| matches!(value.ty().kind(), Kind::Vector(..));
         if from.0 == to.0 {
             return self.parts(source);
         }
-        if [(source, from), (inst, to)].iter().any(|&(v, w)| is_vector(v) && w.container() != w.0) {
-            return Err(unsupported(inst));
-        }
         let lanes = self.lanes(source)?;
-        let mut lanes = self.b.regroup(&lanes, to.container());
-        // The container of an odd integer can have bits to spare.
-        if let Kind::Vector(_, count) = inst.ty().kind() {
-            lanes.truncate(count as usize);
+        if from.container() == from.0 && to.container() == to.0 {
+            return Ok(self.assemble(inst.ty(), self.b.regroup(&lanes, to.0)));
         }
-        Ok(self.assemble(inst.ty(), lanes))
+        let pieces: Vec<_> = lanes.into_iter().zip(lane_widths(source.ty())).collect();
+        Ok(self.value_of_bits(inst.ty(), &pieces))
+    }
+
+    /// The value that has the bits of `pieces`, each of which comes with its width.
+    pub(super) fn value_of_bits(&self, ty: llvm::Type<'m>, pieces: &[(Value, u32)]) -> Values {
+        let lanes = repack(self.b, pieces, &lane_widths(ty), Width::of_type(ty).container());
+        self.assemble(ty, lanes)
     }
 
     pub(super) fn pointer_to_integer(&mut self, inst: llvm::Value<'m>) -> Result<Values> {
-        let width = Width::of(inst);
-        let lanes = self.map(inst, |b, [pointer]| width.fit(b, b.pack_pointer(pointer)))?;
+        let (b, width) = (self.b, Width::of(inst));
+        let mut lanes = Values::new();
+        for pointer in self.parts(inst.operand(0))? {
+            if wide::is_wide(inst.ty()) {
+                lanes.extend([b.pack_pointer(pointer), b.constant(Type::B64, 0)]);
+            } else {
+                lanes.push(width.fit(b, b.pack_pointer(pointer)));
+            }
+        }
         Ok(self.assemble(inst.ty(), lanes))
     }
 
@@ -67,9 +80,45 @@ impl<'m> Body<'_, '_, 'm> {
             return Err(unsupported(inst));
         };
         let (b, spaces) = (self.b, spaces(number)?);
-        let source = inst.operand(0);
-        let lanes = self.lanes(source)?;
-        let lanes = if wide::is_wide(source.ty()) { one(lanes[0]) } else { lanes };
-        Ok(lanes.iter().map(|&bits| b.unpack_pointer(spaces, b.u2u(64, bits))).collect())
+        let elements = self.elements(inst.operand(0))?;
+        Ok(elements.iter().map(|parts| b.unpack_pointer(spaces, b.u2u(64, parts[0]))).collect())
     }
+}
+
+/// How many bits of a number, or of a vector of numbers, each of its lanes holds.
+pub(super) fn lane_widths(ty: llvm::Type) -> Vec<u32> {
+    let count = if let Kind::Vector(_, count) = ty.kind() { count as usize } else { 1 };
+    match Width::of_type(ty) {
+        Width(bits @ 65..) => [64, bits - 64].repeat(count),
+        Width(bits) => vec![bits; count],
+    }
+}
+
+/// Joins `pieces`, low bits first, and cuts them again to `widths`, in values of `container` bits.
+pub(super) fn repack(
+    b: &Builder,
+    pieces: &[(Value, u32)],
+    widths: &[u32],
+    container: u32,
+) -> Values {
+    let mut pieces = pieces.iter();
+    // What is left of the current piece, and how many bits that is.
+    let (mut rest, mut left) = (b.constant(Type::B64, 0), 0);
+    let mut lanes = Values::new();
+    for &width in widths {
+        let (mut lane, mut filled) = (b.constant(Type::B64, 0), 0);
+        while filled < width {
+            if left == 0 {
+                let Some(&(piece, bits)) = pieces.next() else { break };
+                (rest, left) = (b.u2u(64, piece), bits);
+            }
+            let taken = left.min(width - filled);
+            lane = b.ior(lane, b.ishl(rest, filled));
+            rest = b.ushr(rest, taken);
+            left -= taken;
+            filled += taken;
+        }
+        lanes.push(Width(width).cut(b, b.u2u(container, lane)));
+    }
+    lanes
 }

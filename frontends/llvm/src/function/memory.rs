@@ -1,14 +1,12 @@
-//! Variables, addresses, loads, stores and atomic instructions.
+//! Variables, addresses, loads and stores.
 
-use trefoil_nir::{
-    Access, AccessFlags, Atomic, AtomicOp, Builder, Fence, MemoryOrder, Scope, Spaces, Type, Value,
-    Values,
-};
+use trefoil_nir::{Access, AccessFlags, AtomicOp, Builder, Type, Value, Values};
 
-use super::{Body, Width, one, unsupported};
+use super::casts::{lane_widths, repack};
+use super::{Body, Width, one};
 use crate::error::{Cause, Result};
-use crate::llvm::{self, Kind, Ordering, RmwOp};
-use crate::types::{Form, Part, Step, check_object_size};
+use crate::llvm::{self, Kind, Ordering};
+use crate::types::{Form, Part, Step, check_object_size, holds_packed, is_packed};
 
 impl<'m> Body<'_, '_, 'm> {
     /// The deref for what a pointer operand points to.
@@ -27,17 +25,23 @@ impl<'m> Body<'_, '_, 'm> {
     }
 
     pub(super) fn element_address(&mut self, inst: llvm::Value<'m>) -> Result<Values> {
-        if matches!(inst.ty().kind(), Kind::Vector(..)) {
-            return Err(Cause::unsupported("arithmetic on a vector of pointers"));
-        }
-        let (b, pointer) = (self.b, self.single(inst.operand(0))?);
+        let count = if let Kind::Vector(_, count) = inst.ty().kind() { count as usize } else { 1 };
+        let (pointers, steps) = (self.parts(inst.operand(0))?, self.unit.types.steps(inst)?);
+        // Among vectors, a scalar serves every element.
+        (0..count).map(|lane| self.follow(pointers[lane % pointers.len()], &steps, lane)).collect()
+    }
+
+    /// The address that `steps` lead to from `pointer`, with one element of any vector of indices.
+    fn follow(&mut self, pointer: Value, steps: &[Step<'m>], lane: usize) -> Result<Value> {
+        let b = self.b;
         let mut deref = None;
-        for step in self.unit.types.steps(inst)? {
+        for step in steps {
             let parent = || deref.unwrap_or_else(|| b.deref(pointer));
-            deref = Some(match step {
+            deref = Some(match *step {
                 Step::Field(offset) => b.deref_struct(parent(), offset),
                 Step::Element { index, stride } => {
-                    let index = Width::of(index).sign_extend(b, self.single(index)?);
+                    let indices = self.elements(index)?;
+                    let index = Width::of(index).sign_extend(b, indices[lane % indices.len()][0]);
                     match deref {
                         Some(parent) => b.deref_array(parent, index, stride),
                         None if b.as_const(index) == Some(0) => parent(),
@@ -46,104 +50,93 @@ impl<'m> Body<'_, '_, 'm> {
                 }
             });
         }
-        Ok(one(deref.map_or(pointer, |deref| b.address_from_deref(deref))))
+        Ok(deref.map_or(pointer, |deref| b.address_from_deref(deref)))
     }
 
     pub(super) fn load(&mut self, inst: llvm::Value<'m>) -> Result<Values> {
+        let (ty, pointer) = (inst.ty(), inst.operand(0));
         if inst.ordering() != Ordering::LLVMAtomicOrderingNotAtomic {
-            return self.atomic(AtomicOp::Load, inst.ordering(), inst.ty(), inst.operand(0), &[]);
+            return self.atomic(inst, AtomicOp::Load, ty, pointer, &[]);
         }
-        let (place, access) = (self.place(inst.operand(0))?, access_of(inst));
-        let parts = self.stored_parts(inst.ty())?;
-        Ok(parts.iter().map(|&part| load_part(self.b, part, place, access)).collect())
+        if self.unit.types.is_large(ty) && self.is_used_at_once(inst) {
+            return self.parts(pointer);
+        }
+        let place = self.place(pointer)?;
+        self.load_value(ty, place, access_of(inst))
+    }
+
+    pub(super) fn load_value(
+        &self,
+        ty: llvm::Type<'m>,
+        place: Value,
+        access: Access,
+    ) -> Result<Values> {
+        let b = self.b;
+        if self.unit.types.is_large(ty) {
+            return self.load_large(ty, place, access).map(one);
+        }
+        if is_packed(ty) {
+            let byte = |offset| (load_part(b, byte_at(offset), place, access), 8);
+            return Ok(self.value_of_bits(ty, &Vec::from_iter((0..packed_size(ty)).map(byte))));
+        }
+        Ok(self.stored_parts(ty)?.iter().map(|&part| load_part(b, part, place, access)).collect())
     }
 
     pub(super) fn store(&mut self, inst: llvm::Value<'m>) -> Result<Values> {
         let (value, pointer) = (inst.operand(0), inst.operand(1));
         if inst.ordering() != Ordering::LLVMAtomicOrderingNotAtomic {
             let data = self.parts(value)?;
-            return self.atomic(AtomicOp::Store, inst.ordering(), value.ty(), pointer, &data);
+            return self.atomic(inst, AtomicOp::Store, value.ty(), pointer, &data);
         }
-        let (place, access) = (self.place(pointer)?, access_of(inst));
-        for (part, value) in self.stored_parts(value.ty())?.into_iter().zip(self.parts(value)?) {
-            store_part(self.b, part, place, access, value);
-        }
+        let place = self.place(pointer)?;
+        self.store_value(value, place, access_of(inst))?;
         Ok(Values::new())
     }
 
-    fn stored_parts(&self, ty: llvm::Type<'m>) -> Result<Vec<Part>> {
-        // Such a vector is packed bit by bit.
-        if let Kind::Vector(element, _) = ty.kind()
-            && matches!(element.kind(), Kind::Int(bits) if bits < 8 || !bits.is_power_of_two())
-        {
+    pub(super) fn store_value(
+        &mut self,
+        value: llvm::Value<'m>,
+        place: Value,
+        access: Access,
+    ) -> Result<()> {
+        let (b, ty) = (self.b, value.ty());
+        if self.unit.types.is_large(ty) {
+            if value.is_zero_or_undefined() {
+                return self.clear(ty, place, access);
+            }
+            let from = self.single(value)?;
+            return self.store_large(ty, from, place, access);
+        }
+        if is_packed(ty) {
+            let pieces: Vec<_> = self.lanes(value)?.into_iter().zip(lane_widths(ty)).collect();
+            let bytes = repack(b, &pieces, &vec![8; packed_size(ty) as usize], 8);
+            for (offset, byte) in (0..).zip(bytes) {
+                store_part(b, byte_at(offset), place, access, byte);
+            }
+            return Ok(());
+        }
+        for (part, value) in self.stored_parts(ty)?.into_iter().zip(self.parts(value)?) {
+            store_part(b, part, place, access, value);
+        }
+        Ok(())
+    }
+
+    /// The parts of a type, for one in which each has bytes of its own.
+    pub(super) fn stored_parts(&self, ty: llvm::Type<'m>) -> Result<Vec<Part>> {
+        if matches!(ty.kind(), Kind::Array(..) | Kind::Struct(_)) && holds_packed(ty) {
             return Err(Cause::unsupported(format!("the type `{ty}` in memory")));
         }
         self.unit.types.parts(ty)
     }
+}
 
-    pub(super) fn read_modify_write(&mut self, inst: llvm::Value<'m>) -> Result<Values> {
-        let (b, operand) = (self.b, self.single(inst.operand(1))?);
-        let (op, operand) = match inst.rmw_op() {
-            RmwOp::LLVMAtomicRMWBinOpXchg => (AtomicOp::Exchange, operand),
-            RmwOp::LLVMAtomicRMWBinOpAdd => (AtomicOp::IAdd, operand),
-            RmwOp::LLVMAtomicRMWBinOpSub => (AtomicOp::IAdd, b.ineg(operand)),
-            RmwOp::LLVMAtomicRMWBinOpAnd => (AtomicOp::IAnd, operand),
-            RmwOp::LLVMAtomicRMWBinOpOr => (AtomicOp::IOr, operand),
-            RmwOp::LLVMAtomicRMWBinOpXor => (AtomicOp::IXor, operand),
-            RmwOp::LLVMAtomicRMWBinOpMin => (AtomicOp::IMin, operand),
-            RmwOp::LLVMAtomicRMWBinOpMax => (AtomicOp::IMax, operand),
-            RmwOp::LLVMAtomicRMWBinOpUMin => (AtomicOp::UMin, operand),
-            RmwOp::LLVMAtomicRMWBinOpUMax => (AtomicOp::UMax, operand),
-            RmwOp::LLVMAtomicRMWBinOpFAdd => (AtomicOp::FAdd, operand),
-            RmwOp::LLVMAtomicRMWBinOpFSub => (AtomicOp::FAdd, b.fneg(operand)),
-            RmwOp::LLVMAtomicRMWBinOpFMin => (AtomicOp::FMin, operand),
-            RmwOp::LLVMAtomicRMWBinOpFMax => (AtomicOp::FMax, operand),
-            _ => return Err(unsupported(inst)),
-        };
-        self.atomic(op, inst.ordering(), inst.ty(), inst.operand(0), &[operand])
-    }
+/// The bytes that the bits of a packed vector fill.
+fn packed_size(ty: llvm::Type) -> u32 {
+    lane_widths(ty).iter().sum::<u32>().div_ceil(8)
+}
 
-    pub(super) fn compare_exchange(&mut self, inst: llvm::Value<'m>) -> Result<Values> {
-        let (b, ty, ordering) = (self.b, inst.operand(1).ty(), inst.compare_exchange_ordering());
-        let (expected, new) = (self.single(inst.operand(1))?, self.single(inst.operand(2))?);
-        let data = [new, expected];
-        let old = self.atomic(AtomicOp::CompareExchange, ordering, ty, inst.operand(0), &data)?[0];
-        let exchanged = match ty.kind() {
-            Kind::Pointer(_) => b.pointers_equal(old, expected),
-            _ => b.ieq(old, expected),
-        };
-        Ok(Values::from_slice(&[old, exchanged]))
-    }
-
-    fn atomic(
-        &mut self,
-        op: AtomicOp,
-        ordering: Ordering,
-        ty: llvm::Type<'m>,
-        pointer: llvm::Value<'m>,
-        data: &[Value],
-    ) -> Result<Values> {
-        let (b, place) = (self.b, self.place(pointer)?);
-        let atomic = Atomic { op, order: memory_order(ordering), scope: Scope::AllDevices };
-        let old = match self.unit.types.parts(ty)?[..] {
-            [Part { form: Form::Plain, ty: ty @ (Type::B32 | Type::B64), .. }] => {
-                b.atomic_deref(atomic, ty, place, data)
-            }
-            [Part { form: Form::Pointer(spaces), .. }] => {
-                let data: Values = data.iter().map(|&pointer| b.pack_pointer(pointer)).collect();
-                let old = b.atomic_deref(atomic, Type::B64, place, &data);
-                if op == AtomicOp::Store { old } else { b.unpack_pointer(spaces, old) }
-            }
-            _ => return Err(Cause::unsupported(format!("an atomic operation on `{ty}`"))),
-        };
-        Ok(one(old))
-    }
-
-    pub(super) fn fence(&mut self, inst: llvm::Value<'m>) -> Result<Values> {
-        let (spaces, order) = (Spaces::GLOBAL | Spaces::LOCAL, memory_order(inst.ordering()));
-        self.b.fence(Fence { spaces, order, scope: Scope::AllDevices });
-        Ok(Values::new())
-    }
+fn byte_at(offset: u32) -> Part {
+    Part { ty: Type::B8, offset, form: Form::Plain }
 }
 
 fn access_of(inst: llvm::Value) -> Access {
@@ -155,12 +148,13 @@ fn displaced(b: &Builder, place: Value, offset: u32) -> Value {
     if offset == 0 { place } else { b.deref_struct(place, offset) }
 }
 
-fn load_part(b: &Builder, part: Part, whole: Value, access: Access) -> Value {
+pub(super) fn load_part(b: &Builder, part: Part, whole: Value, access: Access) -> Value {
     let load = |ty, within| {
         let offset = part.offset + within;
         b.load_deref(ty, displaced(b, whole, offset), access.at_offset(offset))
     };
     match part.form {
+        Form::Large => unreachable!("a large value is copied"),
         Form::Plain => load(part.ty, 0),
         Form::Pointer(spaces) => b.unpack_pointer(spaces, load(Type::B64, 0)),
         Form::Narrow(bits) => {
@@ -170,12 +164,13 @@ fn load_part(b: &Builder, part: Part, whole: Value, access: Access) -> Value {
     }
 }
 
-fn store_part(b: &Builder, part: Part, whole: Value, access: Access, value: Value) {
+pub(super) fn store_part(b: &Builder, part: Part, whole: Value, access: Access, value: Value) {
     let store = |value, within| {
         let offset = part.offset + within;
         b.store_deref(displaced(b, whole, offset), value, access.at_offset(offset));
     };
     match part.form {
+        Form::Large => unreachable!("a large value is copied"),
         Form::Plain => store(value, 0),
         Form::Pointer(_) => store(b.pack_pointer(value), 0),
         Form::Narrow(bits) => {
@@ -183,15 +178,5 @@ fn store_part(b: &Builder, part: Part, whole: Value, access: Access, value: Valu
                 .zip(b.regroup(&[value], 8))
                 .for_each(|(at, byte)| store(byte, at));
         }
-    }
-}
-
-fn memory_order(ordering: Ordering) -> MemoryOrder {
-    match ordering {
-        Ordering::LLVMAtomicOrderingAcquire => MemoryOrder::Acquire,
-        Ordering::LLVMAtomicOrderingRelease => MemoryOrder::Release,
-        Ordering::LLVMAtomicOrderingAcquireRelease => MemoryOrder::AcqRel,
-        Ordering::LLVMAtomicOrderingSequentiallyConsistent => MemoryOrder::SeqCst,
-        _ => MemoryOrder::Relaxed,
     }
 }

@@ -2,39 +2,45 @@
 
 mod aggregates;
 mod arithmetic;
+mod atomics;
 mod calls;
 mod casts;
 mod intrinsics;
+mod large;
 mod memory;
+mod spirv;
 mod structure;
 mod wide;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use trefoil_nir::{Block, Builder, Edge, Function, Loc, Terminator, Value, Values};
+use trefoil_nir::{
+    Block, Builder, Diagnostic, Edge, Function, Loc, Spaces, Terminator, Type, Value, Values,
+};
 
-use crate::error::{Cause, Error, Result};
+use crate::error::{Cause, Result};
 use crate::llvm::{self, Kind, Opcode};
-use crate::module::Unit;
+use crate::module::{Unit, function_address};
 use crate::types::container_bits;
+pub(crate) use spirv::spirv_variable_name;
 
 /// Fills `func`, which has its signature already, with the body of `source`.
 pub(crate) fn translate_body<'m>(
     unit: &mut Unit<'m>,
     source: llvm::Value<'m>,
     func: &mut Function,
-) -> Result<(), Error> {
+) -> Result<(), Box<Diagnostic>> {
     let params = func.params().to_vec();
     let b = Builder::new(func);
     let start = unit.loc(source).unwrap_or(Loc::NONE);
     b.set_loc(start);
     let (values, blocks) = (FxHashMap::default(), FxHashMap::default());
-    let mut body = Body { unit, b: &b, source, values, blocks, current: None };
+    let result = params.last().copied().filter(|_| unit.types.is_large(source.return_type()));
+    let mut body = Body { unit, b: &b, source, values, blocks, result, current: None };
     body.translate(&params).map_err(|cause| {
-        let place = body.unit.module.describe(b.loc()).unwrap_or_else(|| {
+        Box::new(cause.at(&body.unit.module, b.loc(), || {
             let instruction = body.current.map(|inst| format!(", at `{inst}`")).unwrap_or_default();
             format!("function `{}`{instruction}", source.name())
-        });
-        cause.at(place)
+        }))
     })
 }
 
@@ -45,6 +51,8 @@ struct Body<'a, 'f, 'm> {
     /// The parts of each parameter and instruction.
     values: FxHashMap<llvm::Value<'m>, Values>,
     blocks: FxHashMap<llvm::Value<'m>, Block>,
+    /// Where a large result goes.
+    result: Option<Value>,
     /// The instruction being translated, for messages.
     current: Option<llvm::Value<'m>>,
 }
@@ -76,6 +84,7 @@ impl<'m> Body<'_, '_, 'm> {
 
     fn block(&mut self, block: llvm::Value<'m>) -> Result<()> {
         self.b.switch_to(self.blocks[&block]);
+        self.detach_large_phis(block)?;
         let terminator = block.terminator();
         for inst in block.instructions().skip(phis(block).count()) {
             self.current = Some(inst);
@@ -104,10 +113,19 @@ impl<'m> Body<'_, '_, 'm> {
                 Terminator::Branch(self.single(inst.operand(0))?, [then.clone(), otherwise.clone()])
             }
             (Some(Opcode::LLVMSwitch), _) => {
-                let selector = self.single(inst.operand(0))?;
-                let cases = inst.cases().filter_map(|case| Some(case.constant_bits()? as u64));
                 edges.rotate_left(1);
-                Terminator::Switch { selector, cases: cases.collect(), edges: edges.into() }
+                let (selector, cases) = if wide::is_wide(inst.operand(0).ty()) {
+                    (self.wide_case_number(inst)?, (0..edges.len() as u64 - 1).collect())
+                } else {
+                    let cases = inst.cases().filter_map(|case| Some(case.constant_bits()? as u64));
+                    (self.single(inst.operand(0))?, cases.collect())
+                };
+                Terminator::Switch { selector, cases, edges: edges.into() }
+            }
+            (Some(Opcode::LLVMRet), _) if let Some(result) = self.result => {
+                let value = inst.operand(0);
+                self.store_value(value, self.b.deref(result), self.natural_access(value.ty())?)?;
+                Terminator::Return(Values::new())
             }
             (Some(Opcode::LLVMRet), _) => Terminator::Return(self.flatten(inst.operands())?),
             (Some(Opcode::LLVMUnreachable), _) => Terminator::Unreachable,
@@ -133,8 +151,6 @@ impl<'m> Body<'_, '_, 'm> {
             O::LLVMSelect => self.select(inst),
             O::LLVMCall => self.call(inst),
 
-            O::LLVMTrunc | O::LLVMZExt => self.resize(inst, false),
-            O::LLVMSExt => self.resize(inst, true),
             O::LLVMBitCast => self.bitcast(inst),
             O::LLVMPtrToInt => self.pointer_to_integer(inst),
             #[cfg(not(feature = "llvm-19"))]
@@ -168,17 +184,26 @@ impl<'m> Body<'_, '_, 'm> {
         }
         let b = self.b;
         let types = self.unit.types.part_types(value.ty())?;
-        if value.is_zero_or_undefined() {
+        if self.unit.types.is_large(value.ty()) {
+            self.large_constant(value).map(one)
+        } else if value.is_zero_or_undefined() {
             Ok(types.iter().map(|&ty| b.constant(ty, 0)).collect())
         } else if let Some(bits) = value.constant_bits() {
             let halves = [bits as u64, (bits >> 64) as u64];
             Ok(types.iter().zip(halves).map(|(&ty, half)| b.constant(ty, half)).collect())
+        } else if let Some(name) = spirv_variable_name(value) {
+            self.spirv_variable(value, &name).map(one)
         } else if value.is_variable() {
             Ok(one(b.address_from_deref(b.deref_global(self.unit.variable(value)?))))
         } else if value.is_alias() {
             self.parts(value.aliasee())
         } else if value.is_function() {
-            Err(Cause::unsupported(format!("taking the address of `{}`", value.name())))
+            Ok(
+                one(b.unpack_pointer(
+                    Spaces::GLOBAL,
+                    b.constant(Type::B64, function_address(value)),
+                )),
+            )
         } else if value.opcode().is_some() {
             self.operation(value)
         } else {
@@ -192,6 +217,11 @@ impl<'m> Body<'_, '_, 'm> {
             [part] => Ok(part),
             _ => Err(Cause::unsupported(format!("this use of the type `{}`", value.ty()))),
         }
+    }
+
+    /// An integer operand, or its low 64 bits if it has more.
+    fn low_part(&mut self, value: llvm::Value<'m>) -> Result<Value> {
+        Ok(self.parts(value)?[0])
     }
 
     /// The parts of several operands, one after another.
@@ -226,7 +256,11 @@ struct Width(u32);
 impl Width {
     /// Of a number, or of each number in a vector. A pointer counts as 64 bits.
     fn of(value: llvm::Value) -> Self {
-        match value.ty().scalar().kind() {
+        Self::of_type(value.ty())
+    }
+
+    fn of_type(ty: llvm::Type) -> Self {
+        match ty.scalar().kind() {
             Kind::Int(bits) | Kind::Float(bits) => Self(bits),
             _ => Self(64),
         }

@@ -66,6 +66,7 @@ impl Program {
         };
         (source.options, source.headers, source.specialization) =
             (options, headers, &specialization);
+        source.check_opencl_options()?;
         let unit = self.context.device.compile(&source)?;
         if !unit.interfaces().is_empty() {
             let cause = "the module holds shaders, not OpenCL kernels; `trefoil run` takes those";

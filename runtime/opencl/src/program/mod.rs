@@ -100,8 +100,8 @@ pub unsafe extern "C" fn create_program_with_source(
                 None | Some(0) => CStr::from_ptr(string).to_bytes(),
                 Some(&length) => array(string.cast(), length)?,
             };
-            // Programs often count the terminator in the length.
-            text.extend(bytes.strip_suffix(&[0]).unwrap_or(bytes));
+            // The length is often that of a whole buffer, with a terminator and more in it.
+            text.extend(CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes));
         }
         Ok(Program::new(context, Origin::Source(text)).create())
     })

@@ -55,6 +55,9 @@ macro_rules! properties {
     )*};
 }
 
+// After the macros, which it uses.
+mod notes;
+
 const SPIR64_LAYOUT: &str =
     "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024";
 
@@ -154,6 +157,8 @@ pub(crate) enum Kind<'m> {
     /// An image, with its type if the IR has that.
     Image(Option<ImageType>),
     Sampler,
+    /// A mark for the optimiser, with no contents.
+    Token,
     Other,
 }
 
@@ -168,6 +173,7 @@ impl<'m> Type<'m> {
         let element = || Self::new(ffi!(c::LLVMGetElementType(raw)));
         match ffi!(c::LLVMGetTypeKind(raw)) {
             K::LLVMVoidTypeKind => Kind::Void,
+            K::LLVMTokenTypeKind => Kind::Token,
             K::LLVMIntegerTypeKind => Kind::Int(ffi!(c::LLVMGetIntTypeWidth(raw))),
             K::LLVMHalfTypeKind => Kind::Float(16),
             K::LLVMFloatTypeKind => Kind::Float(32),
@@ -363,13 +369,6 @@ impl<'m> Value<'m> {
         assert!(self.is_constant());
         Self::new(ffi!(c::LLVMGetAggregateElement(self.raw, index)))
     }
-
-    pub fn metadata_string(self) -> Option<String> {
-        let mut length = 0;
-        let start = ffi!(c::LLVMGetMDString(self.raw, &mut length));
-        let text = self.borrowed(start, length as usize);
-        (!start.is_null()).then(|| String::from_utf8_lossy(text).into_owned())
-    }
 }
 
 /// Functions and variables.
@@ -384,6 +383,23 @@ impl<'m> Value<'m> {
 
     pub fn aliasee(self) -> Self {
         Self::present(self.raw_aliasee())
+    }
+
+    /// What a constant pointer names, behind any aliases and casts.
+    pub fn without_casts(mut self) -> Self {
+        loop {
+            self = match self.opcode() {
+                None if self.is_alias() => self.aliasee(),
+                Some(Opcode::LLVMAddrSpaceCast) if self.is_constant() => self.operand(0),
+                _ => return self,
+            };
+        }
+    }
+
+    /// Whether LLVM knows this function, and so has verified the types of its calls.
+    pub fn is_known_intrinsic(self) -> bool {
+        assert!(self.is_function());
+        ffi!(c::LLVMGetIntrinsicID(self.raw)) != 0
     }
 
     /// The type of what a variable holds.
@@ -444,22 +460,6 @@ impl<'m> Value<'m> {
         let attribute = self.attribute(parameter + 1, "align")?;
         Some(ffi!(c::LLVMGetEnumAttributeValue(attribute)))
     }
-
-    /// The operands of a function's metadata of one kind; none if it has no such metadata.
-    pub fn metadata(self, kind: &str) -> Vec<Self> {
-        assert!(self.is_function());
-        let context = ffi!(c::LLVMGetTypeContext(self.ty().raw));
-        let name_length = kind.len() as u32;
-        let kind = ffi!(c::LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), name_length));
-        let mut count = 0;
-        let entries = ffi!(c::LLVMGlobalCopyAllMetadata(self.raw, &mut count));
-        let node = (0..count as u32)
-            .find(|&index| ffi!(c::LLVMValueMetadataEntriesGetKind(entries, index)) == kind)
-            .map(|index| ffi!(c::LLVMValueMetadataEntriesGetMetadata(entries, index)));
-        ffi!(c::LLVMDisposeValueMetadataEntries(entries));
-        let node = node.and_then(|node| Self::new(ffi!(c::LLVMMetadataAsValue(context, node))));
-        node.into_iter().flat_map(Self::operands).collect()
-    }
 }
 
 /// Blocks and instructions.
@@ -467,7 +467,26 @@ impl<'m> Value<'m> {
     pub fn instructions(self) -> impl Iterator<Item = Self> {
         assert!(self.is_block());
         let first = Self::new(ffi!(c::LLVMGetFirstInstruction(c::LLVMValueAsBasicBlock(self.raw))));
-        iter::successors(first, |inst| Self::new(ffi!(c::LLVMGetNextInstruction(inst.raw))))
+        iter::successors(first, |inst| inst.next())
+    }
+
+    /// The instruction that follows this one in its block.
+    pub fn next(self) -> Option<Self> {
+        assert!(self.is_instruction());
+        Self::new(ffi!(c::LLVMGetNextInstruction(self.raw)))
+    }
+
+    /// The block that an instruction is in.
+    pub fn block(self) -> Option<Self> {
+        let parent = || ffi!(c::LLVMBasicBlockAsValue(c::LLVMGetInstructionParent(self.raw)));
+        self.is_instruction().then(parent).map(Self::present)
+    }
+
+    /// What uses an instruction's result, if that has exactly one use.
+    pub fn only_user(self) -> Option<Self> {
+        let first = self.is_instruction().then(|| ffi!(c::LLVMGetFirstUse(self.raw)))?;
+        let is_only = !first.is_null() && ffi!(c::LLVMGetNextUse(first)).is_null();
+        is_only.then(|| Self::present(ffi!(c::LLVMGetUser(first))))
     }
 
     pub fn terminator(self) -> Self {
@@ -528,12 +547,12 @@ impl<'m> Value<'m> {
 
     /// The function that a call names, if it names one and passes what that function takes.
     pub fn callee(self) -> Option<Self> {
-        let mut callee = Self::present(self.raw_callee());
-        while callee.is_alias() {
-            callee = callee.aliasee();
-        }
-        (callee.is_function() && callee.raw_content_type() == self.raw_called_type())
-            .then_some(callee)
+        self.named_callee().filter(|callee| callee.raw_content_type() == self.raw_called_type())
+    }
+
+    /// The function that a call names, whatever it passes.
+    pub fn named_callee(self) -> Option<Self> {
+        Some(Self::present(self.raw_callee()).without_casts()).filter(|callee| callee.is_function())
     }
 
     pub fn argument_alignment(self, argument: u32) -> Option<u64> {

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 /// Reads what `-header-include-file` wrote: a path a line, with a backslash before each quote and backslash.
-pub(crate) fn listed_in(listing: &[u8]) -> Vec<PathBuf> {
+pub(super) fn listed_in(listing: &[u8]) -> Vec<PathBuf> {
     let unescape = |line: &[u8]| {
         let (mut bytes, mut path) = (line.iter(), Vec::new());
         while let Some(byte) = bytes.next() {
@@ -17,15 +17,8 @@ pub(crate) fn listed_in(listing: &[u8]) -> Vec<PathBuf> {
     listing.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()).map(unescape).collect()
 }
 
-/// The folders that `-I` names among clang's arguments.
-pub(crate) fn folders(arguments: &[String]) -> impl Iterator<Item = &Path> {
-    let separate = arguments.windows(2).filter(|pair| pair[0] == "-I").map(|pair| &*pair[1]);
-    let attached = arguments.iter().filter_map(|word| word.strip_prefix("-I"));
-    separate.chain(attached).filter(|folder| !folder.is_empty()).map(Path::new)
-}
-
 /// `files`, and each one's name in every other folder that is searched.
-pub(crate) fn with_rivals<'a>(
+pub(super) fn with_rivals<'a>(
     files: &'a [PathBuf],
     searched: impl Iterator<Item = &'a Path>,
 ) -> Vec<PathBuf> {

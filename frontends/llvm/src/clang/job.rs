@@ -1,0 +1,167 @@
+//! One source's runs of clang. Most sources need one.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::headers::{HeaderFolder, with_file_name};
+use super::overloads::HiddenBuiltins;
+use super::{includes, process};
+use crate::options::Options;
+use crate::{Compiled, Error, Source};
+
+/// The header with OpenCL C's types, which clang includes by itself.
+const BASE_HEADER: &str = "opencl-c-base.h";
+
+pub(super) struct Job<'a> {
+    clang: &'a Path,
+    source: &'a Source<'a>,
+    /// The arguments that choose the target.
+    target: &'a [&'a str],
+    options: Options,
+    headers: Option<HeaderFolder>,
+    /// The files that the source includes, once clang has run.
+    included: Vec<PathBuf>,
+    hidden_builtins: Option<HiddenBuiltins>,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(clang: &'a Path, source: &'a Source, target: &'a [&'a str]) -> Result<Self, Error> {
+        let options = Options::parse(source.options)?;
+        let headers = match source.headers {
+            [] => None,
+            headers => Some(HeaderFolder::write(headers)?),
+        };
+        Ok(Self {
+            clang,
+            source,
+            target,
+            options,
+            headers,
+            included: vec![],
+            hidden_builtins: None,
+        })
+    }
+
+    /// Compiles the source. `output` has the arguments that say to what.
+    pub fn compile(&mut self, output: &[&str]) -> Result<Compiled<Vec<u8>>, Error> {
+        let listing = tempfile::NamedTempFile::new()?;
+        let mut command = self.command(&[self.builtin_arguments(), output].concat());
+        // Any header can call itself a system header, and what it includes then counts as one.
+        command.arg("-sys-header-deps").arg("-header-include-file").arg(listing.path());
+        let mut compiled = self.run(command);
+        self.included = includes::listed_in(&fs::read(listing.path())?);
+        self.included.retain(|file| !is_clangs_own(file));
+
+        if !self.options.is_cxx && self.mentions(&["overloadable"]) {
+            self.hidden_builtins = self.find_hidden_builtins();
+        }
+        if self.hidden_builtins.is_some() {
+            compiled = self.compile_again(output);
+        }
+        Ok(Compiled { dependencies: self.dependencies(), ..compiled? })
+    }
+
+    /// Compiles the source with what [`Self::compile`] has learnt about it.
+    pub fn compile_again(&mut self, output: &[&str]) -> Result<Compiled<Vec<u8>>, Error> {
+        let header = tempfile::NamedTempFile::new()?;
+        let header_path = header.path().to_string_lossy();
+        let arguments = [self.builtin_arguments(), output, &["-include", &header_path]].concat();
+        loop {
+            let declarations = self.hidden_builtins.as_ref().map(HiddenBuiltins::header);
+            fs::write(&header, declarations.unwrap_or_default())?;
+            let compiled = self.run(self.command(&arguments));
+            let (Err(Error::Compile(log)), Some(hidden)) = (&compiled, &mut self.hidden_builtins)
+            else {
+                return compiled;
+            };
+            if !hidden.drop_replaced(log) {
+                return compiled;
+            }
+        }
+    }
+
+    /// Whether one of `words` is anywhere in the source, its options or the files that it includes.
+    pub fn mentions(&self, words: &[&str]) -> bool {
+        let has_word = |text: &[u8]| {
+            let text = String::from_utf8_lossy(text);
+            words.iter().any(|word| text.contains(word))
+        };
+        has_word(self.source.text)
+            || has_word(self.source.options.as_bytes())
+            || self.source.headers.iter().any(|header| has_word(header.text))
+            || self.files_on_disk().any(|file| fs::read(file).is_ok_and(|text| has_word(&text)))
+    }
+
+    fn find_hidden_builtins(&self) -> Option<HiddenBuiltins> {
+        // A source that cannot be preprocessed has already given its errors.
+        let preprocessed = self.run(self.command(&["-E", "-w"])).ok()?.output;
+        let hidden = HiddenBuiltins::find(&String::from_utf8_lossy(&preprocessed));
+        (!hidden.is_empty()).then_some(hidden)
+    }
+
+    /// In C++ any function is an overload, so there clang reads the declarations of all built-ins.
+    fn builtin_arguments(&self) -> &'static [&'static str] {
+        if self.options.is_cxx { &[] } else { &["-fdeclare-opencl-builtins"] }
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(self.clang);
+        command.arg("-cc1").args(self.target).args(arguments);
+        // `-O0` would mark every function `noinline` and so hide the user's own marks.
+        command.args(["-O1", "-disable-llvm-passes", "-disable-lifetime-markers"]);
+        command.args(["-x", "cl", "-finclude-default-header"]);
+        command.args(["-cl-kernel-arg-info", "-D__OPENCL_VERSION__=300"]);
+        command.args(extension_arguments(self.source.extensions));
+
+        let here = Path::new(".");
+        command.args(self.headers.iter().flat_map(|headers| &headers.arguments));
+        command.arg("-iquote").arg(self.source_folder().unwrap_or(here));
+        command.args(&self.options.arguments).arg("-I").arg(here);
+        // Given `-`, clang would look for includes in the current folder before any other.
+        let input = if Path::new("/dev/fd").is_dir() { "/dev/fd/0" } else { "-" };
+        command.args(["-o", "-", input]);
+        command
+    }
+
+    fn run(&self, command: Command) -> Result<Compiled<Vec<u8>>, Error> {
+        process::run(command, &with_file_name(self.source.name, self.source.text))
+    }
+
+    fn source_folder(&self) -> Option<&Path> {
+        Path::new(self.source.name).parent().filter(|folder| folder.is_dir())
+    }
+
+    fn files_on_disk(&self) -> impl Iterator<Item = &PathBuf> {
+        let is_held = |file: &Path| self.headers.as_ref().is_some_and(|folder| folder.holds(file));
+        self.included.iter().filter(move |file| !is_held(file))
+    }
+
+    fn dependencies(&self) -> Vec<PathBuf> {
+        let files: Vec<_> = self.files_on_disk().cloned().collect();
+        let searched = self.options.folders.iter().map(PathBuf::as_path);
+        includes::with_rivals(&files, searched.chain(self.source_folder()))
+    }
+}
+
+fn is_clangs_own(file: &Path) -> bool {
+    file.ends_with(BASE_HEADER) && file.iter().any(|folder| folder == "clang")
+}
+
+fn extension_arguments(extensions: &[&str]) -> Vec<String> {
+    let enabled: String = extensions.iter().map(|name| format!(",+{name}")).collect();
+    let mut arguments = vec![format!("-cl-ext=-all{enabled}")];
+    // clang defines macros only for the extensions that it knows, and for features only in OpenCL C
+    // 3.0. But every version has the extensions, and they build on these features.
+    let is_in_every_version = |name: &str| {
+        name.starts_with("cl_")
+            || name.contains("_integer_dot_product")
+            || name == "__opencl_c_subgroups"
+    };
+    let macros = extensions.iter().filter(|name| is_in_every_version(name));
+    arguments.extend(macros.map(|name| format!("-D{name}=1")));
+    if !extensions.contains(&"__opencl_c_images") {
+        arguments.push("-U__IMAGE_SUPPORT__".to_owned());
+    }
+    arguments
+}

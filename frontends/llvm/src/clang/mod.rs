@@ -1,0 +1,169 @@
+//! OpenCL C, compiled by clang in a child process.
+
+mod headers;
+mod includes;
+mod job;
+mod overloads;
+mod process;
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rustc_hash::FxHashSet;
+use trefoil_nir::{Linkage, Module};
+
+use crate::error::refuse_at_once;
+use crate::{Error, module};
+use job::Job;
+
+const TO_BITCODE: &[&str] = &[
+    "-debug-info-kind=line-tables-only",
+    // Keeps file names as they were given, rather than relative to the current folder.
+    "-fdebug-compilation-dir=.",
+    "-emit-llvm-bc",
+];
+
+/// What clang's SPIR-V back end needs leave to use, for the built-ins of some OpenCL extensions.
+const SPIRV_EXTENSIONS: &[&str] =
+    &["SPV_KHR_bit_instructions", "SPV_KHR_integer_dot_product", "SPV_KHR_subgroup_rotate"];
+
+/// An OpenCL C translation unit, with all that decides how it compiles.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Source<'a> {
+    /// The file name in diagnostics and source locations. Its folder is searched for includes.
+    pub name: &'a str,
+    /// The source text.
+    pub text: &'a [u8],
+    /// Build options, as `clBuildProgram` takes them. The default language is OpenCL C 1.2.
+    pub options: &'a str,
+    /// Headers held in memory, found before any on disk.
+    pub headers: &'a [Header<'a>],
+    /// The extensions (`cl_khr_fp64`) and features (`__opencl_c_fp64`) that the device enables.
+    pub extensions: &'a [&'a str],
+}
+
+impl<'a> Source<'a> {
+    /// A source with no options, headers or extensions.
+    pub fn new(name: &'a str, text: &'a [u8]) -> Self {
+        Self { name, text, ..Self::default() }
+    }
+}
+
+/// A header held in memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Header<'a> {
+    /// The path that `#include` finds it by.
+    pub name: &'a str,
+    /// The header's text.
+    pub text: &'a [u8],
+}
+
+/// What a successful compilation gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled<T> {
+    /// The module.
+    pub output: T,
+    /// clang's warnings, as it printed them; empty if there were none.
+    pub warnings: String,
+    /// The files on disk that were included, and the paths where a new file would be found instead.
+    pub dependencies: Vec<PathBuf>,
+}
+
+/// An installed clang of the same major version as the linked LLVM.
+#[derive(Clone, Debug)]
+pub struct Clang {
+    path: PathBuf,
+}
+
+impl Clang {
+    /// Looks at `CLANG_PATH`, then along `PATH`, then in the folder of Debian's LLVM packages.
+    pub fn find() -> Result<Self, Error> {
+        let (version, _, _) = inkwell::support::get_llvm_version();
+        let mut folders: Vec<_> = env::var_os("PATH").iter().flat_map(env::split_paths).collect();
+        folders.push(format!("/usr/lib/llvm-{version}/bin").into());
+        let named = |name: String| {
+            folders.iter().map(move |folder| folder.join(&name)).filter(|path| path.is_file())
+        };
+        let matches = |path: &PathBuf| major_version(path) == Some(version);
+
+        let path = match env::var_os("CLANG_PATH") {
+            Some(path) => Some(PathBuf::from(path)).filter(matches),
+            // Asking for the version costs as much as compiling, so a versioned name is trusted.
+            None => named(format!("clang-{version}"))
+                .next()
+                .or_else(|| named("clang".to_owned()).find(matches)),
+        };
+        path.map(|path| Self { path }).ok_or(Error::ClangNotFound { version })
+    }
+
+    /// Where the executable is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Compiles `source` to unoptimised LLVM IR and translates that as [`crate::translate`] does.
+    pub fn translate(&self, source: &Source) -> Result<Compiled<Module>, Error> {
+        let mut job = Job::new(&self.path, source, &["-triple=spir64-unknown-unknown"])?;
+        let Compiled { output, warnings, dependencies } = job.compile(TO_BITCODE)?;
+        let mut module = module::translate(&output)?;
+        let imports = module.functions.values().any(|func| func.linkage == Linkage::Import);
+        if imports && job.mentions(&["noinline", "optnone"]) {
+            module = with_inline_bodies(&mut job, module)?;
+        }
+        Ok(Compiled { output: module, warnings, dependencies })
+    }
+
+    /// Like [`Self::translate`], but refuses the whole source for any function that it cannot
+    /// translate.
+    #[deprecated = "use `translate`, whose refusals are diagnostics"]
+    pub fn to_nir(&self, source: &Source) -> Result<Compiled<Module>, Error> {
+        let (module, warnings, dependencies) = match self.translate(source) {
+            Ok(Compiled { output, warnings, dependencies }) => (Ok(output), warnings, dependencies),
+            Err(error) => (Err(error), String::new(), Vec::new()),
+        };
+        Ok(Compiled { output: refuse_at_once(module)?, warnings, dependencies })
+    }
+
+    /// Compiles `source` with clang's SPIR-V back end, unoptimised.
+    ///
+    /// That back end keeps neither source lines nor the declared types of pointer arguments.
+    pub fn to_spirv(&self, source: &Source) -> Result<Compiled<Vec<u8>>, Error> {
+        if cfg!(feature = "llvm-19") {
+            return Err(Error::Compile("clang 19 has no SPIR-V back end".to_owned()));
+        }
+        let extensions = format!("-spirv-ext=+{}", SPIRV_EXTENSIONS.join(",+"));
+        // Under C99's rule the back end would drop the body of a plain `inline` function.
+        let output = ["-fgnu89-inline", "-emit-obj", "-mllvm", &extensions];
+        Job::new(&self.path, source, &["-triple=spirv64-unknown-unknown"])?.compile(&output)
+    }
+}
+
+/// In C99 a plain `inline` body is only there to be inlined, so clang drops one that is also
+/// `noinline`. Without the keyword it keeps them all. `module`, which was compiled with it, tells
+/// which of the functions another program may define too.
+fn with_inline_bodies(job: &mut Job, module: Module) -> Result<Module, Error> {
+    let without_keyword = ["-Dinline=", "-D__inline=", "-D__inline__=", "-w"];
+    let Ok(compiled) = job.compile_again(&[TO_BITCODE, &without_keyword].concat()) else {
+        // The source needs the keyword. Linking names any function that is then missing.
+        return Ok(module);
+    };
+    let exported = module.functions.values().filter(|func| func.linkage == Linkage::Export);
+    let exported: FxHashSet<&str> = exported.map(|func| &*func.name).collect();
+    let mut whole = module::translate(&compiled.output)?;
+    for func in whole.functions.values_mut() {
+        if func.linkage == Linkage::Export && !exported.contains(&*func.name) {
+            func.linkage = Linkage::Weak;
+        }
+    }
+    Ok(whole)
+}
+
+fn major_version(clang: &Path) -> Option<u32> {
+    let mut command = Command::new(clang);
+    command.arg("-dumpversion");
+    let version = process::run(command, b"").ok()?.output;
+    String::from_utf8_lossy(&version).split('.').next()?.trim().parse().ok()
+}

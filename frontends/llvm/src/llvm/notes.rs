@@ -1,0 +1,118 @@
+//! What a module says beside its code: metadata, sections, scopes, bundles and assembly.
+
+use std::ffi::CStr;
+use std::ptr;
+
+use inkwell::llvm_sys::core as c;
+use inkwell::llvm_sys::prelude::LLVMContextRef;
+
+use super::{Module, Ordering, Value};
+
+impl Module<'_> {
+    pub fn layout_text(&self) -> String {
+        self.0.get_data_layout().as_str().to_string_lossy().into_owned()
+    }
+
+    pub fn has_assembly(&self) -> bool {
+        let mut length = 0;
+        ffi!(c::LLVMGetModuleInlineAsm(self.0.as_mut_ptr(), &mut length));
+        length != 0
+    }
+
+    /// The nodes in a list such as `!opencl.kernels`.
+    pub fn named_metadata(&self, name: &CStr) -> Vec<Value<'_>> {
+        let (module, name) = (self.0.as_mut_ptr(), name.as_ptr());
+        let count = ffi!(c::LLVMGetNamedMetadataNumOperands(module, name));
+        let mut nodes = vec![ptr::null_mut(); count as usize];
+        ffi!(c::LLVMGetNamedMetadataOperands(module, name, nodes.as_mut_ptr()));
+        nodes.into_iter().filter_map(Value::new).collect()
+    }
+}
+
+impl<'m> Value<'m> {
+    fn context(self) -> LLVMContextRef {
+        ffi!(c::LLVMGetTypeContext(self.ty().raw))
+    }
+
+    /// The operands of the metadata of one kind on a function, variable or instruction.
+    pub fn metadata(self, kind: &str) -> Vec<Self> {
+        let (context, length) = (self.context(), kind.len() as u32);
+        let kind = ffi!(c::LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), length));
+        let node = if self.is_instruction() {
+            Self::new(ffi!(c::LLVMGetMetadata(self.raw, kind)))
+        } else if self.is_function() || self.is_variable() {
+            let mut count = 0;
+            let entries = ffi!(c::LLVMGlobalCopyAllMetadata(self.raw, &mut count));
+            let node = (0..count as u32)
+                .find(|&index| ffi!(c::LLVMValueMetadataEntriesGetKind(entries, index)) == kind)
+                .map(|index| ffi!(c::LLVMValueMetadataEntriesGetMetadata(entries, index)));
+            ffi!(c::LLVMDisposeValueMetadataEntries(entries));
+            node.and_then(|node| Self::new(ffi!(c::LLVMMetadataAsValue(context, node))))
+        } else {
+            None
+        };
+        node.into_iter().flat_map(Self::operands).collect()
+    }
+
+    pub fn metadata_string(self) -> Option<String> {
+        let mut length = 0;
+        let start = ffi!(c::LLVMGetMDString(self.raw, &mut length));
+        let text = self.borrowed(start, length as usize);
+        (!start.is_null()).then(|| String::from_utf8_lossy(text).into_owned())
+    }
+
+    /// Whether a variable only holds text for annotations.
+    pub fn is_in_metadata_section(self) -> bool {
+        assert!(self.is_variable());
+        let section = ffi!(c::LLVMGetSection(self.raw));
+        !section.is_null() && ffi!(CStr::from_ptr(section)) == c"llvm.metadata"
+    }
+
+    pub fn is_thread_local(self) -> bool {
+        assert!(self.is_variable());
+        ffi!(c::LLVMIsThreadLocal(self.raw)) != 0
+    }
+
+    /// Whether an atomic instruction has `syncscope("name")`.
+    pub fn has_sync_scope(self, name: &str) -> bool {
+        assert!(self.is_instruction());
+        #[cfg(feature = "llvm-19")]
+        return self.to_string().contains(&format!("syncscope(\"{name}\")"));
+        #[cfg(feature = "llvm-22")]
+        {
+            assert!(ffi!(c::LLVMIsAtomic(self.raw)) != 0);
+            let id = ffi!(c::LLVMGetSyncScopeID(self.context(), name.as_ptr().cast(), name.len()));
+            ffi!(c::LLVMGetAtomicSyncScopeID(self.raw)) == id
+        }
+    }
+
+    /// The order of a `cmpxchg` that finds another value.
+    pub fn failure_ordering(self) -> Ordering {
+        assert!(!ffi!(c::LLVMIsAAtomicCmpXchgInst(self.raw)).is_null());
+        ffi!(c::LLVMGetCmpXchgFailureOrdering(self.raw))
+    }
+
+    /// The names of a call's operand bundles.
+    pub fn bundle_tags(self) -> Vec<String> {
+        assert!(!ffi!(c::LLVMIsACallInst(self.raw)).is_null());
+        let tag = |index| {
+            let bundle = ffi!(c::LLVMGetOperandBundleAtIndex(self.raw, index));
+            let mut length = 0;
+            let start = ffi!(c::LLVMGetOperandBundleTag(bundle, &mut length));
+            let tag = String::from_utf8_lossy(self.borrowed(start, length)).into_owned();
+            ffi!(c::LLVMDisposeOperandBundle(bundle));
+            tag
+        };
+        (0..ffi!(c::LLVMGetNumOperandBundles(self.raw))).map(tag).collect()
+    }
+
+    /// The text and the constraints of the inline assembly that a call runs, if it does.
+    pub fn assembly(self) -> Option<(&'m [u8], &'m [u8])> {
+        let assembly = Self::new(ffi!(c::LLVMIsAInlineAsm(self.raw_callee())))?.raw;
+        let mut length = 0;
+        let start = ffi!(c::LLVMGetInlineAsmAsmString(assembly, &mut length));
+        let text = self.borrowed(start, length);
+        let start = ffi!(c::LLVMGetInlineAsmConstraintString(assembly, &mut length));
+        Some((text, self.borrowed(start, length)))
+    }
+}
