@@ -12,6 +12,7 @@
 use crate::{Error, Format, Source, Unit, UnitKind};
 
 const MAGIC: &[u8] = b"TREFOIL\0";
+/// Every released version has to stay readable; `fixtures` has binaries of each.
 const VERSION: u32 = 2;
 
 impl Unit {
@@ -33,7 +34,7 @@ impl Unit {
         const DAMAGED: Error = Error::Binary("it is damaged");
         let rest = bytes.strip_prefix(MAGIC).ok_or(Error::Binary("Trefoil did not write it"))?;
         let rest = rest.strip_prefix(&VERSION.to_le_bytes());
-        let rest = rest.ok_or(Error::Binary("another version of Trefoil wrote it"))?;
+        let rest = rest.ok_or(Error::Binary("it is not in the format of this release or an earlier one"))?;
         let (checksum, body) = rest.split_first_chunk().ok_or(DAMAGED)?;
         let (&[kind, optimize], rest) = body.split_first_chunk().ok_or(DAMAGED)?;
         if u32::from_le_bytes(*checksum) != crc32fast::hash(body) {
