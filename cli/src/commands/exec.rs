@@ -16,6 +16,15 @@ use crate::profile::ProfileFlags;
 use crate::settings::DeviceFlags;
 use crate::{child, output};
 
+/// Variables that add drivers, or choose a platform from a list that the program will not see.
+const PLATFORM_CHOICES: [&str; 5] = [
+    "OCL_ICD_DEFAULT_PLATFORM",
+    "OCL_ICD_FILENAMES",
+    "OPENCL_VENDOR_PATH",
+    "PYOPENCL_CTX",
+    "PYOPENCL_TEST",
+];
+
 #[derive(Args)]
 pub struct Exec {
     /// The program and its arguments
@@ -62,7 +71,10 @@ impl Exec {
         let mut command = Command::new(program);
         command.args(&self.command[1..]);
         // Some loaders need the folder's name to end in a slash.
-        command.env("OCL_ICD_VENDORS", vendors.path().join("")).env_remove("OCL_ICD_FILENAMES");
+        command.env("OCL_ICD_VENDORS", vendors.path().join(""));
+        for variable in PLATFORM_CHOICES {
+            command.env_remove(variable);
+        }
         for (_, setting, value) in self.device.given() {
             // The program may change its working folder before the driver reads the file.
             let is_file = matches!(setting, Setting::Suppress | Setting::ReportLog)

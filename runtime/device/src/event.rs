@@ -1,5 +1,6 @@
 //! The progress of a command, and what waits on it.
 
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
@@ -31,6 +32,57 @@ pub fn clock() -> Duration {
 
 type Outcome = Result<(), Error>;
 type Callback = Box<dyn FnOnce(&Outcome) + Send>;
+
+/// How often a callback that waits looks for work of the queue that it could do itself.
+const CALLBACK_POLL: Duration = Duration::from_millis(1);
+
+thread_local! {
+    /// For each event whose callbacks this thread is making, innermost last, those still to come.
+    static ANNOUNCEMENTS: RefCell<Vec<Announcement>> = const { RefCell::new(Vec::new()) };
+}
+
+struct Announcement {
+    callbacks: smallvec::IntoIter<[(Stage, Callback); 1]>,
+    outcome: Outcome,
+}
+
+impl Announcement {
+    /// Makes the callbacks in order.
+    fn make(self) {
+        /// Ends the announcement even if a callback panics.
+        struct Open;
+        impl Drop for Open {
+            fn drop(&mut self) {
+                ANNOUNCEMENTS.with_borrow_mut(Vec::pop);
+            }
+        }
+
+        // A thread that is exiting may have lost its list already.
+        if ANNOUNCEMENTS.try_with(|_| ()).is_err() {
+            return self.callbacks.for_each(|(_, callback)| callback(&self.outcome));
+        }
+        let depth = Self::depth();
+        ANNOUNCEMENTS.with_borrow_mut(|open| open.push(self));
+        let _open = Open;
+        Self::continue_at(depth);
+    }
+
+    /// How many announcements this thread is in the middle of.
+    fn depth() -> usize {
+        ANNOUNCEMENTS.try_with(|open| open.borrow().len()).unwrap_or(0)
+    }
+
+    /// Makes the callbacks that are left of one of them.
+    fn continue_at(depth: usize) {
+        let next = |open: &mut Vec<Self>| {
+            let (_, callback) = open[depth].callbacks.next()?;
+            Some((callback, open[depth].outcome.clone()))
+        };
+        while let Some((callback, outcome)) = ANNOUNCEMENTS.with_borrow_mut(next) {
+            callback(&outcome);
+        }
+    }
+}
 
 /// A handle on a command's progress. Clones refer to the same event.
 #[derive(Clone)]
@@ -95,7 +147,8 @@ impl Event {
     }
 
     /// Calls `callback` once the event has reached `stage` or failed, on whichever thread gets it
-    /// there. It must not wait for an event.
+    /// there. It may wait for an event that has finished, such as this one. A wait for any other
+    /// keeps one of the device's threads from its work.
     pub fn when(&self, stage: Stage, callback: impl FnOnce(&Outcome) + Send + 'static) {
         let mut progress = self.0.progress.lock();
         if progress.stage < stage {
@@ -110,12 +163,35 @@ impl Event {
     /// Blocks until the event has finished. Meanwhile the thread helps to run its queue.
     pub fn wait(&self) -> Outcome {
         crate::fork::check()?;
+        if Announcement::depth() > 0 {
+            return self.wait_in_callback();
+        }
         if let Some(lane) = &self.0.lane {
             lane.help_until(|| self.is_settled());
         }
         let mut progress = self.0.progress.lock();
         self.0.became_settled.wait_while(&mut progress, |_| !self.is_settled());
         progress.outcome.clone()
+    }
+
+    /// Does not wait for the event's callbacks: the caller may be one, or one may wait for it.
+    fn wait_in_callback(&self) -> Outcome {
+        let is_finished = || self.stage() == Stage::Finished;
+        if !is_finished() {
+            // The callbacks after the caller may be what starts the command.
+            (0..Announcement::depth()).for_each(Announcement::continue_at);
+        }
+        loop {
+            // The workers expect this thread back at any moment, so they may leave a job to it.
+            if let Some(lane) = &self.0.lane {
+                lane.help_until(is_finished);
+            }
+            let mut progress = self.0.progress.lock();
+            if progress.stage == Stage::Finished {
+                return progress.outcome.clone();
+            }
+            self.0.became_settled.wait_for(&mut progress, CALLBACK_POLL);
+        }
     }
 
     pub(crate) fn is_settled(&self) -> bool {
@@ -137,8 +213,8 @@ impl Event {
         (due, progress.callbacks) = callbacks.partition(|(at, _)| *at <= stage);
         drop(progress);
 
-        for (_, callback) in due {
-            callback(&outcome);
+        if !due.is_empty() {
+            Announcement { callbacks: due.into_iter(), outcome }.make();
         }
         if stage == Stage::Finished {
             // Under the lock, or a waiter could fall asleep between its test and the signal.

@@ -183,6 +183,6 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueReleaseEGLObjectsKHR: fails!(InvalidOperation; A B C D E F),
     clCreateEventFromEGLSyncKHR: creates_nothing!(InvalidOperation; A B C),
 
-    // Past the end of the OpenCL 3.0 table.
-    clGetKernelSuggestedLocalWorkSize: 0,
+    // This slot is OpenCL 3.1's, but loaders call through it whatever the device's version.
+    clGetKernelSuggestedLocalWorkSize: Some(launch::get_kernel_suggested_local_work_size),
 };

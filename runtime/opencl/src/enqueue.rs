@@ -68,7 +68,11 @@ impl Enqueue<'_> {
     }
 
     pub fn submit(self, kind: cl_command_type, command: Command) -> ClResult {
-        let command = self.used.into_iter().fold(command, |command, used| command.keeping(used));
+        // The queue, and with it the context, lives until its last command has run.
+        let mut command = command.keeping(self.queue.clone());
+        for memory in self.used {
+            command = command.keeping(memory);
+        }
         let progress = self.queue.commands.submit(command, &self.after);
         if kind == cl::CL_COMMAND_NDRANGE_KERNEL || kind == cl::CL_COMMAND_TASK {
             // The event's code cannot say what ran out, and few programs look at it.

@@ -106,14 +106,13 @@ pub unsafe extern "C" fn get_kernel_work_group_info(
         let kernel = Kernel::get(kernel)?;
         DEVICE.check_optional(device)?;
         let signature = kernel.entry.signature();
-        let target = &kernel.program.context.device.settings().target;
         Ok(match name {
             cl::CL_KERNEL_WORK_GROUP_SIZE => Info::of(MAX_WORK_GROUP_SIZE),
             cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
                 Info::list(&signature.required_group_size.unwrap_or_default().map(|n| n as usize))
             }
             cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-                Info::of(target.subgroup_size as usize)
+                Info::of(kernel.sub_group_size())
             }
             cl::CL_KERNEL_LOCAL_MEM_SIZE => Info::of(local_memory(&kernel)),
             cl::CL_KERNEL_PRIVATE_MEM_SIZE => Info::of(signature.memory.size(Space::Private)),

@@ -32,6 +32,12 @@ impl Kernel {
         let bindings = Mutex::new(vec![None; entry.signature().args.len()]);
         Self { program, attachment, entry, bindings }
     }
+
+    /// The size that the kernel requires, or else the target's.
+    fn sub_group_size(&self) -> usize {
+        let usual = self.program.context.device.settings().target.subgroup_size;
+        self.entry.signature().required_sub_group_size.unwrap_or(usual) as usize
+    }
 }
 
 pub unsafe extern "C" fn create_kernel(

@@ -26,7 +26,9 @@ pub unsafe extern "C" fn get_kernel_sub_group_info(
     answer(capacity, output, size, || {
         let kernel = Kernel::get(kernel)?;
         DEVICE.check_optional(device)?;
-        let lanes = kernel.program.context.device.settings().target.subgroup_size as usize;
+        let lanes = kernel.sub_group_size();
+        let signature = kernel.entry.signature();
+        let required_count = signature.required_sub_group_count.map(|count| count as usize);
         // The product of up to `most` sizes.
         let items = |most: usize| {
             let fits = input_size.is_multiple_of(WORD) && (1..=most).contains(&(input_size / WORD));
@@ -39,17 +41,19 @@ pub unsafe extern "C" fn get_kernel_sub_group_info(
             cl::CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => items(3).map(|_| Info::of(lanes))?,
             cl::CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => Info::of(items(3)?.div_ceil(lanes)),
             cl::CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
-                let wanted = items(1)?.saturating_mul(lanes);
-                let required = kernel.entry.signature().required_group_size;
+                let count = items(1)?;
+                let wanted = count.saturating_mul(lanes);
+                let required = signature.required_group_size;
                 let sides =
                     required.map_or([wanted, 1, 1], |sides| sides.map(|side| side as usize));
                 let used = if output.is_null() { 3 } else { (capacity / WORD).clamp(1, 3) };
                 let is_possible = (1..=MAX_WORK_GROUP_SIZE).contains(&wanted)
+                    && required_count.is_none_or(|required| required == count)
                     && sides[..used].iter().product::<usize>() == wanted;
                 Info::list(&if is_possible { sides } else { [0; 3] }[..used])
             }
             cl::CL_KERNEL_MAX_NUM_SUB_GROUPS => Info::of(MAX_WORK_GROUP_SIZE / lanes),
-            cl::CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Info::of(0_usize),
+            cl::CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Info::of(required_count.unwrap_or(0)),
             _ => return Err(ClError::InvalidValue),
         })
     })
