@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use trefoil_nir::{Diagnostic, Severity};
+
 use crate::options::Options;
 use crate::text::{decode, quotable};
 use crate::{Source, includes};
@@ -30,25 +32,45 @@ pub fn first_line(log: &str) -> Option<usize> {
     log.lines().find_map(|entry| Some(split_place(entry.strip_prefix("ERROR: ")?)?.1))
 }
 
-pub fn render(log: &str, source: &Source, options: &Options) -> String {
-    let mut messages: Vec<String> = Vec::new();
+/// One entry of a log.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    pub diagnostic: Diagnostic,
+    /// Its line of the source, with a caret under the column. Empty if that cannot be shown.
+    excerpt: String,
+}
+
+impl From<Diagnostic> for Message {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { diagnostic, excerpt: String::new() }
+    }
+}
+
+/// The messages as a build log.
+pub fn render(messages: &[Message]) -> String {
+    messages.iter().map(|it| format!("{}\n{}", it.diagnostic, it.excerpt)).collect()
+}
+
+pub fn read_log(log: &str, source: &Source, options: &Options) -> Vec<Message> {
+    let mut messages: Vec<Message> = Vec::new();
     for line in log.lines() {
         let (severity, rest) = match line.split_once(": ") {
             Some(("WARNING", _)) if options.hides_warnings => continue,
-            Some(("WARNING", rest)) if !options.warnings_are_errors => ("warning", rest),
+            Some(("WARNING", rest)) if !options.warnings_are_errors => (Severity::Warning, rest),
             Some(("WARNING" | "ERROR" | "INTERNAL ERROR" | "UNIMPLEMENTED", rest)) => {
-                ("error", rest)
+                (Severity::Error, rest)
             }
             // The link step names the culprit on a line of its own.
             _ => {
                 if let Some(last) = messages.last_mut().filter(|_| !line.trim().is_empty()) {
-                    *last += &format!("{line}\n");
+                    last.diagnostic.message += &format!("\n{line}");
                 }
                 continue;
             }
         };
         let is_summary = SUMMARIES.iter().any(|summary| rest.contains(summary));
-        let message = describe(severity, rest, source);
+        let mut message = describe(rest, source);
+        message.diagnostic.severity = severity;
         if (messages.is_empty() || !is_summary) && !messages.contains(&message) {
             messages.push(message);
         }
@@ -56,27 +78,27 @@ pub fn render(log: &str, source: &Source, options: &Options) -> String {
             break;
         }
     }
-    messages.concat()
+    messages
 }
 
 /// `entry` is `FILE:LINE:COLUMN: 'TOKEN' : TEXT`, or a text alone.
-fn describe(severity: &str, entry: &str, source: &Source) -> String {
+fn describe(entry: &str, source: &Source) -> Message {
     let Some((file, line, column, rest)) = split_place(entry) else {
-        return format!("{}: {severity}: {}\n", source.name, entry.trim());
+        return Diagnostic::error(entry.trim()).at(source.name, 0, 0).into();
     };
     let (token, text) =
         rest.strip_prefix('\'').and_then(|rest| rest.split_once("' :")).unwrap_or(("", rest));
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let text = if token.is_empty() { text } else { format!("`{token}`: {text}") };
     let Some(quoted) = line_of(file, line, source) else {
-        return format!("{file}:{line}: {severity}: {text}\n");
+        return Diagnostic::error(text).at(file, line as u32, 0).into();
     };
     let start = caret(&quoted, token, column);
     let pad: String = quoted[..start].chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
-    format!(
-        "{file}:{line}:{}: {severity}: {text}\n{line:>5} | {quoted}\n      | {pad}^\n",
-        start + 1
-    )
+    Message {
+        diagnostic: Diagnostic::error(text).at(file, line as u32, start as u32 + 1),
+        excerpt: format!("{line:>5} | {quoted}\n      | {pad}^\n"),
+    }
 }
 
 fn split_place(entry: &str) -> Option<(&str, usize, usize, &str)> {

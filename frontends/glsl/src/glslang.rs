@@ -49,7 +49,7 @@ impl Job<'_> {
         self.prime();
         let _forking = PRIMED.read().unwrap_or_else(PoisonError::into_inner);
         let work = AssertUnwindSafe(|| self.compile(&self.prepared.text).encode());
-        let refused = |cause| Error::Refused(format!("{}: error: {cause}", self.source.name));
+        let refused = |cause| self.source.error_at(0, cause);
         let answer = trefoil_quarantine::in_child(self.prepared.text.len(), work);
         let answer = answer.map_err(|error| refused(format!("cannot start glslang: {error}")))?;
         let gave_up = || refused("glslang crashed on it, or ran out of time or memory".to_owned());
@@ -175,16 +175,27 @@ impl Job<'_> {
 
 impl Outcome {
     fn encode(self) -> Vec<u8> {
+        // Zeros end the fields, since a path may hold any other byte. An empty one ends the paths.
         let paths: Vec<_> = self.dependencies.iter().map(|path| path.to_string_lossy()).collect();
-        [self.log.as_bytes(), paths.join("\n").as_bytes(), &self.spirv].join(&0)
+        let mut fields = vec![self.log.as_bytes()];
+        fields.extend(paths.iter().map(|path| path.as_bytes()).filter(|path| !path.is_empty()));
+        fields.extend([&[], &self.spirv[..]]);
+        fields.join(&0)
     }
 
-    fn decode(answer: &[u8]) -> Option<Self> {
-        let mut fields = answer.splitn(3, |&byte| byte == 0);
-        let log = String::from_utf8_lossy(fields.next()?).into_owned();
-        let dependencies =
-            String::from_utf8_lossy(fields.next()?).lines().map(PathBuf::from).collect();
-        Some(Self { log, dependencies, spirv: fields.next()?.to_vec() })
+    fn decode(mut answer: &[u8]) -> Option<Self> {
+        let mut take_field = || {
+            let field = CStr::from_bytes_until_nul(answer).ok()?;
+            answer = &answer[field.count_bytes() + 1..];
+            Some(field.to_string_lossy().into_owned())
+        };
+        let (log, mut dependencies) = (take_field()?, Vec::new());
+        while let path = take_field()?
+            && !path.is_empty()
+        {
+            dependencies.push(path.into());
+        }
+        Some(Self { log, dependencies, spirv: answer.to_vec() })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finding the files that `#include` names.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::Source;
 use crate::options::Options;
@@ -46,12 +46,17 @@ impl<'a> Includes<'a> {
         includer: Option<&str>,
         depth: usize,
     ) -> Option<(String, String)> {
-        if let Some((name, text)) = self.source.headers.iter().find(|header| header.0 == name) {
-            return Some((quotable(name), decode(text)));
-        }
         // glslang has no name for the first file.
         let includer = includer.map(|file| if depth <= 1 { self.source.name } else { file });
         let beside = includer.and_then(|file| Path::new(file).parent());
+        let in_memory = |path: &Path| {
+            let path = normalized(path);
+            self.source.headers.iter().find(|header| normalized(Path::new(header.0)) == path)
+        };
+        let header = in_memory(Path::new(name)).or_else(|| in_memory(&beside?.join(name)));
+        if let Some((name, text)) = header {
+            return Some((quotable(name), decode(text)));
+        }
         let first = Path::new(self.source.name).parent().filter(|_| includer.is_some());
         let folders = self.options.folders.iter().map(PathBuf::as_path);
         beside.into_iter().chain(folders).chain(first).find_map(|folder| {
@@ -62,6 +67,19 @@ impl<'a> Includes<'a> {
             Some((quotable(&path.to_string_lossy()), read(&path)?))
         })
     }
+}
+
+/// The name of a header in memory without `.`, and without `..` where a folder comes before it.
+fn normalized(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if result.file_name().is_some() => _ = result.pop(),
+            _ => result.push(component),
+        }
+    }
+    result
 }
 
 /// The text of a plain file: a device or a pipe might never end.

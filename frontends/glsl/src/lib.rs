@@ -20,7 +20,9 @@ mod text;
 
 use std::path::PathBuf;
 
-use crate::diagnostics::{blames_flavour, first_line};
+use trefoil_nir::Diagnostic;
+
+use crate::diagnostics::{Message, blames_flavour, first_line, read_log, render};
 use crate::glslang::{Flavour, Job};
 use crate::options::Options;
 use crate::text::Prepared;
@@ -33,16 +35,19 @@ pub struct Source<'a> {
     pub name: &'a str,
     /// The text.
     pub text: &'a [u8],
-    /// `-D`, `-U`, `-I`, `-w` and `-Werror`, quoted as for a shell.
+    /// `-D`, `-U`, `-I`, `-w` and `-Werror`, quoted as for a shell. An apostrophe within a name
+    /// needs no quotes.
     pub options: &'a str,
     /// The names and texts of files that are found before any on disk.
     pub headers: &'a [(&'a str, &'a [u8])],
+    /// Asks for [`Error::Located`] in place of [`Error::Refused`].
+    pub locates_errors: bool,
 }
 
 impl<'a> Source<'a> {
     /// A source with no options.
     pub fn new(name: &'a str, text: &'a [u8]) -> Self {
-        Self { name, text, options: "", headers: &[] }
+        Self { name, text, options: "", headers: &[], locates_errors: false }
     }
 }
 
@@ -68,6 +73,40 @@ pub enum Error {
     /// The shader is wrong. The text gives each error with its file, line and caret.
     #[error("{0}")]
     Refused(String),
+    /// The same with the errors as data too, if [`Source::locates_errors`] is set.
+    #[error("{log}")]
+    #[non_exhaustive]
+    Located {
+        /// The text of [`Self::Refused`].
+        log: String,
+        /// Each error and warning in it.
+        diagnostics: Vec<Diagnostic>,
+    },
+}
+
+impl Error {
+    /// Each error and warning. They have a file and a line if [`Source::locates_errors`] was set.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        match self {
+            Self::Located { diagnostics, .. } => diagnostics.clone(),
+            _ => vec![Diagnostic::error(self.to_string())],
+        }
+    }
+}
+
+impl Source<'_> {
+    fn refusal(&self, messages: Vec<Message>) -> Error {
+        let log = render(&messages).trim_end().to_owned();
+        if !self.locates_errors {
+            return Error::Refused(log);
+        }
+        Error::Located { log, diagnostics: messages.into_iter().map(|it| it.diagnostic).collect() }
+    }
+
+    /// An error at a line of the shader, or with zero, of the shader as a whole.
+    fn error_at(&self, line: usize, cause: String) -> Error {
+        self.refusal(vec![Diagnostic::error(cause).at(self.name, line as u32, 0).into()])
+    }
 }
 
 /// Compiles a shader as Vulkan's GLSL, or if it is not that, as OpenGL's.
@@ -75,7 +114,6 @@ pub fn compile(source: &Source) -> Result<Compiled, Error> {
     let options = Options::parse(source.options)?;
     let prepared = Prepared::new(source, &options)?;
     let attempt = |flavour| Job { source, options: &options, prepared: &prepared, flavour }.run();
-    let render = |log: &str| diagnostics::render(log, source, &options);
 
     let mut outcome = attempt(Flavour::Vulkan)?;
     if outcome.spirv.is_empty() {
@@ -93,9 +131,10 @@ pub fn compile(source: &Source) -> Result<Compiled, Error> {
         }
     }
     legacy::restore_names(&mut outcome.spirv);
-    let messages = render(&outcome.log);
+    let messages = read_log(&outcome.log, source, &options);
     if outcome.spirv.is_empty() || (options.warnings_are_errors && !messages.is_empty()) {
-        return Err(Error::Refused(messages.trim_end().to_owned()));
+        return Err(source.refusal(messages));
     }
-    Ok(Compiled { spirv: outcome.spirv, warnings: messages, dependencies: outcome.dependencies })
+    let warnings = render(&messages);
+    Ok(Compiled { spirv: outcome.spirv, warnings, dependencies: outcome.dependencies })
 }

@@ -18,7 +18,7 @@ impl Stage {
             Some(pragma.strip_prefix("shader_stage")?.split(['(', ')']).nth(1)?.trim())
         });
         let ending = name.strip_suffix(".glsl").unwrap_or(&name).rsplit(['.', '_']).next();
-        let refused = |cause: String| Error::Refused(format!("{}: error: {cause}", source.name));
+        let refused = |cause| source.error_at(0, cause);
         let kind = match stated.or(ending).unwrap_or_default() {
             "comp" | "compute" | "cs" => return Ok(Self::Compute),
             "vert" | "vertex" | "vs" => return Ok(Self::Vertex),

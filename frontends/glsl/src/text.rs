@@ -27,7 +27,7 @@ impl Prepared {
             Some(range) => {
                 let version = accepted_version(&body[range.clone()], stage).map_err(|cause| {
                     let line = body[..range.start].matches('\n').count() + 1;
-                    Error::Refused(format!("{}:{line}: error: {cause}", source.name))
+                    source.error_at(line, cause)
                 })?;
                 body.replace_range(range, "");
                 version
