@@ -1,11 +1,15 @@
 //! Names, strings and decorations, which come before the ids that they describe.
 
-use rustc_hash::FxHashMap;
-use spirv::{Decoration, FunctionParameterAttribute, LinkageType, Op};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{Decoration, FunctionParameterAttribute, LinkageType, Op, OpenclStd100Op};
 use trefoil_nir::Linkage;
 
 use crate::binary::{Id, Instruction, string};
-use crate::error::{Error, Result, invalid};
+use crate::decorations;
+use crate::error::{Error, Fault, Result, invalid, unsupported};
+
+/// The greatest error that OpenCL allows a built-in function.
+const MOST_ULPS: f32 = 16.0;
 
 #[derive(Default)]
 pub(crate) struct Annotations<'a> {
@@ -19,6 +23,10 @@ pub(crate) struct Annotations<'a> {
     member_decorations: FxHashMap<(Id, u32, u32), &'a [u32]>,
     /// The decoration groups that apply to an id.
     groups: FxHashMap<Id, Vec<Id>>,
+    /// The number of every decoration in the module.
+    kinds: FxHashSet<u32>,
+    /// For each id with a decoration that is not understood, on itself or a member, the reason.
+    refused: FxHashMap<Id, Fault>,
 }
 
 impl<'a> Annotations<'a> {
@@ -40,26 +48,74 @@ impl<'a> Annotations<'a> {
                 let [target, member] = inst.words()?;
                 self.member_names.insert((target, member), string(inst.words_from(2))?.0);
             }
-            Op::MemberDecorate => {
+            Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
                 let [target, member, decoration] = inst.words()?;
+                self.note(target, decoration, inst.words_from(3));
                 self.member_decorations.insert((target, member, decoration), inst.words_from(3));
             }
             Op::String | Op::ExtInstImport => {
                 self.strings.insert(inst.result, string(inst.operands)?.0);
             }
-            Op::Decorate | Op::DecorateId => {
+            Op::Decorate | Op::DecorateId | Op::DecorateString => {
                 let [target, decoration] = inst.words()?;
+                self.note(target, decoration, inst.words_from(2));
                 self.decorations.entry(target).or_default().push((decoration, inst.words_from(2)));
             }
             Op::GroupDecorate => {
                 let [group] = inst.words()?;
                 for &target in inst.words_from(1) {
                     self.groups.entry(target).or_default().push(group);
+                    self.inherit_refusal(target, group);
+                }
+            }
+            Op::GroupMemberDecorate => {
+                let [group] = inst.words()?;
+                for &[target, member] in inst.words_from(1).as_chunks().0 {
+                    for &(decoration, operands) in
+                        self.decorations.get(&group).into_iter().flatten()
+                    {
+                        self.member_decorations.insert((target, member, decoration), operands);
+                    }
+                    self.inherit_refusal(target, group);
                 }
             }
             _ => {}
         }
         Ok(())
+    }
+
+    fn note(&mut self, target: Id, decoration: u32, operands: &[u32]) {
+        self.kinds.insert(decoration);
+        if let Err(fault) = decorations::check(decoration, operands) {
+            self.refused.insert(target, fault);
+        }
+    }
+
+    fn inherit_refusal(&mut self, target: Id, group: Id) {
+        if let Some(fault) = self.refused.get(&group) {
+            self.refused.insert(target, fault.clone());
+        }
+    }
+
+    /// Fails if the result of `inst` has a decoration that cannot be honoured.
+    pub fn check(&self, inst: &Instruction) -> Result<()> {
+        if let Some(fault) = self.refused.get(&inst.result) {
+            return Err(fault.clone());
+        }
+        // Core arithmetic and the square root are correctly rounded.
+        if inst.op == Op::ExtInst
+            && inst.operands.get(1) != Some(&(OpenclStd100Op::sqrt as u32))
+            && let Some(bound) = self.operand(inst.result, Decoration::FPMaxErrorDecorationINTEL)
+            && f32::from_bits(bound) < MOST_ULPS
+        {
+            return Err(unsupported!("FPMaxErrorDecorationINTEL below {MOST_ULPS} ulps"));
+        }
+        Ok(())
+    }
+
+    /// Whether anything in the module has this decoration.
+    pub fn has_any(&self, kind: Decoration) -> bool {
+        self.kinds.contains(&(kind as u32))
     }
 
     /// Empty if the id has no name.

@@ -47,6 +47,8 @@ impl<'a> Unit<'a> {
             Op::ConstantTrue | Op::SpecConstantTrue => self.scalar_contents(inst, 1)?,
             Op::ConstantFalse | Op::SpecConstantFalse => self.scalar_contents(inst, 0)?,
             Op::Constant | Op::SpecConstant => {
+                // A type that is not supported may have longer literals.
+                self.types.get(inst.result_type)?;
                 self.scalar_contents(inst, number(inst.operands)?)?
             }
             Op::ConstantComposite | Op::SpecConstantComposite => self.composite_contents(inst)?,
@@ -59,7 +61,12 @@ impl<'a> Unit<'a> {
             }
             Op::SpecConstantOp => Contents::Lanes(self.fold(inst)?),
             Op::ConstantSampler => Contents::Lanes(vec![constant_sampler(inst)?.into()]),
-            _ => Contents::Zero,
+            Op::ConstantNull => Contents::Zero,
+            Op::Undef => {
+                self.undefined.insert(inst.result);
+                Contents::Zero
+            }
+            op => return Err(unsupported!("Op{op:?}")),
         };
         self.constants.insert(inst.result, Constant { ty: inst.result_type, contents });
         Ok(())
@@ -75,6 +82,7 @@ impl<'a> Unit<'a> {
 
     fn composite_contents(&self, inst: &Instruction<'a>) -> Result<Contents<'a>> {
         let (ty, members) = (inst.result_type, inst.operands);
+        members.iter().try_for_each(|&member| self.check_usable(member))?;
         let mismatch = || invalid!("the constituents do not match the type");
         if let Kind::Number(vector) = self.types.get(ty)?.kind {
             let lanes = members.iter().map(|&id| self.scalar_lane(id).ok_or_else(mismatch));
@@ -101,7 +109,38 @@ impl<'a> Unit<'a> {
     }
 
     pub fn constant(&self, id: Id) -> Result<&Constant<'a>> {
+        self.check_usable(id)?;
         self.constants.get(&id).ok_or_else(|| invalid!("%{id} is used where it is not defined"))
+    }
+
+    /// Whether an operand is a null or undefined constant.
+    pub fn is_zero(&self, id: Id) -> bool {
+        self.constants.get(&id).is_some_and(|constant| matches!(constant.contents, Contents::Zero))
+    }
+
+    /// Puts in memory each large constant that `inst` may use as a value.
+    pub fn add_large_constants(&mut self, inst: &Instruction) -> Result<()> {
+        if inst.op.is_constant() || inst.op.is_annotation() || inst.op.is_debug() {
+            return Ok(());
+        }
+        if self.fills_table(inst) {
+            return Ok(());
+        }
+        // A literal that looks like such an id only adds a variable, which the linker drops.
+        for &id in inst.operands {
+            if let Some(&Constant { ty, contents: Contents::Members(_) }) = self.constants.get(&id)
+                && self.types.is_large(ty)
+                && !self.large_constants.contains_key(&id)
+            {
+                let &TypeInfo { size, align, .. } = self.types.get(ty)?;
+                let global = Global::new("constant", Space::Constant, size.into(), align);
+                let global = self.module.globals.push(global);
+                self.large_constants.insert(id, global);
+                let outcome = self.initialize(global, id);
+                self.refuse_if_used(id, outcome)?;
+            }
+        }
+        Ok(())
     }
 
     /// The value of a constant scalar or pointer.
@@ -120,6 +159,7 @@ impl<'a> Unit<'a> {
 
     /// The bits of an operand that has to be a constant scalar.
     pub fn required_bits(&self, id: Id) -> Result<u64> {
+        self.check_usable(id)?;
         self.known_bits(id).ok_or_else(|| invalid!("%{id} is not a constant scalar"))
     }
 
@@ -133,7 +173,7 @@ impl<'a> Unit<'a> {
     /// Builds the parts of a constant.
     pub fn build_constant(&self, b: &Builder, id: Id) -> Result<Values> {
         let Constant { ty, ref contents } = *self.constant(id)?;
-        let types = self.types.part_types(ty)?;
+        let types: Vec<_> = self.types.parts(ty)?.iter().map(|part| part.ty).collect();
         match contents {
             Contents::Lanes(lanes) => {
                 let parts = self.lanes_by_part(ty, lanes)?;
@@ -159,7 +199,7 @@ impl<'a> Unit<'a> {
     pub fn constant_bytes(&self, id: Id) -> Result<Vec<u8>> {
         let (ty, mut global) = (self.constant(id)?.ty, Global::new("", Space::Constant, 0, 1));
         self.write_constant(&mut global, 0, ty, id)?;
-        global.initializer.resize(self.types.get(ty)?.size as usize, 0);
+        extend_initializer(&mut global, self.types.get(ty)?.size as usize)?;
         Ok(global.initializer)
     }
 
@@ -171,12 +211,8 @@ impl<'a> Unit<'a> {
             Contents::Members(members) if self.types.get(ty)?.size != 0 => {
                 for (index, &member) in (0..).zip(members) {
                     let place = self.types.member(ty, index)?;
-                    self.write_constant(
-                        global,
-                        offset.saturating_add(place.offset),
-                        place.ty,
-                        member,
-                    )?;
+                    let offset = offset.saturating_add(place.offset);
+                    self.write_constant(global, offset, place.ty, member)?;
                 }
             }
             Contents::Lanes(ref lanes) => {
@@ -204,10 +240,18 @@ fn write_lane(global: &mut Global, offset: u32, size: u32, lane: Lane) -> Result
         None if lane.bits == 0 => {}
         None => {
             let range = offset as usize..offset as usize + size as usize;
-            global.initializer.resize(global.initializer.len().max(range.end), 0);
+            extend_initializer(global, range.end)?;
             global.initializer[range].copy_from_slice(&lane.bits.to_le_bytes()[..size as usize]);
         }
     }
+    Ok(())
+}
+
+fn extend_initializer(global: &mut Global, end: usize) -> Result<()> {
+    if end > Global::MAX_INITIALIZER {
+        return Err(unsupported!("an initializer of over {} bytes", Global::MAX_INITIALIZER));
+    }
+    global.initializer.resize(global.initializer.len().max(end), 0);
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-use trefoil_nir::BuiltinError;
+use trefoil_nir::{BuiltinError, Diagnostic};
 
 use crate::binary::Instruction;
 
@@ -28,6 +28,54 @@ pub enum Error {
     /// A value given as text does not fit the module's specialisation constants.
     #[error("{0}")]
     Specialization(String),
+    /// Another error, at a line of the module's source. Only
+    /// [`Options::locate_errors`](crate::Options::locate_errors) brings it about.
+    #[error("{file}:{line}:{column}: {error}")]
+    #[non_exhaustive]
+    Located {
+        /// The source file.
+        file: String,
+        /// The line, from one.
+        line: u32,
+        /// The column, from one. Zero is unknown.
+        column: u32,
+        /// The error, whose place is the function and the instruction.
+        error: Box<Error>,
+    },
+}
+
+impl Error {
+    /// The error as data, with its place as the context. To get the source's file and line in
+    /// their own fields, read with [`Options::locate_errors`](crate::Options::locate_errors).
+    pub fn diagnostic(&self) -> Diagnostic {
+        match self {
+            Self::Invalid { place, cause } => {
+                Diagnostic::error(format!("invalid SPIR-V: {cause}")).within(place)
+            }
+            Self::Unsupported { place, cause } => Diagnostic::error(cause).within(place),
+            Self::Specialization(cause) => Diagnostic::error(cause),
+            Self::Located { file, line, column, error } => {
+                error.diagnostic().at(file, *line, *column)
+            }
+        }
+    }
+
+    /// Whether the module may be valid, but uses something that is not implemented.
+    pub fn is_unsupported(&self) -> bool {
+        match self {
+            Self::Located { error, .. } => error.is_unsupported(),
+            _ => matches!(self, Self::Unsupported { .. }),
+        }
+    }
+
+    /// The error inside a [`Self::Located`], with the line at the start of its place.
+    pub(crate) fn with_line_in_place(self) -> Self {
+        let Self::Located { file, line, column, mut error } = self else { return self };
+        if let Self::Invalid { place, .. } | Self::Unsupported { place, .. } = &mut *error {
+            *place = format!("{file}:{line}:{column}: {place}");
+        }
+        *error
+    }
 }
 
 /// An [`Error`] that has no place yet.

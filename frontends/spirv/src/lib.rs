@@ -14,12 +14,16 @@
 
 mod annotations;
 mod binary;
+mod callees;
 mod constants;
+mod decorations;
 mod error;
+mod float_controls;
 mod fold;
 mod function;
 pub mod interface;
 mod kernel;
+mod modes;
 mod module;
 mod shader;
 mod specialization;
@@ -41,5 +45,6 @@ pub fn read_with_interfaces(
     bytes: &[u8],
     options: &Options,
 ) -> Result<(Module, Vec<Interface>), Error> {
-    module::translate(&binary::Binary::new(bytes)?, options)
+    let translated = module::translate(&binary::Binary::new(bytes)?, options);
+    if options.locates_errors { translated } else { translated.map_err(Error::with_line_in_place) }
 }

@@ -1,21 +1,21 @@
 //! A whole module: the declarations at its top, then its functions.
 
-use rustc_hash::FxHashMap;
-use spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op, StorageClass};
-use trefoil_nir::{
-    FuncId, Function, Global, ImageType, Inlining, Linkage, Module, NumberKind, OpenClFunction,
-    Space, Type,
-};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{Decoration, FunctionParameterAttribute, Op, StorageClass};
+use trefoil_nir::{FuncId, Global, GlobalId, ImageType, Module, NumberKind, Space};
 
 use crate::annotations::Annotations;
 use crate::binary::{Binary, Id, Instruction};
+use crate::callees::Callee;
 use crate::constants::{Constant, Contents, Lane};
-use crate::error::{Error, Result, invalid, unsupported};
+use crate::error::{Error, Fault, Result, invalid, unsupported};
+use crate::float_controls::FloatControls;
 use crate::interface::Interface;
+use crate::modes::Modes;
 use crate::shader::{self, Shader};
 use crate::specialization::declared_constants;
 use crate::types::{Kind, Types};
-use crate::{Options, function, kernel};
+use crate::{Options, kernel};
 
 pub(crate) fn translate(
     binary: &Binary,
@@ -28,32 +28,51 @@ pub(crate) fn translate(
     let annotations = Annotations::collect(declarations)?;
     let specializable = declared_constants(declarations, &annotations)?;
     let options = &options.resolved(&specializable)?;
-    let shader = has_shaders.then(|| Shader::survey(declarations, code, &annotations));
+    let shader =
+        has_shaders.then(|| Shader::survey(declarations, code, &annotations)).transpose()?;
+    let entry_points = declarations.iter().filter(|inst| inst.op == Op::EntryPoint);
+    let entries: Vec<Id> = entry_points.filter_map(|inst| inst.operands.get(1).copied()).collect();
 
     let mut unit = Unit {
         module: Module::default(),
         options,
         generator: binary.generator(),
         annotations,
-        shader: shader.transpose()?,
+        modes: Modes::collect(declarations)?,
+        controls: FloatControls::EXACT,
+        shader,
         types: Types::new(has_shaders),
         constants: FxHashMap::default(),
+        undefined: FxHashSet::default(),
+        large_constants: FxHashMap::default(),
+        zeroed: Vec::new(),
+        refused: FxHashMap::default(),
+        entries: FxHashMap::default(),
         inputs: FxHashMap::default(),
         callees: FxHashMap::default(),
         files: FxHashMap::default(),
     };
+    // Constants are shared, so only a sole entry point can say how to compute them.
+    if let [only] = entries[..] {
+        unit.controls = unit.literal_controls(only)?;
+    }
     for inst in declarations {
-        unit.declare(inst).map_err(|fault| fault.at(inst))?;
+        let outcome = unit.declare(inst);
+        unit.refuse_if_used(inst.result, outcome).map_err(|fault| fault.at(inst))?;
     }
     for inst in &instructions {
         unit.add_file(inst).map_err(|fault| fault.at(inst))?;
     }
     if has_shaders {
         for inst in &instructions {
-            unit.declare_late(inst).map_err(|fault| fault.at(inst))?;
+            let outcome = unit.declare_late(inst);
+            unit.refuse_if_used(inst.result, outcome).map_err(|fault| fault.at(inst))?;
         }
     }
-    unit.add_functions(code)?;
+    for inst in if has_shaders { &instructions } else { code } {
+        unit.add_large_constants(inst).map_err(|fault| fault.at(inst))?;
+    }
+    unit.add_functions(code, &entries)?;
     let interfaces = if has_shaders {
         shader::add_entry_points(&mut unit, declarations, specializable)?
     } else {
@@ -69,10 +88,23 @@ pub(crate) struct Unit<'a> {
     pub options: &'a Options,
     pub generator: u32,
     pub annotations: Annotations<'a>,
+    pub modes: Modes<'a>,
+    /// Those of the code that is being translated.
+    pub controls: FloatControls,
     pub shader: Option<Shader>,
     pub types: Types,
     /// Constants, and variables as their addresses.
     pub constants: FxHashMap<Id, Constant<'a>>,
+    /// The constants that are `OpUndef`.
+    pub undefined: FxHashSet<Id>,
+    /// Where the large constants lie that functions use as values.
+    pub large_constants: FxHashMap<Id, GlobalId>,
+    /// The variables in local memory that start as zero.
+    pub zeroed: Vec<GlobalId>,
+    /// The declarations that are not supported, with the reason to give if one is used.
+    pub refused: FxHashMap<Id, Fault>,
+    /// For the function of each entry point, the version that has its float controls.
+    pub entries: FxHashMap<Id, FuncId>,
     /// The pointer type of each built-in variable.
     pub inputs: FxHashMap<Id, Id>,
     pub callees: FxHashMap<Id, Callee<'a>>,
@@ -80,25 +112,39 @@ pub(crate) struct Unit<'a> {
     pub files: FxHashMap<Id, u16>,
 }
 
-pub(crate) enum Callee<'a> {
-    Function {
-        id: FuncId,
-        parameters: Vec<Instruction<'a>>,
-    },
-    /// An imported symbol that names one of OpenCL C's built-in functions.
-    Builtin(String),
-}
-
 impl<'a> Unit<'a> {
+    /// Fails if `id` was declared as something that is not supported.
+    pub fn check_usable(&self, id: Id) -> Result<()> {
+        self.refused.get(&id).map_or(Ok(()), |fault| Err(fault.clone()))
+    }
+
+    /// Keeps back the failure to declare `id` until something uses it: modules are made from
+    /// libraries and shared headers, and hold much that no entry point needs.
+    pub fn refuse_if_used(&mut self, id: Id, outcome: Result<()>) -> Result<()> {
+        match outcome {
+            Err(fault @ Fault::Unsupported(_)) if id != 0 => {
+                self.constants.remove(&id);
+                self.types.add(id, Kind::Unusable(fault.clone()));
+                self.refused.insert(id, fault);
+                Ok(())
+            }
+            _ => outcome,
+        }
+    }
+
     fn declare(&mut self, inst: &Instruction<'a>) -> Result<()> {
+        self.annotations.check(inst)?;
         match inst.op {
+            Op::TypeStructContinuedINTEL
+            | Op::ConstantCompositeContinuedINTEL
+            | Op::SpecConstantCompositeContinuedINTEL => Err(unsupported!("Op{:?}", inst.op)),
             Op::Variable if self.shader.is_some() => self.add_shader_variable(inst),
             Op::Variable => self.add_variable(inst),
             Op::TypeForwardPointer => {
                 let [pointer, class] = inst.words()?;
                 if !self.types.contains(pointer) {
-                    self.types
-                        .add(pointer, Kind::Pointer { class: storage_class(class)?, pointee: 0 });
+                    let class = storage_class(class)?;
+                    self.types.add(pointer, Kind::Pointer { class, pointee: 0 });
                 }
                 Ok(())
             }
@@ -111,7 +157,7 @@ impl<'a> Unit<'a> {
                 Ok(())
             }
             Op::EntryPoint | Op::ExecutionMode | Op::ExecutionModeId => Ok(()),
-            _ if self.is_debug_information(inst) => Ok(()),
+            _ if self.is_debug_information(inst) || is_hint(inst.op) => Ok(()),
             op => Err(unsupported!("Op{op:?} outside a function")),
         }
     }
@@ -172,11 +218,14 @@ impl<'a> Unit<'a> {
                 _ => return Err(invalid!("a vector's components must be scalars")),
             },
             (Op::TypeArray, &[element, length]) => {
-                return self.types.add_array(id, element, self.required_bits(length)?, None);
+                let stride = self.annotations.operand(id, Decoration::ArrayStride);
+                return self.types.add_array(id, element, self.required_bits(length)?, stride);
             }
             (Op::TypeStruct, members) => {
                 let packed = self.annotations.has(id, Decoration::CPacked);
-                return self.types.add_struct(id, members.iter().map(|&ty| (ty, None)), packed);
+                let offset = |index| self.annotations.member_operand(id, index, Decoration::Offset);
+                let members = (0..).zip(members).map(|(index, &ty)| (ty, offset(index)));
+                return self.types.add_struct(id, members, packed);
             }
             (Op::TypePointer, &[class, pointee]) => {
                 Kind::Pointer { class: storage_class(class)?, pointee }
@@ -218,13 +267,32 @@ impl<'a> Unit<'a> {
         let space = space.ok_or_else(|| unsupported!("a {class:?} variable outside a function"))?;
         let (name, linkage) = self.annotations.symbol(inst.result)?;
         let (size, align) = self.object_layout(inst.result, pointee)?;
-        let mut global = Global::new(name, space, size.into(), align);
-        global.linkage = linkage;
-        let id = self.module.globals.push(global);
+        let id = self.module.globals.push(Global::new(name, space, size.into(), align));
 
         let contents = Contents::Lanes(vec![Lane { base: Some(id), bits: 0 }]);
         self.constants.insert(inst.result, Constant { ty: inst.result_type, contents });
-        inst.operands.get(1).map_or(Ok(()), |&initializer| self.initialize(id, initializer))
+        match inst.operands.get(1) {
+            Some(&initializer) if space == Space::Local => {
+                self.initialize_local(id, initializer)?
+            }
+            Some(&initializer) => self.initialize(id, initializer)?,
+            None => {}
+        }
+        // Last, so that no other module links to a variable whose initializer was refused.
+        self.module.globals[id].linkage = linkage;
+        Ok(())
+    }
+
+    pub fn initialize_local(&mut self, variable: GlobalId, initializer: Id) -> Result<()> {
+        // OpenCL C has no such initializers, so from LLVM's back end one stands for `undef`.
+        if self.undefined.contains(&initializer) || self.is_from_llvm_back_end() {
+            return Ok(());
+        }
+        if !matches!(self.constant(initializer)?.contents, Contents::Zero) {
+            return Err(unsupported!("a shared variable that starts as anything but zero"));
+        }
+        self.zeroed.push(variable);
+        Ok(())
     }
 
     /// The size and alignment of the object that `pointer` points to.
@@ -244,77 +312,24 @@ impl<'a> Unit<'a> {
         }
         self.object_layout(parameter.result, self.types.pointee(parameter.result_type)?).map(Some)
     }
+}
 
-    fn add_functions(&mut self, code: &[Instruction<'a>]) -> Result<(), Error> {
-        let mut definitions = Vec::new();
-        for run in code.split_inclusive(|inst| inst.op == Op::FunctionEnd) {
-            // Debug information can stand between functions.
-            let is_code =
-                |inst: &Instruction| !inst.op.is_debug() && !self.is_debug_information(inst);
-            let Some(start) = run.iter().position(is_code) else { continue };
-            let header = &run[start];
-            let id = self.declare_function(&run[start..]).map_err(|fault| fault.at(header))?;
-            definitions.extend(id.map(|id| (id, header, run)));
-        }
-
-        // `-O0` marks whatever it can `DontInline`, and then the mark says nothing.
-        let control =
-            |header: &Instruction| FunctionControl::from_bits_truncate(header.operands[0]);
-        let marks = FunctionControl::DONT_INLINE | FunctionControl::INLINE;
-        let marks_are_meant =
-            definitions.iter().any(|(_, header, _)| !control(header).intersects(marks));
-        for (id, header, run) in definitions {
-            let mut func = self.module.functions[id].clone();
-            if marks_are_meant && control(header).contains(FunctionControl::DONT_INLINE) {
-                func.inlining = Inlining::Never;
-            }
-            function::translate_body(self, run, &mut func)?;
-            self.module.functions[id] = func;
-        }
-        Ok(())
-    }
-
-    /// Gives the function's id if it has a body.
-    fn declare_function(&mut self, code: &[Instruction<'a>]) -> Result<Option<FuncId>> {
-        let [header @ Instruction { op: Op::Function, operands: [_, _], .. }, rest @ .., end] =
-            code
-        else {
-            return Err(invalid!("a whole function was expected"));
-        };
-        if end.op != Op::FunctionEnd {
-            return Err(invalid!("the function has no end"));
-        }
-        let (name, linkage) = self.annotations.symbol(header.result)?;
-        let has_body = rest.iter().any(|inst| inst.op == Op::Label);
-        if has_body == (linkage == Linkage::Import) {
-            return Err(invalid!("`{name}` must either have a body or be imported"));
-        }
-        if !has_body && !matches!(OpenClFunction::from_symbol(&name), Ok(None)) {
-            self.callees.insert(header.result, Callee::Builtin(name));
-            return Ok(None);
-        }
-
-        let parameters: Vec<_> =
-            rest.iter().filter(|inst| inst.op == Op::FunctionParameter).copied().collect();
-        let mut params = Vec::new();
-        for parameter in &parameters {
-            params.extend(self.types.part_types(parameter.result_type)?);
-            if params.len() > Function::MAX_OPERANDS {
-                return Err(unsupported!("a function with so many parameters"));
-            }
-        }
-        params.extend(self.captures(header.result).iter().map(|_| Type::POINTER));
-        if params.len() > Function::MAX_OPERANDS {
-            return Err(unsupported!("a function that uses so many variables"));
-        }
-        let mut func = Function::new(name, &params, &self.types.part_types(header.result_type)?);
-        func.linkage = linkage;
-        let id = self.module.functions.push(func);
-        self.callees.insert(header.result, Callee::Function { id, parameters });
-        Ok(has_body.then_some(id))
-    }
+/// Whether an instruction only makes a promise, or gives advice on speed.
+pub(crate) fn is_hint(op: Op) -> bool {
+    matches!(
+        op,
+        Op::LifetimeStart
+            | Op::LifetimeStop
+            | Op::AssumeTrueKHR
+            | Op::AliasDomainDeclINTEL
+            | Op::AliasScopeDeclINTEL
+            | Op::AliasScopeListDeclINTEL
+            | Op::LoopControlINTEL
+            | Op::SubgroupBlockPrefetchINTEL
+            | Op::UntypedPrefetchKHR
+    )
 }
 
 pub(crate) fn storage_class(number: u32) -> Result<StorageClass> {
-    StorageClass::from_u32(number).ok_or_else(|| invalid!("unknown storage class {number}"))
+    StorageClass::from_u32(number).ok_or_else(|| unsupported!("the storage class {number}"))
 }

@@ -17,6 +17,7 @@ pub struct Options {
     /// Each after the id or the name of its constant.
     texts: Vec<(String, String)>,
     pub(crate) has_automatic_bindings: bool,
+    pub(crate) locates_errors: bool,
 }
 
 impl Options {
@@ -36,6 +37,12 @@ impl Options {
     /// Says that the compiler chose the bindings, and left at zero those that are not used.
     pub fn assume_automatic_bindings(&mut self) {
         self.has_automatic_bindings = true;
+    }
+
+    /// Asks for [`Error::Located`] wherever the module tells an error's source line. Otherwise that
+    /// is only text, at the start of the error's place.
+    pub fn locate_errors(&mut self) {
+        self.locates_errors = true;
     }
 
     /// The same options, with the texts read as the module's types say.

@@ -1,7 +1,8 @@
 //! The module's types: their layout in memory, and their form as values.
 //!
 //! A value is a list of *parts*, each one value of the IR. Scalars, vectors and pointers have one
-//! part; an array or struct has those of its members.
+//! part; an array or struct has those of its members. One that would have too many is *large*, and
+//! has its address as its one part.
 
 use rustc_hash::FxHashMap;
 use spirv::StorageClass;
@@ -55,6 +56,9 @@ pub(crate) struct TypeInfo {
     pub kind: Kind,
     pub size: u32,
     pub align: u32,
+    /// The alignment that it has in any layout.
+    pub sure_align: u32,
+    /// How many parts its members have, even if it is large.
     pub part_count: u64,
     /// How deeply its members nest.
     pub depth: u32,
@@ -74,6 +78,7 @@ pub(crate) struct Part {
     pub stride: u32,
     /// The most alignment that it is sure to have, or zero if it has that of its type.
     pub align: u32,
+    pub is_float: bool,
 }
 
 #[derive(Default)]
@@ -85,7 +90,16 @@ pub(crate) struct Types {
 
 impl TypeInfo {
     fn new(kind: Kind, size: u32, align: u32, part_count: u64, depth: u32) -> Self {
-        Self { kind, size, align, part_count, depth, stride: 0, is_matrix: false }
+        Self {
+            kind,
+            size,
+            align,
+            sure_align: align,
+            part_count,
+            depth,
+            stride: 0,
+            is_matrix: false,
+        }
     }
 }
 
@@ -133,7 +147,13 @@ impl Types {
             _ => 0,
         };
         let part_count = if let Kind::SampledImage(_) = kind { 2 } else { (size != 0).into() };
-        self.by_id.insert(id, TypeInfo::new(kind, size, size.max(1), part_count, 0));
+        let mut info = TypeInfo::new(kind, size, size.max(1), part_count, 0);
+        if let Kind::Number(NumberType { ty, .. }) = info.kind
+            && self.packs_vectors
+        {
+            info.sure_align = stored_type(ty).element().bytes();
+        }
+        self.by_id.insert(id, info);
     }
 
     pub fn add_array(
@@ -143,12 +163,12 @@ impl Types {
         length: u64,
         stride: Option<u32>,
     ) -> Result<()> {
-        let &TypeInfo { size, align, part_count, depth, .. } = self.get(element)?;
+        let &TypeInfo { size, align, sure_align, part_count, depth, .. } = self.get(element)?;
         let stride = stride.filter(|&stride| stride != 0).unwrap_or(size);
         let size = object_size(length.saturating_mul(stride.into()))?;
         let kind = Kind::Array { element, length: object_size(length)? };
         let info = TypeInfo::new(kind, size, align, part_count.saturating_mul(length), depth);
-        self.add_aggregate(id, TypeInfo { stride, ..info })
+        self.add_aggregate(id, TypeInfo { stride, sure_align, ..info })
     }
 
     /// Lays out as C does the members whose offsets are not stated.
@@ -159,7 +179,7 @@ impl Types {
         packed: bool,
     ) -> Result<()> {
         let (mut size, mut align, mut part_count, mut depth) = (0u64, 1, 0u64, 0);
-        let mut members = Vec::new();
+        let (mut members, mut sure_align) = (Vec::new(), 1);
         for (ty, stated) in declared {
             let member = self.get(ty)?;
             let member_align = if packed { 1 } else { member.align };
@@ -167,11 +187,14 @@ impl Types {
                 object_size(stated.map_or(size.next_multiple_of(member_align.into()), u64::from))?;
             members.push(Member { ty, offset, first_part: part_count });
             size = size.max(u64::from(offset) + u64::from(member.size));
-            (align, depth) = (align.max(member_align), depth.max(member.depth));
+            align = align.max(member_align);
+            sure_align = sure_align.max(member.sure_align.min(member_align));
+            depth = depth.max(member.depth);
             part_count = part_count.saturating_add(member.part_count);
         }
         let size = object_size(size.next_multiple_of(align.into()))?;
-        self.add_aggregate(id, TypeInfo::new(Kind::Struct(members), size, align, part_count, depth))
+        let info = TypeInfo::new(Kind::Struct(members), size, align, part_count, depth);
+        self.add_aggregate(id, TypeInfo { sure_align, ..info })
     }
 
     fn add_aggregate(&mut self, id: Id, info: TypeInfo) -> Result<()> {
@@ -200,6 +223,20 @@ impl Types {
             Kind::Number(number) => Ok(number.ty),
             _ => Err(invalid!("%{id} is not a scalar or vector type")),
         }
+    }
+
+    /// The width of a float, or of the floats in a vector or matrix.
+    pub fn float_bits(&self, id: Id) -> Option<u32> {
+        let info = self.by_id.get(&id)?;
+        match info.kind {
+            Kind::Number(NumberType { kind: NumberKind::Float, ty }) => Some(ty.bits()),
+            Kind::Array { element, .. } if info.is_matrix => self.float_bits(element),
+            _ => None,
+        }
+    }
+
+    pub fn is_large(&self, id: Id) -> bool {
+        self.by_id.get(&id).is_some_and(|info| info.part_count > MAX_PARTS)
     }
 
     pub fn pointer(&self, id: Id) -> Result<(StorageClass, Id)> {
@@ -236,8 +273,9 @@ impl Types {
         })
     }
 
+    /// Fails for a large type.
     pub fn parts(&self, id: Id) -> Result<Vec<Part>> {
-        if self.get(id)?.part_count > MAX_PARTS {
+        if self.is_large(id) {
             return Err(unsupported!("a value with more than {MAX_PARTS} members"));
         }
         let mut parts = Vec::new();
@@ -246,21 +284,32 @@ impl Types {
     }
 
     pub fn part_types(&self, id: Id) -> Result<Vec<Type>> {
+        if self.is_large(id) {
+            return Ok(vec![Type::POINTER]);
+        }
         Ok(self.parts(id)?.iter().map(|part| part.ty).collect())
     }
 
     fn collect_parts(&self, id: Id, offset: u32, parts: &mut Vec<Part>) -> Result<()> {
         let info = self.get(id)?;
-        let sampler = |offset| Part { ty: Type::B64, offset, spaces: None, stride: 0, align: 0 };
+        let sampler = |offset| Part {
+            ty: Type::B64,
+            offset,
+            spaces: None,
+            stride: 0,
+            align: 0,
+            is_float: false,
+        };
         let pointer = |spaces| Part { ty: Type::POINTER, spaces: Some(spaces), ..sampler(offset) };
         let image = pointer(Spaces::CONSTANT);
         match info.kind {
             Kind::Image(_) => parts.push(image),
             Kind::Sampler => parts.push(sampler(offset)),
             Kind::SampledImage(_) => parts.extend([image, sampler(offset + 8)]),
-            Kind::Number(NumberType { ty, .. }) => {
+            Kind::Number(NumberType { kind, ty }) => {
+                let is_float = kind == NumberKind::Float;
                 let align = if self.packs_vectors { stored_type(ty).element().bytes() } else { 0 };
-                parts.push(Part { ty, offset, spaces: None, stride: info.stride, align });
+                parts.push(Part { ty, offset, spaces: None, stride: info.stride, align, is_float });
             }
             Kind::Pointer { class, .. } => parts.push(pointer(kernel::spaces(class)?)),
             _ if info.part_count == 0 => {}

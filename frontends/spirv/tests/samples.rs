@@ -147,6 +147,20 @@ fn errors_name_cause_and_place() {
 }
 
 #[test]
+fn an_error_has_its_line_as_data_on_request() {
+    let module = patched("specialized", spirv::Op::UConvert, 3, 999);
+    let mut options = Options::default();
+    options.locate_errors();
+    let (plain, located) = (load(&module).unwrap_err(), read(&module, &options).unwrap_err());
+    assert!(matches!(plain, Error::Invalid { .. }));
+    assert_eq!(located.to_string(), plain.to_string());
+    let found = located.diagnostic();
+    assert_eq!((found.file.as_str(), found.line, found.column), ("specialized.src", 13, 9));
+    assert!(found.context.starts_with("function `"), "{found}");
+    assert_eq!(found.message, "invalid SPIR-V: %999 is used where it is not defined");
+}
+
+#[test]
 fn no_truncation_gives_a_kernel() {
     for bytes in [sample("specialized"), sample("particles.O2")] {
         for length in (0..bytes.len()).step_by(2) {

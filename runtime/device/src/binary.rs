@@ -34,7 +34,8 @@ impl Unit {
         const DAMAGED: Error = Error::Binary("it is damaged");
         let rest = bytes.strip_prefix(MAGIC).ok_or(Error::Binary("Trefoil did not write it"))?;
         let rest = rest.strip_prefix(&VERSION.to_le_bytes());
-        let rest = rest.ok_or(Error::Binary("it is not in the format of this release or an earlier one"))?;
+        let rest =
+            rest.ok_or(Error::Binary("it is not in the format of this release or an earlier one"))?;
         let (checksum, body) = rest.split_first_chunk().ok_or(DAMAGED)?;
         let (&[kind, optimize], rest) = body.split_first_chunk().ok_or(DAMAGED)?;
         if u32::from_le_bytes(*checksum) != crc32fast::hash(body) {

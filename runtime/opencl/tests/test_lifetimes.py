@@ -112,7 +112,9 @@ def test_empty_transfers_do_nothing(c: Scene) -> None:
         assert c.api.clEnqueueReadBuffer(c.queue, one, 1, offset, zero, host, *no_events) == 0
         assert c.api.clEnqueueFillBuffer(c.queue, one, *pattern, offset, zero, *no_events) == 0
         for source in one, other:
-            assert c.api.clEnqueueCopyBuffer(c.queue, source, one, zero, offset, zero, *no_events) == 0
+            assert (
+                c.api.clEnqueueCopyBuffer(c.queue, source, one, zero, offset, zero, *no_events) == 0
+            )
     assert c.api.clEnqueueSVMMemcpy(c.queue, 1, host, shared, zero, *no_events) == 0
     assert c.api.clEnqueueSVMMemFill(c.queue, shared, *pattern, zero, *no_events) == 0
     assert c.read(one, result) == 0

@@ -1,7 +1,7 @@
 //! Arithmetic, bit, logical and relational instructions.
 
 use spirv::Op;
-use trefoil_nir::{AluOp, Builtin, Type, Value, Values};
+use trefoil_nir::{AluOp, Builtin, Operand, Type, Value, Values};
 
 use super::Body;
 use crate::binary::Instruction;
@@ -32,6 +32,7 @@ fn recipe(op: Op) -> Option<Recipe> {
         Op::FMul | Op::VectorTimesScalar => Alu(AluOp::FMul),
         Op::FDiv => Alu(AluOp::FDiv),
         Op::FRem => Alu(AluOp::FRem),
+        Op::FmaKHR => Alu(AluOp::FFma),
         Op::Dot => Recipe::Builtin(Builtin::Dot),
 
         Op::BitwiseAnd | Op::LogicalAnd => Alu(AluOp::IAnd),
@@ -74,6 +75,11 @@ fn recipe(op: Op) -> Option<Recipe> {
     })
 }
 
+/// Whether an instruction is one operation of the IR, or its opposite.
+pub(super) fn is_plain(op: Op) -> bool {
+    recipe(op).is_some()
+}
+
 impl Body<'_, '_, '_> {
     /// Gives `None` for an instruction of another family.
     pub(super) fn arithmetic(&self, inst: &Instruction) -> Result<Option<Value>> {
@@ -84,7 +90,8 @@ impl Body<'_, '_, '_> {
                 Some(Recipe::Alu(op)),
             ) if self.unit.is_from_llvm_back_end() => self.at_result_width(op, inst)?,
             (_, Some(Recipe::Alu(op))) => {
-                self.alu(self.as_allowed(inst, op), &self.singles(inst.operands)?)?
+                let operands = self.singles(inst.operands)?;
+                self.math(inst).alu(op, &self.checked_operands(op, &operands)?)
             }
             (_, Some(Recipe::Swapped(op))) => {
                 self.operands(inst).and_then(|[x, y]| self.alu(op, &[y, x]))?
@@ -113,6 +120,10 @@ impl Body<'_, '_, '_> {
 
     /// An operation whose operands all have one size.
     fn alu(&self, op: AluOp, operands: &[Value]) -> Result<Value> {
+        Ok(self.b.alu(op, &self.checked_operands(op, operands)?))
+    }
+
+    fn checked_operands(&self, op: AluOp, operands: &[Value]) -> Result<Vec<Operand>> {
         let types = self.b.func().types_of(operands);
         let fits = types.len() == op.operands().len()
             && op.supports(types[0].bits())
@@ -120,7 +131,7 @@ impl Body<'_, '_, '_> {
         if !fits {
             return Err(invalid!("it cannot take {types:?}"));
         }
-        Ok(self.b.alu(op, &operands.iter().map(|&operand| operand.into()).collect::<Vec<_>>()))
+        Ok(operands.iter().map(|&operand| operand.into()).collect())
     }
 
     /// LLVM's back end moves cuts and extensions across these operations, whose low bits only
@@ -150,7 +161,8 @@ impl Body<'_, '_, '_> {
         let rest = self.alu(if is_float { AluOp::FRem } else { AluOp::IRem }, &[x, y])?;
         let signs_differ = b.ilt(b.ixor(rest, y), 0);
         Ok(if is_float {
-            let moved = b.select(b.iand(signs_differ, b.fne(rest, 0.0)), b.fadd(rest, y), rest);
+            let wrapped = self.math(inst).add(rest, y);
+            let moved = b.select(b.iand(signs_differ, b.fne(rest, 0.0)), wrapped, rest);
             b.fcopysign(moved, y)
         } else {
             b.select(b.iand(signs_differ, b.ine(rest, 0)), b.iadd(rest, y), rest)

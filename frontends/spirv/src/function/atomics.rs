@@ -73,6 +73,13 @@ impl Body<'_, '_, '_> {
 
     pub(super) fn control_barrier(&self, inst: &Instruction) -> Result<()> {
         let [waiting, scope, semantics] = inst.words()?;
+        // LLVM's back end and early glslang write the memory's scope here too.
+        let means_it = self.unit.shader.is_none() && !self.unit.is_from_llvm_back_end();
+        let is_wide =
+            self.unit.known_bits(waiting).is_some() && self.scope(waiting) > Scope::WorkGroup;
+        if means_it && is_wide {
+            return Err(unsupported!("a barrier for more than a work-group"));
+        }
         let waiting = self.scope(waiting).clamp(Scope::SubGroup, Scope::WorkGroup);
         let mut fence = self.fence(scope, semantics);
         // GLSL orders buffers and images by a memory barrier beside the barrier.

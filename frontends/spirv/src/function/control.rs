@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use spirv::Op;
 use trefoil_nir::{Block, Builder, Edge, Function, Loc, Terminator, Value, Values};
 
+use super::large::{ResultHome, passing_values};
 use super::{Body, structure};
 use crate::binary::{Id, Instruction, number};
 use crate::error::{Error, Fault, Result, invalid};
@@ -31,11 +32,12 @@ pub(crate) fn translate_body(
         graph.header_instruction(inst, &mut params).map_err(|fault| graph.locate(fault, inst))?;
     }
     let function = header.iter().find(|inst| inst.op == Op::Function);
-    for (&variable, address) in
-        unit.captures(function.map_or(0, |inst| inst.result)).iter().zip(params)
-    {
+    let (function, result_type) = function.map_or((0, 0), |inst| (inst.result, inst.result_type));
+    for (&variable, address) in unit.captures(function).iter().zip(&mut params) {
         graph.body.capture(variable, address);
     }
+    graph.body.result_home = params.next().map(|address| ResultHome { address, ty: result_type });
+    graph.body.passing = passing_values(unit, code);
     let start = b.loc();
     graph.blocks.insert(runs[0][0].result, Block::ENTRY);
     graph.pending.push(runs[0][0].result);
@@ -64,8 +66,17 @@ struct Graph<'u, 'f, 'a, 'c> {
 impl Graph<'_, '_, '_, '_> {
     fn locate(&self, fault: Fault, inst: &Instruction) -> Error {
         let Body { unit, b, .. } = self.body;
-        let line = unit.module.describe(b.loc()).map(|line| line + ": ").unwrap_or_default();
-        fault.within(&format!("{line}function `{}`, ", b.func().name), inst)
+        let error = fault.within(&format!("function `{}`, ", b.func().name), inst);
+        let loc = b.loc();
+        match unit.module.files.get(usize::from(loc.file)) {
+            Some(file) if loc.is_known() => Error::Located {
+                file: file.to_string(),
+                line: loc.line,
+                column: loc.column.into(),
+                error: error.into(),
+            },
+            _ => error,
+        }
     }
 
     fn header_instruction(
@@ -76,7 +87,7 @@ impl Graph<'_, '_, '_, '_> {
         match inst.op {
             Op::Line => self.set_line(inst)?,
             Op::FunctionParameter => {
-                let count = self.body.unit.types.parts(inst.result_type)?.len();
+                let count = self.body.unit.types.part_types(inst.result_type)?.len();
                 self.body.define(inst, params.take(count).collect());
             }
             _ => {}
@@ -102,7 +113,9 @@ impl Graph<'_, '_, '_, '_> {
 
     fn block(&mut self, label: Id) -> Result<(), Error> {
         self.body.b.switch_to(self.blocks[&label]);
-        for inst in self.code[&label] {
+        let code = self.code[&label];
+        self.body.settle_phis(code).map_err(|fault| self.locate(fault, &code[0]))?;
+        for inst in code {
             if self.step(label, inst).map_err(|fault| self.locate(fault, inst))? {
                 return Ok(());
             }
@@ -122,7 +135,7 @@ impl Graph<'_, '_, '_, '_> {
             }
             Op::Switch => self.switch(label, inst)?,
             Op::Return => Terminator::Return(Values::new()),
-            Op::ReturnValue => Terminator::Return(self.body.parts(inst.words::<1>()?[0])?),
+            Op::ReturnValue => self.body.return_value(inst.words::<1>()?[0])?,
             Op::Unreachable => Terminator::Unreachable,
             Op::Kill | Op::TerminateInvocation => self.body.discard()?,
             Op::FunctionEnd => return Err(invalid!("the block %{label} has no terminator")),

@@ -46,6 +46,8 @@ impl Body<'_, '_, '_> {
             how.saturate |= annotations.has(inst.result, Decoration::SaturatedConversion);
         } else if let Some(mode) = annotations.operand(inst.result, Decoration::FPRoundingMode) {
             how.rounding = rounding_mode(mode)?;
+        } else if how.to == NumberKind::Float {
+            how.rounding = self.math(inst).rounding;
         }
         let [value] = self.operands(inst)?;
         self.convert(how, self.unit.types.number(inst.result_type)?.bits(), value)

@@ -1,12 +1,12 @@
 //! Variables, access chains, loads, stores and copies.
 
-use spirv::{Decoration, MemoryAccess, Op};
+use spirv::{Decoration, MemoryAccess, Op, StorageClass};
 use trefoil_nir::{Access, AccessFlags, Builder, NumberKind, NumberType, Type, Value, Values};
 
 use super::Body;
+use super::large::Stored;
 use crate::binary::{Id, Instruction};
-use crate::constants::Contents;
-use crate::error::{Result, invalid};
+use crate::error::{Result, invalid, unsupported};
 use crate::types::{Kind, Part, stored_type};
 
 /// A shader's null value with more parts than this is stored as a run of bytes.
@@ -26,7 +26,10 @@ impl Body<'_, '_, '_> {
 
     pub(super) fn variable(&self, inst: &Instruction) -> Result<Value> {
         let (b, unit) = (self.b, self.unit);
-        let pointee = unit.types.pointee(inst.result_type)?;
+        let (class, pointee) = unit.types.pointer(inst.result_type)?;
+        if class != StorageClass::Function {
+            return Err(unsupported!("a {class:?} variable inside a function"));
+        }
         let (size, align) = unit.object_layout(inst.result, pointee)?;
         let place = b.deref_var(b.add_variable(unit.annotations.name(inst.result), size, align));
         if let Some(&initializer) = inst.operands.get(1) {
@@ -56,7 +59,7 @@ impl Body<'_, '_, '_> {
             ),
             None => self.place(base)?,
         };
-        let mut is_volatile = self.unit.shader.is_some() && self.is_volatile(base);
+        let mut is_volatile = self.is_volatile(base);
         for (position, &index) in indices.iter().enumerate() {
             let info = types.get(ty)?;
             place = match info.kind {
@@ -85,7 +88,9 @@ impl Body<'_, '_, '_> {
             }
         }
         self.note_pointee(inst.result, ty);
-        self.volatile.borrow_mut().extend(is_volatile.then_some(inst.result));
+        if is_volatile {
+            self.volatile.borrow_mut().insert(inst.result);
+        }
         Ok(b.address_from_deref(place))
     }
 
@@ -112,7 +117,7 @@ impl Body<'_, '_, '_> {
     }
 
     /// The type that says how a value lies in memory. A kernel's pointer types may be wrong.
-    fn layout(&self, pointer: Id, value_type: Id) -> Result<Id> {
+    pub(super) fn layout(&self, pointer: Id, value_type: Id) -> Result<Id> {
         if self.unit.shader.is_some() { self.pointee(pointer) } else { Ok(value_type) }
     }
 
@@ -122,7 +127,7 @@ impl Body<'_, '_, '_> {
     }
 
     pub fn load_through(&self, pointer: Id, layout: Id, operands: &[u32]) -> Result<Values> {
-        let (access, _) = self.access(pointer, operands, self.unit.types.get(layout)?.align);
+        let (access, _) = self.access(pointer, operands, self.unit.types.get(layout)?.align)?;
         Ok(load_parts(self.b, &self.unit.types.parts(layout)?, self.place(pointer)?, access))
     }
 
@@ -130,17 +135,21 @@ impl Body<'_, '_, '_> {
         let [pointer, value] = inst.words()?;
         let layout = self.layout(pointer, self.type_of(value)?)?;
         let (access, _) =
-            self.access(pointer, inst.words_from(2), self.unit.types.get(layout)?.align);
+            self.access(pointer, inst.words_from(2), self.unit.types.get(layout)?.align)?;
         self.store_value(self.place(pointer)?, layout, value, access)
     }
 
     pub fn store_value(&self, place: Value, layout: Id, value: Id, access: Access) -> Result<()> {
         let (b, info) = (self.b, self.unit.types.get(layout)?);
-        let is_zero =
-            self.unit.constant(value).is_ok_and(|it| matches!(it.contents, Contents::Zero));
-        if is_zero && self.unit.shader.is_some() && info.part_count > MOST_ZEROS_STORED {
-            b.fill_deref(place, b.constant(Type::B8, 0), info.size, access.at_offset(4));
+        let is_large = self.unit.types.is_large(layout);
+        let is_long = self.unit.shader.is_some() && info.part_count > MOST_ZEROS_STORED;
+        if self.unit.is_zero(value) && (is_large || is_long) {
+            let access = access.at_offset(info.sure_align);
+            b.fill_deref(place, b.constant(Type::B8, 0), info.size, access);
             return Ok(());
+        }
+        if is_large {
+            return self.transfer(Stored { place, layout, access }, self.home(value)?);
         }
         let (parts, values) = (self.unit.types.parts(layout)?, self.parts(value)?);
         if !parts.iter().map(|part| part.ty).eq(b.func().types_of(&values)) {
@@ -159,23 +168,37 @@ impl Body<'_, '_, '_> {
             (self.b.constant(Type::B64, ty.size.into()), ty.align, inst.words_from(2))
         };
         // One set of memory operands holds for both pointers, and two for one each.
-        let (writing, rest) = self.access(to, operands, natural);
+        let (writing, rest) = self.access(to, operands, natural)?;
         let (reading, _) =
-            self.access(from, if rest.is_empty() { operands } else { rest }, natural);
+            self.access(from, if rest.is_empty() { operands } else { rest }, natural)?;
         let access = writing.at_offset(reading.align()).with(reading.flags);
         self.b.copy_deref(self.place(to)?, self.place(from)?, bytes, access);
         Ok(())
     }
 
     /// Reads one set of memory operands, and gives the words after it too.
-    fn access<'w>(&self, pointer: Id, mut words: &'w [u32], natural: u32) -> (Access, &'w [u32]) {
+    pub(super) fn access<'w>(
+        &self,
+        pointer: Id,
+        mut words: &'w [u32],
+        natural: u32,
+    ) -> Result<(Access, &'w [u32])> {
+        use MemoryAccess as M;
+        let bits = words.split_off_first().copied().unwrap_or(0);
         let mask =
-            MemoryAccess::from_bits_truncate(words.split_off_first().map_or(0, |&mask| mask));
-        let stated =
-            if mask.contains(MemoryAccess::ALIGNED) { words.split_off_first() } else { None };
-        let access = Access::aligned(stated.copied().unwrap_or(natural));
-        let volatile = mask.contains(MemoryAccess::VOLATILE) || self.is_volatile(pointer);
-        (if volatile { access.with(AccessFlags::VOLATILE) } else { access }, words)
+            M::from_bits(bits).ok_or_else(|| unsupported!("the memory operand {bits:#x}"))?;
+        let stated = if mask.contains(M::ALIGNED) { words.split_off_first() } else { None };
+        let mut access = Access::aligned(stated.copied().unwrap_or(natural));
+        if mask.contains(M::VOLATILE) || self.is_volatile(pointer) {
+            access = access.with(AccessFlags::VOLATILE);
+        }
+        // Each of these has an operand. Memory is coherent, and aliasing scopes are promises.
+        let skipped = M::MAKE_POINTER_AVAILABLE
+            | M::MAKE_POINTER_VISIBLE
+            | M::ALIAS_SCOPE_INTEL_MASK
+            | M::NO_ALIAS_INTEL_MASK;
+        let rest = words.get((mask & skipped).bits().count_ones() as usize..);
+        Ok((access, rest.unwrap_or_default()))
     }
 }
 
@@ -215,7 +238,9 @@ pub(crate) fn store_parts(
                 write(b.u2u(stored_type(part.ty).bits(), value), part.offset)
             }
             None => {
-                b.components(value).into_iter().zip(spread(part)).for_each(|(x, at)| write(x, at))
+                for (component, offset) in b.components(value).into_iter().zip(spread(part)) {
+                    write(component, offset);
+                }
             }
         }
     }

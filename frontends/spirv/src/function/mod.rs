@@ -2,28 +2,35 @@
 
 mod arithmetic;
 mod atomics;
+mod calls;
 mod composites;
 mod control;
 mod conversions;
+mod floats;
+mod large;
 mod memory;
 mod packed_integers;
+mod rounding;
 mod structure;
 mod sub_groups;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
-use trefoil_nir::{Access, Builder, Builtin, OpenClFunction, Type, Value, Values};
+use trefoil_nir::{Builder, Builtin, Type, Value, Values};
 
 use crate::binary::{Id, Instruction};
 use crate::error::{Result, invalid, unsupported};
 use crate::kernel;
-use crate::module::{Callee, Unit};
+use crate::module::{Unit, is_hint};
 pub(crate) use atomics::{GLOBAL_MEMORY, atomic_op};
 pub(crate) use control::translate_body;
 pub(crate) use conversions::rounding_mode;
+pub(crate) use floats::{Math, flushed};
+use large::{ResultHome, Stored};
 pub(crate) use memory::{load_parts, store_parts};
+pub(crate) use rounding::rounded;
 pub(crate) use sub_groups::sub_group_input;
 
 pub(crate) struct Body<'u, 'f, 'a> {
@@ -37,18 +44,39 @@ pub(crate) struct Body<'u, 'f, 'a> {
     volatile: RefCell<FxHashSet<Id>>,
     /// The base, offset and size that each pointer to a texel stands for.
     pub texels: FxHashMap<Id, Value>,
+    /// See [`large::passing_values`].
+    passing: FxHashSet<Id>,
+    /// Where each of those is read from.
+    left_in_place: RefCell<FxHashMap<Id, Stored>>,
+    result_home: Option<ResultHome>,
+    /// Set while an instruction is translated that reads a denormal as zero.
+    flushes_operands: Cell<bool>,
 }
 
 impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
     pub fn new(unit: &'u Unit<'a>, b: &'u Builder<'f>) -> Self {
         let (values, pointees, volatile, texels) = Default::default();
-        Self { unit, b, values, pointees, volatile, texels }
+        let (passing, left_in_place, result_home, flushes_operands) = Default::default();
+        Self {
+            unit,
+            b,
+            values,
+            pointees,
+            volatile,
+            texels,
+            passing,
+            left_in_place,
+            result_home,
+            flushes_operands,
+        }
     }
 
     /// Gives a variable of the module its address in this function.
     pub fn capture(&mut self, variable: Id, address: Value) {
-        let ty = self.unit.variable_type(variable);
-        self.values.insert(variable, (ty, Values::from_slice(&[address])));
+        if self.unit.check_usable(variable).is_ok() {
+            let ty = self.unit.variable_type(variable);
+            self.values.insert(variable, (ty, Values::from_slice(&[address])));
+        }
     }
 
     fn define(&mut self, inst: &Instruction, parts: Values) {
@@ -57,6 +85,8 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
 
     /// Translates an instruction that does not end a block.
     fn instruction(&mut self, inst: &Instruction) -> Result<()> {
+        self.unit.annotations.check(inst)?;
+        self.require_nearest(inst)?;
         if self.unit.shader.is_some() && self.shader_instruction(inst)? {
             return Ok(());
         }
@@ -68,9 +98,9 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
             Op::MemoryBarrier => self.memory_barrier(inst),
             Op::GroupWaitEvents => self.wait_for_group_copies(inst),
             Op::ImageWrite => self.write_image(inst),
-            Op::Nop | Op::LifetimeStart | Op::LifetimeStop | Op::AssumeTrueKHR => Ok(()),
-            Op::LoopMerge | Op::SelectionMerge => Ok(()),
-            _ if self.unit.is_debug_information(inst) => Ok(()),
+            // The controls of loops and selections are all advice.
+            Op::Nop | Op::LoopMerge | Op::SelectionMerge => Ok(()),
+            op if is_hint(op) || self.unit.is_debug_information(inst) => Ok(()),
             op if inst.result_type == 0 => Err(unsupported!("Op{op:?}")),
             _ => self.result_of(inst).map(|parts| self.define(inst, parts)),
         }
@@ -79,7 +109,21 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
     /// Translates an instruction that has a result, and gives parts of the declared type.
     pub fn result_of(&self, inst: &Instruction) -> Result<Values> {
         let declared = self.unit.types.part_types(inst.result_type)?;
-        let parts = match inst.op {
+        let flushes = self.flushes(inst);
+        self.flushes_operands.set(flushes);
+        let parts = self.unchecked_result_of(inst, &declared);
+        self.flushes_operands.set(false);
+        let parts = parts?;
+        let given = self.b.func().types_of(&parts);
+        if given != declared {
+            return Err(invalid!("it gives {given:?}, but its type is {declared:?}"));
+        }
+        if flushes { self.parts_as_controlled(inst.result_type, parts) } else { Ok(parts) }
+    }
+
+    fn unchecked_result_of(&self, inst: &Instruction, declared: &[Type]) -> Result<Values> {
+        Ok(match inst.op {
+            _ if let Some(parts) = self.large_result(inst)? => parts,
             _ if self.unit.shader.is_some()
                 && let Some(parts) = self.shader_result(inst)? =>
             {
@@ -87,6 +131,10 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
             }
             Op::Undef => declared.iter().map(|&ty| self.b.constant(ty, 0)).collect(),
             Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => {
+                self.parts(inst.words::<1>()?[0])?
+            }
+            // Nothing is merged or reordered in a kernel, with or without a fence.
+            Op::ArithmeticFenceEXT if self.unit.shader.is_none() => {
                 self.parts(inst.words::<1>()?[0])?
             }
             Op::Load => self.load(inst)?,
@@ -102,12 +150,7 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
             Op::FunctionCall => self.call(inst)?,
             Op::ExtInst => self.extended_instruction(inst)?.into_iter().collect(),
             _ => Values::from_slice(&[self.single_result_of(inst)?]),
-        };
-        let given = self.b.func().types_of(&parts);
-        if given != declared {
-            return Err(invalid!("it gives {given:?}, but its type is {declared:?}"));
-        }
-        Ok(parts)
+        })
     }
 
     fn single_result_of(&self, inst: &Instruction) -> Result<Value> {
@@ -153,57 +196,11 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
         }
     }
 
-    pub fn call(&self, inst: &Instruction) -> Result<Values> {
-        let ([callee], arguments) = (inst.words()?, inst.words_from(1));
-        let (id, parameters) = match self.unit.callees.get(&callee) {
-            Some(Callee::Function { id, parameters }) if parameters.len() == arguments.len() => {
-                (*id, parameters)
-            }
-            Some(Callee::Builtin(symbol))
-                if let Some(function) = OpenClFunction::from_symbol(symbol)? =>
-            {
-                if function.is_variadic() {
-                    return Ok(Values::from_slice(&[self.printf(arguments)?]));
-                }
-                let results = self.unit.types.part_types(inst.result_type)?;
-                let result = results.first().copied().unwrap_or(Type::VOID);
-                return Ok(function
-                    .call(self.b, result, &self.singles(arguments)?)?
-                    .into_iter()
-                    .collect());
-            }
-            _ => {
-                return Err(invalid!(
-                    "%{callee} is not a function of {} parameters",
-                    arguments.len()
-                ));
-            }
-        };
-
-        let captured = self.singles(self.unit.captures(callee))?;
-        let (b, callee) = (self.b, &self.unit.module.functions[id]);
-        let mut args = Values::new();
-        for (parameter, &argument) in parameters.iter().zip(arguments) {
-            if let Some((size, align)) = self.unit.by_value(parameter)? {
-                let name = self.unit.annotations.name(parameter.result);
-                let copy = b.deref_var(b.add_variable(name, size, align));
-                b.copy_deref(copy, self.place(argument)?, size, Access::aligned(align));
-                args.push(b.address_from_deref(copy));
-            } else {
-                args.extend(self.parts(argument)?);
-            }
-        }
-        args.extend(captured);
-        if b.func().types_of(&args) != callee.types_of(callee.params()) {
-            return Err(invalid!("the arguments do not fit the parameters of `{}`", callee.name));
-        }
-        Ok(b.call(id, &args, &callee.results))
-    }
-
     /// A built-in function of some operands, with the result type of `inst`.
     pub fn builtin(&self, inst: &Instruction, builtin: Builtin, operands: &[Id]) -> Result<Value> {
         let result = self.unit.types.number(inst.result_type)?;
-        Ok(self.b.checked_builtin(builtin, result, &self.singles(operands)?)?)
+        let call = self.b.checked_builtin(builtin, result, &self.singles(operands)?)?;
+        self.math(inst).round_builtin(builtin, call)
     }
 
     pub fn type_of(&self, id: Id) -> Result<Id> {
@@ -215,11 +212,16 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
 
     /// The parts of an operand. A constant is built anew at each use, so that it dominates it.
     pub fn parts(&self, id: Id) -> Result<Values> {
-        match (self.values.get(&id), self.unit.inputs.get(&id)) {
-            (Some((_, parts)), _) => Ok(parts.clone()),
-            (_, Some(&ty)) => Ok(Values::from_slice(&[self.input_variable(id, ty)?])),
-            _ => self.unit.build_constant(self.b, id),
+        let parts = match (self.values.get(&id), self.unit.inputs.get(&id)) {
+            (Some((_, parts)), _) => parts.clone(),
+            (_, Some(&ty)) => Values::from_slice(&[self.input_variable(id, ty)?]),
+            _ if self.is_large(id) => self.large_constant(id)?,
+            _ => self.unit.build_constant(self.b, id)?,
+        };
+        if self.flushes_operands.get() {
+            return self.parts_as_controlled(self.type_of(id)?, parts);
         }
+        Ok(parts)
     }
 
     /// An operand that has one part.

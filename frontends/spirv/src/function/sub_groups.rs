@@ -51,7 +51,7 @@ fn plain_function(op: Op) -> Option<F> {
     })
 }
 
-fn combiner(op: Op) -> Option<AluOp> {
+pub(super) fn combiner(op: Op) -> Option<AluOp> {
     Some(match op {
         Op::GroupNonUniformIAdd => AluOp::IAdd,
         Op::GroupNonUniformFAdd => AluOp::FAdd,

@@ -2,24 +2,27 @@
 
 use spirv::{Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, Op};
 use trefoil_nir::{
-    Access, ArgKind, Builder, FuncId, Function, Kernel, KernelArg, Linkage, NumberKind, NumberType,
-    Qualifiers, Space, Type, Values,
+    Access, ArgKind, Builder, FuncId, Function, GlobalId, Kernel, KernelArg, Linkage, NumberKind,
+    NumberType, Op as IrOp, Qualifiers, Space, Type, Values,
 };
 
 use super::spaces;
 use crate::binary::{Instruction, string};
-use crate::error::{Error, Result, invalid, unsupported};
+use crate::error::{Error, Fault, Result, invalid, unsupported};
 use crate::function::load_parts;
-use crate::module::{Callee, Unit};
+use crate::modes::Mode;
+use crate::module::Unit;
+use crate::shader::zero_local_memory;
 use crate::types::Kind;
 
+/// SPIR-V has no priorities. This is that of a constructor which states none in C.
+const INITIALIZER_PRIORITY: u32 = 65535;
+
 pub(crate) fn add_entry_points(unit: &mut Unit, declarations: &[Instruction]) -> Result<(), Error> {
-    let is_mode = |inst: &&Instruction| matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId);
-    let modes: Vec<_> = declarations.iter().filter(is_mode).collect();
     for entry in declarations.iter().filter(|inst| inst.op == Op::EntryPoint) {
         let mut kernel = describe(unit, entry).map_err(|fault| fault.at(entry))?;
-        for mode in modes.iter().filter(|mode| mode.operands.first() == entry.operands.get(1)) {
-            apply_mode(unit, &mut kernel, mode).map_err(|fault| fault.at(mode))?;
+        for mode in unit.modes.of(entry.operands[1]) {
+            apply_mode(unit, &mut kernel, mode).map_err(|fault| fault.at(&mode.inst))?;
         }
         unit.module.kernels.push(kernel);
     }
@@ -35,9 +38,7 @@ fn describe(unit: &mut Unit, entry: &Instruction) -> Result<Kernel> {
     if unit.module.kernel(&name).is_some() {
         return Err(invalid!("two kernels are named `{name}`"));
     }
-    let Some(&Callee::Function { id, ref parameters }) = unit.callees.get(&function) else {
-        return Err(invalid!("%{function} is not a function"));
-    };
+    let (id, parameters) = unit.entry_function(function)?;
     let func = &unit.module.functions[id];
     if !func.results.is_empty() || func.linkage == Linkage::Import {
         return Err(invalid!("the kernel `{name}` must have a body and return nothing"));
@@ -49,8 +50,9 @@ fn describe(unit: &mut Unit, entry: &Instruction) -> Result<Kernel> {
     let is_aggregate = |parameter: &Instruction| {
         unit.types.get(parameter.result_type).is_ok_and(|ty| ty.depth > 0)
     };
-    let id = if parameters.iter().any(is_aggregate) {
-        let wrapper = unpacking_wrapper(unit, &name, id, parameters, &args)?;
+    let zeroed = zeroed_variables(unit, id);
+    let id = if parameters.iter().any(is_aggregate) || !zeroed.is_empty() {
+        let wrapper = wrapper(unit, &name, id, parameters, &args, &zeroed)?;
         unit.module.functions.push(wrapper)
     } else {
         id
@@ -122,13 +124,29 @@ fn apply_source_types(unit: &Unit, kernel: &str, args: &mut [KernelArg]) {
     }
 }
 
-/// A kernel receives a struct as a pointer. This loads those that `function` takes as values.
-fn unpacking_wrapper(
+/// The variables in local memory that a kernel uses, and that start as zero.
+fn zeroed_variables(unit: &Unit, kernel: FuncId) -> Vec<GlobalId> {
+    if unit.zeroed.is_empty() {
+        return Vec::new();
+    }
+    // The linker refuses recursion.
+    let reached = unit.module.call_order([kernel]).unwrap_or_default();
+    let is_used = |&variable: &GlobalId| {
+        let mut functions = reached.iter().map(|&id| &unit.module.functions[id]);
+        functions.any(|func| func.insts().any(|inst| func.op(inst) == IrOp::DerefGlobal(variable)))
+    };
+    unit.zeroed.iter().copied().filter(is_used).collect()
+}
+
+/// Clears `zeroed`, and calls `function`. A kernel receives a struct as a pointer, so this also
+/// loads those that `function` takes as values.
+fn wrapper(
     unit: &Unit,
     name: &str,
     function: FuncId,
     parameters: &[Instruction],
     args: &[KernelArg],
+    zeroed: &[GlobalId],
 ) -> Result<Function> {
     let types: Vec<_> = args.iter().map(|arg| arg.kind.param_type()).collect();
     let mut wrapper = Function::new(format!("{name}.entry"), &types, &[]);
@@ -137,41 +155,45 @@ fn unpacking_wrapper(
     let mut passed = Values::new();
     for (parameter, value) in parameters.iter().zip(received) {
         match unit.types.get(parameter.result_type)? {
-            ty if ty.depth > 0 => {
+            ty if ty.depth > 0 && !unit.types.is_large(parameter.result_type) => {
                 let parts = unit.types.parts(parameter.result_type)?;
                 passed.extend(load_parts(&b, &parts, b.deref(value), Access::aligned(ty.align)));
             }
             _ => passed.push(value),
         }
     }
+    zero_local_memory(unit, &b, zeroed);
     b.call(function, &passed, &[]);
     b.ret(&[]);
     Ok(wrapper)
 }
 
-fn apply_mode(unit: &Unit, kernel: &mut Kernel, inst: &Instruction) -> Result<()> {
-    let [_, mode] = inst.words()?;
-    let sizes = || -> Result<[u32; 3]> {
-        let [_, _, x, y, z] = inst.words()?;
-        let size = |id| unit.required_bits(id).map(|bits| bits as u32);
-        Ok(if inst.op == Op::ExecutionModeId { [size(x)?, size(y)?, size(z)?] } else { [x, y, z] })
+fn apply_mode(unit: &Unit, kernel: &mut Kernel, mode: &Mode) -> Result<()> {
+    unit.apply_sub_group_mode(kernel, mode)?;
+    let sizes = || {
+        let sides = unit.mode_numbers::<3>(mode)?;
+        Ok::<_, Fault>(sides.map(|side| side.try_into().unwrap_or(u32::MAX)))
     };
     let spell = |name: &str, [x, y, z]: [u32; 3]| format!("{name}({x},{y},{z})");
-    let attribute = match ExecutionMode::from_u32(mode) {
-        Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId) => {
+    let attribute = match mode.kind {
+        ExecutionMode::LocalSize | ExecutionMode::LocalSizeId => {
             kernel.required_group_size = Some(sizes()?);
             spell("reqd_work_group_size", sizes()?)
         }
-        Some(ExecutionMode::LocalSizeHint | ExecutionMode::LocalSizeHintId) => {
+        ExecutionMode::LocalSizeHint | ExecutionMode::LocalSizeHintId => {
             spell("work_group_size_hint", sizes()?)
         }
-        Some(ExecutionMode::VecTypeHint) if let Some(name) = hinted_type(inst.words::<3>()?[2]) => {
+        ExecutionMode::VecTypeHint if let Some(name) = hinted_type(mode.inst.words::<3>()?[2]) => {
             format!("vec_type_hint({name})")
         }
-        Some(mode @ (ExecutionMode::Initializer | ExecutionMode::Finalizer)) => {
-            return Err(unsupported!("the execution mode {mode:?}"));
+        ExecutionMode::Initializer if !kernel.args.is_empty() => {
+            return Err(invalid!("an Initializer takes no arguments"));
         }
-        // The rest allow something, or ask for what is always done.
+        ExecutionMode::Initializer => {
+            kernel.constructor_priority = Some(INITIALIZER_PRIORITY);
+            return Ok(());
+        }
+        // The rest make no attribute.
         _ => return Ok(()),
     };
     kernel.attributes = format!("{} {attribute}", kernel.attributes).trim_start().into();

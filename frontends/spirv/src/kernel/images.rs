@@ -1,10 +1,10 @@
 //! Images and samplers. An image has one level, so the operands that choose one are ignored.
 
-use spirv::Op;
+use spirv::{ImageOperands, Op};
 use trefoil_nir::{Addressing, ImageOp, ImageShape, NumberType, Sampler, Value, Values};
 
 use crate::binary::{Id, Instruction};
-use crate::error::{Fault, Result, invalid};
+use crate::error::{Fault, Result, invalid, unsupported};
 use crate::function::Body;
 use crate::types::Kind;
 
@@ -26,10 +26,24 @@ fn misfit() -> Fault {
     invalid!("its types do not fit the image")
 }
 
+/// Refuses the optional operands that would change which texel is meant.
+fn check_operands(words: &[u32]) -> Result<()> {
+    use ImageOperands as O;
+    let of_level = O::LOD | O::GRAD | O::MIN_LOD;
+    let of_memory =
+        O::MAKE_TEXEL_AVAILABLE | O::MAKE_TEXEL_VISIBLE | O::NON_PRIVATE_TEXEL | O::NONTEMPORAL;
+    // The image's format says how its channels are extended.
+    let of_sign = O::SIGN_EXTEND | O::ZERO_EXTEND;
+    let others =
+        O::from_bits_retain(words.first().copied().unwrap_or(0)) - of_level - of_memory - of_sign;
+    if others.is_empty() { Ok(()) } else { Err(unsupported!("{others:?} in a kernel")) }
+}
+
 impl Body<'_, '_, '_> {
     /// `OpImageRead` or `OpImageSampleExplicitLod`.
     pub fn read_image(&self, inst: &Instruction) -> Result<Value> {
         let [image, at] = inst.words()?;
+        check_operands(inst.words_from(2))?;
         let (shape, parts) = self.image(image)?;
         let source = (parts[0], parts.get(1).copied());
         let coordinates = (self.number_type(self.type_of(at)?)?.kind, self.single(at)?);
@@ -39,6 +53,7 @@ impl Body<'_, '_, '_> {
 
     pub fn write_image(&self, inst: &Instruction) -> Result<()> {
         let [image, at, colour] = inst.words()?;
+        check_operands(inst.words_from(3))?;
         let (shape, parts) = self.image(image)?;
         let args = [parts[0], self.single(at)?, self.single(colour)?];
         self.b.write_image(shape, args).map(drop).ok_or_else(misfit)

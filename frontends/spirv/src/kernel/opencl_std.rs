@@ -13,7 +13,7 @@ impl Body<'_, '_, '_> {
         let [_, number] = inst.words()?;
         let op = Std::from_u32(number)
             .ok_or_else(|| invalid!("OpenCL.std has no instruction {number}"))?;
-        let nearest = Rounding::NearestEven;
+        let usual = self.unit.controls.of(16).rounding;
         let stated = || rounding_mode(inst.words::<6>()?[5]);
         match op {
             Std::vloadn => self.vector_load(inst, Builtin::Vloadn, None).map(Some),
@@ -23,12 +23,12 @@ impl Body<'_, '_, '_> {
             Std::vloada_halfn => self.vector_load(inst, Builtin::Vloadan, Some(16)).map(Some),
             Std::vstoren => self.vector_store(inst, Builtin::Vstoren, None),
             Std::vstore_half | Std::vstore_halfn => {
-                self.vector_store(inst, Builtin::Vstoren, Some(nearest))
+                self.vector_store(inst, Builtin::Vstoren, Some(usual))
             }
             Std::vstore_half_r | Std::vstore_halfn_r => {
                 self.vector_store(inst, Builtin::Vstoren, Some(stated()?))
             }
-            Std::vstorea_halfn => self.vector_store(inst, Builtin::Vstorean, Some(nearest)),
+            Std::vstorea_halfn => self.vector_store(inst, Builtin::Vstorean, Some(usual)),
             Std::vstorea_halfn_r => self.vector_store(inst, Builtin::Vstorean, Some(stated()?)),
             Std::printf => self.printf(inst.words_from(2)).map(Some),
             Std::prefetch => Ok(None),
@@ -64,7 +64,7 @@ impl Body<'_, '_, '_> {
         let loaded =
             self.b.checked_builtin(load, stored, &[self.size(offset)?, self.single(pointer)?])?;
         match float_bits {
-            Some(_) => self.convert(Conversion::FLOAT, result.bits(), loaded),
+            Some(_) => self.convert(Conversion::FLOAT, result.bits(), self.as_controlled(loaded)),
             None => Ok(loaded),
         }
     }
@@ -79,7 +79,8 @@ impl Body<'_, '_, '_> {
         let [_, _, data, offset, pointer] = inst.words()?;
         let mut data = self.single(data)?;
         if let Some(rounding) = rounding {
-            data = self.convert(Conversion::FLOAT.rounded(rounding), 16, data)?;
+            data =
+                self.as_controlled(self.convert(Conversion::FLOAT.rounded(rounding), 16, data)?);
         }
         self.b.checked_builtin(
             store,

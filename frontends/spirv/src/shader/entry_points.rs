@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, ExecutionMode, ExecutionModel, Op};
 use trefoil_nir::{
-    Access, ArgKind, Block, Builder, Builtin, Fence, Function, Kernel, KernelArg, Linkage,
-    MemoryOrder, Scope, Spaces, Type, Value, Values,
+    Access, ArgKind, Block, Builder, Builtin, Fence, Function, GlobalId, Kernel, KernelArg,
+    Linkage, MemoryOrder, Scope, Spaces, Type, Value, Values,
 };
 
 use super::STATE;
@@ -16,7 +16,7 @@ use crate::binary::{Id, Instruction, string};
 use crate::constants::Contents;
 use crate::error::{Error, Fault, Result, invalid, unsupported};
 use crate::interface::{Constant, Interface, Stage};
-use crate::module::{Callee, Unit};
+use crate::module::Unit;
 
 pub fn stage(entry: &Instruction) -> Result<Stage> {
     use ExecutionModel as M;
@@ -86,6 +86,12 @@ fn add_entry_point(
 
     let mut kernel = Kernel::new(&name, unit.module.functions.push(func), args);
     kernel.required_group_size = local_size;
+    for mode in unit.modes.of(function) {
+        if mode.kind == ExecutionMode::Initializer {
+            return Err(invalid!("only a kernel can be an Initializer"));
+        }
+        unit.apply_sub_group_mode(&mut kernel, mode)?;
+    }
     unit.module.kernels.push(kernel);
     Ok(Interface { name, stage, local_size, bindings, constants: Vec::new(), grid_argument })
 }
@@ -99,9 +105,7 @@ fn build_entry(
     reach: &Reach,
 ) -> Result<Option<usize>> {
     let (unit, b) = (binder.unit, binder.b);
-    let Some(&Callee::Function { id, ref parameters }) = unit.callees.get(&function) else {
-        return Err(invalid!("%{function} is not a function"));
-    };
+    let (id, parameters) = unit.entry_function(function)?;
     let main = &unit.module.functions[id];
     if !parameters.is_empty() || !main.results.is_empty() || main.linkage == Linkage::Import {
         return Err(invalid!("a shader must have a body, take nothing and return nothing"));
@@ -120,7 +124,7 @@ fn build_entry(
         let address = binder.bind(variable, is_own, &mut invocation)?;
         addresses.extend(address.map(|address| (variable.id, address)));
     }
-    zero_shared_memory(unit, b)?;
+    zero_local_memory(unit, b, &unit.zeroed);
 
     let address = |id| addresses.get(id).copied().ok_or_else(|| invalid!("%{id} has no address"));
     b.call(id, &unit.captures(function).iter().map(address).collect::<Result<Values>>()?, &[]);
@@ -129,10 +133,9 @@ fn build_entry(
     Ok(grid.map(|(position, _)| position))
 }
 
-fn zero_shared_memory(unit: &Unit, b: &Builder) -> Result<()> {
-    let zeroed = &unit.dialect()?.zeroed;
+pub(crate) fn zero_local_memory(unit: &Unit, b: &Builder, zeroed: &[GlobalId]) {
     if zeroed.is_empty() {
-        return Ok(());
+        return;
     }
     b.if_then(b.ieq(b.builtin(Builtin::GetLocalLinearId, Type::B64, &[]), 0), || {
         for &id in zeroed {
@@ -143,7 +146,6 @@ fn zero_shared_memory(unit: &Unit, b: &Builder) -> Result<()> {
     let fence =
         Fence { spaces: Spaces::LOCAL, order: MemoryOrder::AcqRel, scope: Scope::WorkGroup };
     b.barrier(Scope::WorkGroup, fence);
-    Ok(())
 }
 
 fn local_size(
@@ -152,18 +154,13 @@ fn local_size(
     declarations: &[Instruction],
     reach: &Reach,
 ) -> Result<[u32; 3]> {
-    let is_mode = |inst: &&Instruction| {
-        matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId)
-            && inst.operands.first() == Some(&function)
-    };
     let mut size = [1_u64; 3];
-    for inst in declarations.iter().filter(is_mode) {
-        match (ExecutionMode::from_u32(inst.words::<2>()?[1]), inst.words_from(2)) {
-            (Some(ExecutionMode::LocalSize), &[x, y, z]) => size = [x, y, z].map(u64::from),
-            (Some(ExecutionMode::LocalSizeId), &[x, y, z]) => {
-                size = [unit.required_bits(x)?, unit.required_bits(y)?, unit.required_bits(z)?];
+    for mode in unit.modes.of(function) {
+        match mode.kind {
+            ExecutionMode::LocalSize | ExecutionMode::LocalSizeId => {
+                size = unit.mode_numbers(mode)?
             }
-            (Some(ExecutionMode::DerivativeGroupQuadsKHR), _) if reach.needs_quads => {
+            ExecutionMode::DerivativeGroupQuadsKHR if reach.needs_quads => {
                 return Err(unsupported!("a derivative in a compute shader's 2 by 2 groups"));
             }
             _ => {}

@@ -4,13 +4,13 @@
 
 use spirv::{Op, StorageClass};
 use trefoil_nir::{
-    Access, Builder, SubGroupFunction, SystemValue, Terminator, Type, Value, Values,
+    Access, AluOp, Builder, SubGroupFunction, SystemValue, Terminator, Type, Value, Values,
 };
 
 use super::STATE;
 use crate::binary::{Id, Instruction};
 use crate::error::{Result, invalid};
-use crate::function::Body;
+use crate::function::{Body, rounded};
 
 /// With rows of two, the order of linear ids puts each quad's lanes together.
 pub const QUAD_GROUP: [u32; 3] = [2, 32, 1];
@@ -176,11 +176,13 @@ impl Body<'_, '_, '_> {
     /// Where a neighbour is not running, the quad's other row or column stands in, or else zero.
     pub(super) fn slope(&self, value: Value, direction: u32, is_coarse: bool) -> Result<Value> {
         let b = self.b;
+        let rounding = self.unit.controls.of(b.ty(value).bits()).rounding;
         let from = |value, lane| self.across_lanes(SubGroupFunction::Shuffle, &[value, lane]);
         let is_running = |lane| from(b.constant(Type::B32, 1), lane).map(|one| b.ine(one, 0));
         let difference = |first| -> Result<_> {
             let second = b.ior(first, direction);
-            let step = b.fsub(from(value, second)?, from(value, first)?);
+            let ends = [from(value, second)?.into(), from(value, first)?.into()];
+            let step = rounded(b, rounding, AluOp::FSub, &ends);
             Ok((b.iand(is_running(first)?, is_running(second)?), step))
         };
         let cleared = if is_coarse { ACROSS | DOWN } else { direction };

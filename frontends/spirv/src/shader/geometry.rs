@@ -4,7 +4,7 @@ use spirv::GlslStd450Op as Std;
 use trefoil_nir::Value;
 
 use crate::binary::Instruction;
-use crate::error::Result;
+use crate::error::{Result, invalid};
 use crate::function::Body;
 
 impl Body<'_, '_, '_> {
@@ -15,6 +15,15 @@ impl Body<'_, '_, '_> {
             Std::FaceForward => {
                 let [normal, incident, reference] = self.floats(operands)?;
                 b.select(b.flt(math.dot(reference, incident)?, 0.0), normal, b.fneg(normal))
+            }
+            // The built-in is free to fuse its products.
+            Std::Cross if !math.is_relaxed => {
+                let [x, y] = self.floats(operands)?;
+                if [x, y].iter().any(|&vector| b.ty(vector).components() != 3) {
+                    return Err(invalid!("its operands must have three components"));
+                }
+                let turned = |vector, by: usize| b.swizzle(vector, (0..3).map(|at| (at + by) % 3));
+                math.sub(math.mul(turned(x, 1), turned(y, 2)), math.mul(turned(x, 2), turned(y, 1)))
             }
             Std::Reflect => {
                 let [incident, normal] = self.floats(operands)?;

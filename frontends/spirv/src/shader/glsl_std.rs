@@ -6,7 +6,7 @@ use trefoil_nir::{Access, AluOp, Builtin, Type, Value, Values};
 use super::fragment::{ACROSS, DOWN};
 use crate::binary::{Id, Instruction};
 use crate::error::{Result, invalid, unsupported};
-use crate::function::{Body, store_parts};
+use crate::function::{Body, rounded, store_parts};
 
 pub const NAME: &str = "GLSL.std.450";
 
@@ -78,8 +78,7 @@ impl Body<'_, '_, '_> {
 
     fn common_function(&self, op: Std, inst: &Instruction) -> Result<Option<Value>> {
         let (b, math, operands) = (self.b, self.math(inst), inst.words_from(2));
-        let extremum =
-            |op, x: Value, y: Value| b.alu(self.as_allowed(inst, op), &[x.into(), y.into()]);
+        let extremum = |op, x: Value, y: Value| math.alu(op, &[x.into(), y.into()]);
         Ok(Some(match op {
             Std::FMin => self.floats(operands).map(|[x, y]| extremum(AluOp::FMin, x, y))?,
             Std::FMax => self.floats(operands).map(|[x, y]| extremum(AluOp::FMax, x, y))?,
@@ -87,7 +86,10 @@ impl Body<'_, '_, '_> {
                 let [x, low, high] = self.floats(operands)?;
                 extremum(AluOp::FMin, extremum(AluOp::FMax, x, low), high)
             }
-            Std::Fract => self.floats(operands).map(|[x]| b.fsub(x, b.ffloor(x)))?,
+            Std::Fract => {
+                let [x] = self.floats(operands)?;
+                rounded(b, math.rounding, AluOp::FSub, &[x.into(), b.ffloor(x).into()])
+            }
             Std::FMix => match self.floats(operands)? {
                 [x, y, share] if math.is_relaxed && b.ty(x).bits() > 16 => b.flrp(x, y, share),
                 [x, y, share] => math.add(math.mul(x, math.sub(1.0, share)), math.mul(y, share)),
@@ -104,7 +106,9 @@ impl Body<'_, '_, '_> {
             }
             Std::Ldexp => {
                 let ([x], [.., exponent]) = (self.floats(operands)?, inst.words::<4>()?);
-                b.checked_builtin(Builtin::Ldexp, b.ty(x), &[x, b.i2i(32, self.single(exponent)?)])?
+                let exponent = b.i2i(32, self.single(exponent)?);
+                let call = b.checked_builtin(Builtin::Ldexp, b.ty(x), &[x, exponent])?;
+                math.round_builtin(Builtin::Ldexp, call)?
             }
             _ => return Ok(None),
         }))

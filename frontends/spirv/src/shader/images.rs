@@ -51,13 +51,15 @@ impl Image<'_, '_> {
     ) -> Result<Value> {
         let b = self.b;
         let mut at = b.components(b.i2i(32, given));
-        let offsets = match self.ty.dimension {
+        let offsets: Values = match self.ty.dimension {
             Dimension::Attachment => {
                 [0, 1].map(|axis| along(b, Builtin::GetGlobalId, axis)).into_iter().collect()
             }
             _ => offset.map(|offset| b.components(b.i2i(32, offset))).unwrap_or_default(),
         };
-        at.iter_mut().zip(offsets).for_each(|(at, offset): (_, Value)| *at = b.iadd(*at, offset));
+        for (at, offset) in at.iter_mut().zip(offsets) {
+            *at = b.iadd(*at, offset);
+        }
         if self.ty.is_multisampled {
             at.truncate(2);
             at.push(b.extract(b.i2i(32, sample.ok_or_else(misfit)?), 0));
@@ -102,7 +104,8 @@ impl<'u, 'f> Body<'u, 'f, '_> {
 
     pub(super) fn image_options(&self, mut words: &[u32]) -> Result<Options> {
         use ImageOperands as O;
-        let mask = O::from_bits_truncate(words.split_off_first().copied().unwrap_or(0));
+        let bits = words.split_off_first().copied().unwrap_or(0);
+        let mask = O::from_bits(bits).ok_or_else(|| unsupported!("the image operand {bits:#x}"))?;
         let mut take = |flag| {
             let id = mask.intersects(flag).then(|| words.split_off_first().copied());
             id.map(|id| id.ok_or_else(|| invalid!("an operand is missing"))).transpose()

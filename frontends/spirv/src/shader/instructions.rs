@@ -1,12 +1,12 @@
 //! The choice of a translation for the instructions that shaders have in their own way.
 
-use spirv::{Decoration, Op};
-use trefoil_nir::{AluOp, Builtin, NumberKind, Op as IrOp, Type, Value, Values};
+use spirv::Op;
+use trefoil_nir::{Builtin, NumberKind, Op as IrOp, Type, Value, Values};
 
 use super::{fragment, glsl_std};
 use crate::binary::{Id, Instruction};
 use crate::error::{Result, invalid};
-use crate::function::{Body, atomic_op};
+use crate::function::{Body, atomic_op, flushed};
 use crate::module::Unit;
 use crate::types::Kind;
 
@@ -19,19 +19,17 @@ pub fn printf_format(unit: &Unit, inst: &Instruction) -> Option<Id> {
 impl Body<'_, '_, '_> {
     /// Translates an instruction that does more than give a result, and says whether it was one.
     pub fn shader_instruction(&mut self, inst: &Instruction) -> Result<bool> {
-        let tables = &self.unit.dialect()?.usage.tables;
         let nothing = |done: Result<()>| done.map(|()| Values::new());
         match (inst.op, inst.operands) {
-            (Op::Variable, _) if tables.contains_key(&inst.result) => {}
-            (Op::Store, [variable, ..]) if tables.contains_key(variable) => {}
+            _ if self.unit.fills_table(inst) => {}
             (Op::Store, &[pointer, ..]) if self.is_hidden_from_helpers(pointer)? => {
                 self.unless_helper(&[], || nothing(self.store(inst)))?;
             }
             (Op::AtomicStore, _) => {
-                _ = self.unless_helper(&[], || nothing(self.atomic(inst).map(drop)))?
+                self.unless_helper(&[], || nothing(self.atomic(inst).map(drop)))?;
             }
             (Op::ImageWrite, _) => {
-                _ = self.unless_helper(&[], || nothing(self.write_texel(inst)))?
+                self.unless_helper(&[], || nothing(self.write_texel(inst)))?;
             }
             (Op::ImageTexelPointer, _) => self.point_to_texel(inst)?,
             (Op::DemoteToHelperInvocation, _) => self.demote()?,
@@ -82,9 +80,7 @@ impl Body<'_, '_, '_> {
             }
             Op::QuantizeToF16 => {
                 let [x] = self.floats(inst.operands)?;
-                let rounded = b.f2f(b.ty(x).bits(), b.f2f(16, x));
-                let is_denormal = b.flt(b.fabs(rounded), SMALLEST_NORMAL_HALF);
-                b.select(is_denormal, b.fcopysign(0.0, x), rounded)
+                b.f2f(b.ty(x).bits(), flushed(b, b.f2f(16, x)))
             }
             op if let Some(how) = fragment::derivative(op) => self.differentiate(inst, how)?,
             _ if let Some(result) = self.image_operation(inst)? => result,
@@ -107,20 +103,11 @@ impl Body<'_, '_, '_> {
     fn debug_printf(&self, format: Id, arguments: &[Id]) -> Result<()> {
         let (b, formats) = (self.b, &self.unit.dialect()?.formats);
         let mut args = self.singles(arguments)?;
-        args.iter_mut().for_each(|arg| *arg = b.u2u(b.ty(*arg).bits().max(8), *arg));
+        for arg in &mut args {
+            *arg = b.u2u(b.ty(*arg).bits().max(8), *arg);
+        }
         args.insert(0, b.address_from_deref(b.deref_global(formats[&format])));
         Ok(b.checked_builtin(Builtin::Printf, Type::B32, &args).map(drop)?)
-    }
-
-    /// `op`, or its relaxed twin if `inst` is in a shader and is not `precise`.
-    pub fn as_allowed(&self, inst: &Instruction, op: AluOp) -> AluOp {
-        let twins = AluOp::RELAXED.into_iter().find(|twins| twins.0 == op);
-        twins.filter(|_| self.is_relaxed(inst)).map_or(op, |twins| twins.1)
-    }
-
-    pub(super) fn is_relaxed(&self, inst: &Instruction) -> bool {
-        self.unit.shader.is_some()
-            && !self.unit.annotations.has(inst.result, Decoration::NoContraction)
     }
 
     /// The first `N` operands, which must be floats or vectors of them.
@@ -136,5 +123,3 @@ impl Body<'_, '_, '_> {
         Ok(std::array::from_fn(|index| values[index]))
     }
 }
-
-const SMALLEST_NORMAL_HALF: f64 = 1.0 / 16384.0;

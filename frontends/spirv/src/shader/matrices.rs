@@ -1,49 +1,13 @@
 //! Products of matrices and vectors, determinants and inverses.
 
 use spirv::Op;
-use trefoil_nir::{AluOp, Builder, Operand, Value, Values};
+use trefoil_nir::{Value, Values};
 
 use crate::binary::{Id, Instruction};
 use crate::error::{Result, invalid};
-use crate::function::Body;
-
-/// Arithmetic on floats that is relaxed, or exact where the instruction is `precise`.
-#[derive(Clone, Copy)]
-pub struct Math<'b, 'f> {
-    pub b: &'b Builder<'f>,
-    pub is_relaxed: bool,
-}
+use crate::function::{Body, Math};
 
 impl Math<'_, '_> {
-    fn either(self, [exact, relaxed]: [AluOp; 2], x: Operand, y: Operand) -> Value {
-        self.b.alu(if self.is_relaxed { relaxed } else { exact }, &[x, y])
-    }
-
-    pub fn add(self, x: Value, y: Value) -> Value {
-        self.either([AluOp::FAdd, AluOp::RelaxedAdd], x.into(), y.into())
-    }
-
-    pub fn sub(self, x: impl Into<Operand>, y: Value) -> Value {
-        self.either([AluOp::FSub, AluOp::RelaxedSub], x.into(), y.into())
-    }
-
-    pub fn mul(self, x: Value, y: impl Into<Operand>) -> Value {
-        self.either([AluOp::FMul, AluOp::RelaxedMul], x.into(), y.into())
-    }
-
-    /// The sum of `terms`, each times its component of `weights`.
-    fn combine(self, terms: &[Value], weights: Value) -> Result<Value> {
-        let weights = self.b.components(weights);
-        let products = terms.iter().zip(&weights).map(|(&term, &weight)| self.mul(term, weight));
-        let sum = products.reduce(|sum, product| self.add(sum, product));
-        sum.filter(|_| terms.len() == weights.len())
-            .ok_or_else(|| invalid!("its operands differ in size"))
-    }
-
-    pub fn dot(self, x: Value, y: Value) -> Result<Value> {
-        self.combine(&self.b.components(x), y)
-    }
-
     /// The determinant of what is left of a square matrix in these columns and rows.
     fn minor(self, matrix: &[Values], columns: &[usize], rows: &[usize]) -> Value {
         let term = |(position, &row): (usize, &usize)| {
@@ -67,11 +31,7 @@ fn without(indices: &[usize], position: usize) -> Vec<usize> {
     [&indices[..position], &indices[position + 1..]].concat()
 }
 
-impl<'u, 'f> Body<'u, 'f, '_> {
-    pub(super) fn math(&self, inst: &Instruction) -> Math<'u, 'f> {
-        Math { b: self.b, is_relaxed: self.is_relaxed(inst) }
-    }
-
+impl Body<'_, '_, '_> {
     fn columns(&self, matrix: Id) -> Result<Values> {
         if !self.unit.types.get(self.type_of(matrix)?)?.is_matrix {
             return Err(invalid!("%{matrix} is not a matrix"));

@@ -31,7 +31,8 @@ use crate::error::{Error, Result, invalid};
 use crate::function::GLOBAL_MEMORY;
 use crate::interface::{ImageType, Stage};
 use crate::module::Unit;
-pub(crate) use entry_points::add_entry_points;
+pub(crate) use entry_points::{add_entry_points, zero_local_memory};
+pub(crate) use fragment::derivative;
 use usage::Usage;
 
 /// Stands for a fragment's [state](fragment::State) among the variables. No result has this id.
@@ -51,8 +52,6 @@ pub(crate) struct Shader {
     block_addresses: FxHashMap<Id, (Id, Spaces)>,
     /// The shared memory that all blocks in it overlay.
     shared_blocks: Option<GlobalId>,
-    /// The shared variables that start as zero.
-    zeroed: Vec<GlobalId>,
     /// The format of `debugPrintfEXT` for each string that is one.
     formats: FxHashMap<Id, GlobalId>,
     has_integer_pixel_centres: bool,
@@ -108,6 +107,16 @@ impl Unit<'_> {
     /// The pointer type of a captured variable, or zero if it has none.
     pub fn variable_type(&self, variable: Id) -> Id {
         self.shader.as_ref().and_then(|it| it.variable_types.get(&variable).copied()).unwrap_or(0)
+    }
+
+    /// Whether `inst` gives a constant table its contents, which it has from the start.
+    pub fn fills_table(&self, inst: &Instruction) -> bool {
+        let variable = match (inst.op, inst.operands) {
+            (Op::Variable, _) => inst.result,
+            (Op::Store, &[pointer, ..]) => pointer,
+            _ => return false,
+        };
+        self.shader.as_ref().is_some_and(|shader| shader.usage.tables.contains_key(&variable))
     }
 
     /// The block and its space, if `ty` is an element of an array of blocks.

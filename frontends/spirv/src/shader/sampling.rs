@@ -26,17 +26,29 @@ struct Lookup<'b, 'f> {
     reference: Option<Value>,
 }
 
-/// Whether an instruction projects, compares a depth, and takes its level from derivatives.
-fn form(op: Op) -> Option<[bool; 3]> {
+/// What an instruction does beyond reading at its coordinates.
+#[derive(Clone, Copy)]
+struct Form {
+    /// It divides them by their last component.
+    projects: bool,
+    /// It compares each texel with a depth.
+    compares: bool,
+    /// It takes its level of detail from their derivatives.
+    is_implicit: bool,
+}
+
+fn form(op: Op) -> Option<Form> {
+    let explicit = Form { projects: false, compares: false, is_implicit: false };
+    let implicit = Form { is_implicit: true, ..explicit };
     Some(match op {
-        Op::ImageSampleImplicitLod | Op::ImageQueryLod => [false, false, true],
-        Op::ImageSampleExplicitLod | Op::ImageGather => [false, false, false],
-        Op::ImageSampleDrefImplicitLod => [false, true, true],
-        Op::ImageSampleDrefExplicitLod | Op::ImageDrefGather => [false, true, false],
-        Op::ImageSampleProjImplicitLod => [true, false, true],
-        Op::ImageSampleProjExplicitLod => [true, false, false],
-        Op::ImageSampleProjDrefImplicitLod => [true, true, true],
-        Op::ImageSampleProjDrefExplicitLod => [true, true, false],
+        Op::ImageSampleImplicitLod | Op::ImageQueryLod => implicit,
+        Op::ImageSampleExplicitLod | Op::ImageGather => explicit,
+        Op::ImageSampleDrefImplicitLod => Form { compares: true, ..implicit },
+        Op::ImageSampleDrefExplicitLod | Op::ImageDrefGather => Form { compares: true, ..explicit },
+        Op::ImageSampleProjImplicitLod => Form { projects: true, ..implicit },
+        Op::ImageSampleProjExplicitLod => Form { projects: true, ..explicit },
+        Op::ImageSampleProjDrefImplicitLod => Form { projects: true, compares: true, ..implicit },
+        Op::ImageSampleProjDrefExplicitLod => Form { projects: true, compares: true, ..explicit },
         _ => return None,
     })
 }
@@ -44,7 +56,7 @@ fn form(op: Op) -> Option<[bool; 3]> {
 impl<'u, 'f> Body<'u, 'f, '_> {
     /// Gives `None` for an instruction of another family.
     pub(super) fn filtered(&self, inst: &Instruction) -> Result<Option<Value>> {
-        let Some([_, compares, _]) = form(inst.op) else { return Ok(None) };
+        let Some(Form { compares, .. }) = form(inst.op) else { return Ok(None) };
         let fixed = 2 + usize::from(compares || inst.op == Op::ImageGather);
         let options = self.image_options(inst.words_from(fixed))?;
         let lookup = self.lookup(self.shader_image(inst.words::<1>()?[0])?, inst, &options)?;
@@ -72,17 +84,20 @@ impl<'u, 'f> Body<'u, 'f, '_> {
         inst: &Instruction,
         options: &Options,
     ) -> Result<Lookup<'u, 'f>> {
-        let (b, [projects, compares, is_implicit]) = (self.b, form(inst.op).ok_or_else(misfit)?);
+        let b = self.b;
+        let Form { projects, compares, is_implicit } = form(inst.op).ok_or_else(misfit)?;
         let float = |id: Id| self.floats(&[id]).map(|[value]| b.f2f(32, value));
         let given = b.components(float(inst.words::<2>()?[1])?);
         let is_cube = image.ty.dimension == Dimension::Cube;
         let count = image.ty.shape().dimensions() + usize::from(is_cube);
-        let (mut at, next) =
-            (b.vec(given.get(..count).ok_or_else(misfit)?), given.get(count).copied());
+        let mut at = b.vec(given.get(..count).ok_or_else(misfit)?);
+        // After the place comes the divisor, or the layer.
+        let next = given.get(count).copied();
         let mut reference = compares.then(|| float(inst.words::<3>()?[2])).transpose()?;
         if projects {
             let divisor = next.ok_or_else(misfit)?;
-            (at, reference) = (b.fdiv(at, divisor), reference.map(|depth| b.fdiv(depth, divisor)));
+            at = b.fdiv(at, divisor);
+            reference = reference.map(|depth| b.fdiv(depth, divisor));
         }
         let gradients = match options.gradients {
             _ if is_implicit => {
@@ -182,7 +197,10 @@ impl Lookup<'_, '_> {
         if let Some(bias) = options.bias {
             detail = b.fadd(detail, as_floats(b, bias, 1)?);
         }
-        options.least_level.map_or(Ok(detail), |least| Ok(b.fmax(detail, as_floats(b, least, 1)?)))
+        if let Some(least) = options.least_level {
+            detail = b.fmax(detail, as_floats(b, least, 1)?);
+        }
+        Ok(detail)
     }
 
     /// The first level that is read, and the share of the next.
@@ -254,8 +272,10 @@ impl Lookup<'_, '_> {
         let texels = b.fmul(self.at, self.scale(level)?);
         let texels = b.select(blends, b.fsub(texels, 0.5), b.ffloor(texels));
         let first = b.ffloor(texels);
-        let moved =
-            offset.map_or(Ok(first), |offset| self.steps(offset).map(|it| b.fadd(first, it)))?;
+        let moved = match offset {
+            Some(offset) => b.fadd(first, self.steps(offset)?),
+            None => first,
+        };
         Ok([moved, b.fsub(texels, first)])
     }
 

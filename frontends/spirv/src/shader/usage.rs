@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{BuiltIn, Decoration, GlslStd450Op, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, ExecutionMode, GlslStd450Op, Op, StorageClass};
 
 use super::STATE;
 use super::fragment::needs_quads;
@@ -82,6 +82,13 @@ impl Usage {
         let variables = declarations.iter().filter(is_passed).map(|inst| inst.result).collect();
         let calls = usage.scan(code, annotations, &variables);
         usage.spread(&calls);
+        for inst in declarations.iter().filter(|inst| inst.op == Op::ExecutionMode) {
+            if let &[entry, mode] = inst.operands
+                && mode == ExecutionMode::RequireFullQuadsKHR as u32
+            {
+                usage.functions.entry(entry).or_default().needs_quads = true;
+            }
+        }
 
         let reaches = || fragments.iter().filter_map(|entry| usage.functions.get(entry));
         usage.has_helpers = reaches().any(|reach| reach.demotes || reach.needs_quads);
@@ -101,7 +108,9 @@ impl Usage {
     ) -> BTreeSet<(Id, Id)> {
         let (mut calls, mut function) = (BTreeSet::new(), 0);
         for inst in code {
-            function = if inst.op == Op::Function { inst.result } else { function };
+            if inst.op == Op::Function {
+                function = inst.result;
+            }
             let reach = self.functions.entry(function).or_default();
             reach.needs_quads |= needs_quads(inst.op);
             match (inst.op, inst.operands) {
@@ -139,7 +148,9 @@ impl Usage {
                 reach.discards |= more.discards;
                 reach.demotes |= more.demotes;
                 reach.needs_quads |= more.needs_quads;
-                pending.extend((*reach != before).then_some(caller));
+                if *reach != before {
+                    pending.insert(caller);
+                }
             }
         }
     }

@@ -8,7 +8,7 @@ use super::inputs::is_provided;
 use super::instructions::printf_format;
 use crate::binary::{Id, Instruction};
 use crate::constants::{Constant, Contents, Lane};
-use crate::error::{Result, unsupported};
+use crate::error::Result;
 use crate::module::{Unit, storage_class};
 use crate::types::Kind;
 
@@ -115,10 +115,7 @@ impl Unit<'_> {
             self.dialect_mut().shared_blocks = Some(variable);
         }
         if let Some(&initializer) = inst.operands.get(1) {
-            if !matches!(self.constant(initializer)?.contents, Contents::Zero) {
-                return Err(unsupported!("a shared variable that starts as anything but zero"));
-            }
-            self.dialect_mut().zeroed.push(variable);
+            self.initialize_local(variable, initializer)?;
         }
         Ok(())
     }

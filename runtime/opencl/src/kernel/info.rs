@@ -111,9 +111,7 @@ pub unsafe extern "C" fn get_kernel_work_group_info(
             cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
                 Info::list(&signature.required_group_size.unwrap_or_default().map(|n| n as usize))
             }
-            cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-                Info::of(kernel.sub_group_size())
-            }
+            cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::of(kernel.sub_group_size()),
             cl::CL_KERNEL_LOCAL_MEM_SIZE => Info::of(local_memory(&kernel)),
             cl::CL_KERNEL_PRIVATE_MEM_SIZE => Info::of(signature.memory.size(Space::Private)),
             _ => return Err(ClError::InvalidValue),
