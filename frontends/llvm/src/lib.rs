@@ -21,6 +21,7 @@ mod module;
 mod options;
 mod quarantine;
 mod requirements;
+mod stand_ins;
 mod types;
 
 use trefoil_nir::Module;

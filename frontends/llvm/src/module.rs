@@ -18,14 +18,18 @@ use crate::{function, kernel, local_variables};
 /// The priority of a constructor that states none, as in clang.
 const LAST_PRIORITY: u32 = 65535;
 
-/// Translates text or bitcode that is trusted not to crash LLVM's reader.
-pub(crate) fn translate(bytes: &[u8]) -> Result<Module, Error> {
+/// Translates text or bitcode that is trusted not to crash LLVM's reader. `prototypes` has the names
+/// of the built-ins that its source declares overloads of.
+pub(crate) fn translate(bytes: &[u8], prototypes: &BTreeSet<String>) -> Result<Module, Error> {
     let context = Context::create();
     let source = llvm::Module::parse(&context, bytes).map_err(Error::InvalidModule)?;
     check_module(&source).map_err(|cause| cause.within("module"))?;
 
     let mut unit = Unit::new(&source);
     unit.add_variables(&source)?;
+    for declaration in source.functions().filter(|function| function.is_declaration()) {
+        unit.add_stand_in(declaration, prototypes);
+    }
     unit.add_functions(&source)?;
     for variable in source.variables().filter(|&variable| is_special(variable)) {
         unit.add_special_variable(variable).map_err(|cause| cause.within(name_of(variable)))?;
@@ -169,6 +173,12 @@ impl<'m> Unit<'m> {
             Some(Err(Cause(cause))) => Err(Cause(format!("{}: {cause}", name_of(variable)))),
             None => Err(Cause::unsupported(format!("a use of `{}`", variable.name()))),
         }
+    }
+
+    /// Whether a function has a body here, which may be a stand-in.
+    pub fn defines(&self, source: llvm::Value<'m>) -> bool {
+        let id = self.functions.get(&source);
+        id.is_some_and(|&id| self.module.functions[id].linkage != Linkage::Import)
     }
 
     /// The function's id. It is declared, with no body, the first time it is asked for.

@@ -37,6 +37,6 @@ class Runner:
         return np.load(self.folder / "saved.npy").ravel().tolist()
 
     def refusal(self, files: dict[str, str], *flags: str) -> str:
-        done = self.attempt(files, *flags, out=np.int32([0]))
+        done = self.attempt(files, *flags, out=np.array([0], np.int32))
         assert done.returncode == 1, done.stderr
         return done.stderr.replace(f"{self.folder}/", "")

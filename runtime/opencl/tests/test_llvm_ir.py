@@ -71,7 +71,9 @@ def test_functions_of_spirv(tmp_path: Path, engine: str) -> None:
     rest = """declare i32 @_Z17__spirv_ocl_s_absi(i32)
         declare void @_Z22__spirv_ControlBarrieriii(i32, i32, i32)"""
     flags = "--global=2", "--local=2"
-    got = Runner(tmp_path, engine).results(module(body, rest), *flags, out=np.int32([-30, 10]))
+    got = Runner(tmp_path, engine).results(
+        module(body, rest), *flags, out=np.array([-30, 10], np.int32)
+    )
     assert got == [24, 24]
 
 
@@ -90,7 +92,7 @@ def test_masked_accesses_touch_only_their_elements(tmp_path: Path, engine: str) 
         %c = call V @llvm.masked.expandload(ptr %pair, <4 x i1> <i1 0, i1 0, i1 1, i1 1>, V %a)
         %last = getelementptr i32, OUT, i64 4
         store V %c, ptr addrspace(1) %last, align 4""".replace("V ", "<4 x i32> ")
-    got = Runner(tmp_path, engine).results(module(body), out=np.int32(range(10, 18)))
+    got = Runner(tmp_path, engine).results(module(body), out=np.array(range(10, 18), np.int32))
     assert got == [11, 15, 13, 17, 15, 9, 11, 13]
 
 
@@ -109,7 +111,9 @@ def test_constrained_arithmetic_and_rounded_conversions(tmp_path: Path, engine: 
         %v = fptosi float %root to i32
         store i32 %v, OUT"""
     # Floats lie 16 apart here.
-    assert Runner(tmp_path, engine).results(module(body), out=np.int32([2**27 + 15])) == [4]
+    assert Runner(tmp_path, engine).results(module(body), out=np.array([2**27 + 15], np.int32)) == [
+        4
+    ]
 
 
 @ENGINES
@@ -149,7 +153,7 @@ def test_large_arrays_as_values(tmp_path: Path, engine: str) -> None:
         %result = insertvalue [5000 x i32] %all, i32 %new, 4999
         ret [5000 x i32] %result
     }"""
-    got = Runner(tmp_path, engine).results(module(body, rest), out=np.int32(range(5000)))
+    got = Runner(tmp_path, engine).results(module(body, rest), out=np.array(range(5000), np.int32))
     assert got == [5000, 1, *range(2, 4999), 5001]
 
 

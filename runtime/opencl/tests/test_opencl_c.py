@@ -34,13 +34,18 @@ def test_overloads_of_built_ins(tmp_path: Path, engine: str, storage: str) -> No
 
 @ENGINES
 def test_an_overload_from_a_header_and_another_program(tmp_path: Path, engine: str) -> None:
-    (tmp_path / "own.h").write_text(f"{OVERLOADABLE}long OVERLOADABLE fma(long, long, long);")
+    heads = ["long OVERLOADABLE fma(long a, long b, long c)", "float OVERLOADABLE sqrt(float c)"]
+    (tmp_path / "own.h").write_text(OVERLOADABLE + "".join(f"{head};\n" for head in heads))
     files = {
-        "own.cl": '#include "own.h"\nlong OVERLOADABLE fma(long a, long b, long c) { return c; }',
         "k.cl": """#include "own.h"
-        kernel void k(global float *out) { *out = fma(*out, 0.5f, 0.25f) + fma(1L, 2L, 30L); }""",
+        kernel void k(global float *out) {
+            out[0] = fma(out[0], 0.5f, 0.25f), out[1] = fma(1L, 2L, 30L);
+            out[2] = sqrt(16.0f), out[3] = sqrt(16.0);
+        }""",
+        "own.cl": OVERLOADABLE + "".join(f"{head} {{ return c; }}\n" for head in heads),
     }
-    assert Runner(tmp_path, engine).results(files, out=np.float32([3])) == [31.75]
+    got = Runner(tmp_path, engine).results(files, out=np.full(4, 3, np.float32))
+    assert got == [1.75, 30, 16, 4]
 
 
 @ENGINES
@@ -53,7 +58,9 @@ def test_sub_groups_in_every_version(tmp_path: Path, engine: str, version: str) 
             sub_group_shuffle(mine, get_sub_group_local_id() ^ 1) + sub_group_reduce_add(mine);
     }"""
     flags = "--global=8", "--local=8", f"--options=-cl-std={version}"
-    got = Runner(tmp_path, engine).results({"k.cl": source}, *flags, out=np.int32(range(8)))
+    got = Runner(tmp_path, engine).results(
+        {"k.cl": source}, *flags, out=np.array(range(8), np.int32)
+    )
     assert got == [(i ^ 1) + 28 for i in range(8)]
 
 
@@ -67,7 +74,7 @@ def test_inline_across_linked_programs(tmp_path: Path, engine: str, attribute: s
         "k.cl": f"""{shared}{triple}int other(int);
         kernel void k(global int *out) {{ *out = other(twice(triple(*out))); }}""",
     }
-    assert Runner(tmp_path, engine).results(files, out=np.int32([5])) == [160]
+    assert Runner(tmp_path, engine).results(files, out=np.array([5], np.int32)) == [160]
 
 
 @ENGINES
@@ -82,7 +89,9 @@ def test_blocks(tmp_path: Path, engine: str) -> None:
         out[0] = ^{ return seen + 1; }();
     }"""
     runner = Runner(tmp_path, engine)
-    assert runner.results({"k.cl": source}, "--options=-cl-std=CL2.0", out=np.int32([7, 0])) == [
+    assert runner.results(
+        {"k.cl": source}, "--options=-cl-std=CL2.0", out=np.array([7, 0], np.int32)
+    ) == [
         1,
         49,
     ]
@@ -131,7 +140,10 @@ def test_division_of_long_long(tmp_path: Path, engine: str) -> None:
         quotient, low = towards_zero(signed(x, 128), signed(y, 128)), signed(x % 2**64, 64)
         wanted += [*divmod(x, y), quotient, x - quotient * y, *divmod(x, 1000000007)]
         wanted += [x % 2**64 % 1000000007, towards_zero(low, 60), -low, x % 0xFFFFFFFFFFFFFFF1]
-    arrays = {"words": np.uint64(halves(numbers)), "out": np.zeros(2 * len(wanted), np.uint64)}
+    arrays = {
+        "words": np.array(halves(numbers), np.uint64),
+        "out": np.zeros(2 * len(wanted), np.uint64),
+    }
     got = Runner(tmp_path, engine).results({"k.cl": source}, "--global=4096", **arrays)
     assert got == halves(wanted)
 
@@ -148,7 +160,10 @@ def test_long_long_and_floats(tmp_path: Path, engine: str) -> None:
     numbers, wanted = edgy_numbers(512), []
     for x in numbers:
         wanted += [int(float(x >> 1)), int(float(signed(x, 128)) / 4)]
-    arrays = {"words": np.uint64(halves(numbers)), "out": np.zeros(2 * len(wanted), np.uint64)}
+    arrays = {
+        "words": np.array(halves(numbers), np.uint64),
+        "out": np.zeros(2 * len(wanted), np.uint64),
+    }
     got = Runner(tmp_path, engine).results({"k.cl": source}, "--global=512", **arrays)
     assert got == halves(wanted)
 
@@ -168,7 +183,7 @@ def test_long_long_as_selector_index_and_argument(tmp_path: Path, engine: str) -
         out[4] = __builtin_mul_overflow(x << 60, -2L, &product);
         printf("%lu %d\n", x + 1ULL, 5);
     }"""
-    runner, out = Runner(tmp_path, engine), np.int32([8, 0, 0, 9, 9])
+    runner, out = Runner(tmp_path, engine), np.array([8, 0, 0, 9, 9], np.int32)
     assert runner.results({"k.cl": source}, out=out) == [8, 2, 136, 0, 1]
     assert runner.attempt({"k.cl": source}, out=out).stdout == "9 5\n"
 
@@ -189,10 +204,11 @@ def test_built_ins_of_clang(tmp_path: Path, engine: str) -> None:
         out[9] = __builtin_reduce_maximum((double4)(x, 1, 4, 2));
         out[10] = __builtin_align_down(out + 11, 32) - out;
         out[11] = __builtin_flt_rounds();
+        out[12] = __builtin_ilogb(x), out[13] = __builtin_fdimf(1, x);
     }"""
     x = -6.5
-    wanted = [*math.frexp(x), *math.modf(x), -7, -7, round(x), 4 * x, x * x, 4, 8, 1]
-    assert Runner(tmp_path, engine).results({"k.cl": source}, out=np.full(12, x)) == wanted
+    wanted = [*math.frexp(x), *math.modf(x), -7, -7, round(x), 4 * x, x * x, 4, 8, 1, 2, 1 - x]
+    assert Runner(tmp_path, engine).results({"k.cl": source}, out=np.full(14, x)) == wanted
 
 
 @ENGINES
@@ -206,6 +222,8 @@ def test_only_what_a_kernel_reaches_must_be_supported(tmp_path: Path) -> None:
     library = 'void odd(void) {\n__asm__("nop"); }\nint fine(void) { return 4; }'
     kernel = "void odd(void); int fine(void); kernel void k(global int *out) { *out = fine(); %s }"
     runner = Runner(tmp_path)
-    assert runner.results({"lib.cl": library, "k.cl": kernel % ""}, out=np.int32([0])) == [4]
+    assert runner.results(
+        {"lib.cl": library, "k.cl": kernel % ""}, out=np.array([0], np.int32)
+    ) == [4]
     said = runner.refusal({"lib.cl": library, "k.cl": kernel % "odd();"})
     assert "lib.cl:2:1: error: inline assembly is not supported" in said

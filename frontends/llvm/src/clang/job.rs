@@ -1,5 +1,6 @@
 //! One source's runs of clang. Most sources need one.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -91,6 +92,11 @@ impl<'a> Job<'a> {
             || has_word(self.source.options.as_bytes())
             || self.source.headers.iter().any(|header| has_word(header.text))
             || self.files_on_disk().any(|file| fs::read(file).is_ok_and(|text| has_word(&text)))
+    }
+
+    /// See [`HiddenBuiltins::prototypes`].
+    pub fn prototypes(&self) -> BTreeSet<String> {
+        self.hidden_builtins.as_ref().map(|hidden| hidden.prototypes.clone()).unwrap_or_default()
     }
 
     fn find_hidden_builtins(&self) -> Option<HiddenBuiltins> {

@@ -108,7 +108,7 @@ impl Clang {
     pub fn translate(&self, source: &Source) -> Result<Compiled<Module>, Error> {
         let mut job = Job::new(&self.path, source, &["-triple=spir64-unknown-unknown"])?;
         let Compiled { output, warnings, dependencies } = job.compile(TO_BITCODE)?;
-        let mut module = module::translate(&output)?;
+        let mut module = module::translate(&output, &job.prototypes())?;
         let imports = module.functions.values().any(|func| func.linkage == Linkage::Import);
         if imports && job.mentions(&["noinline", "optnone"]) {
             module = with_inline_bodies(&mut job, module)?;
@@ -152,7 +152,7 @@ fn with_inline_bodies(job: &mut Job, module: Module) -> Result<Module, Error> {
     };
     let exported = module.functions.values().filter(|func| func.linkage == Linkage::Export);
     let exported: FxHashSet<&str> = exported.map(|func| &*func.name).collect();
-    let mut whole = module::translate(&compiled.output)?;
+    let mut whole = module::translate(&compiled.output, &job.prototypes())?;
     for func in whole.functions.values_mut() {
         if func.linkage == Linkage::Export && !exported.contains(&*func.name) {
             func.linkage = Linkage::Weak;

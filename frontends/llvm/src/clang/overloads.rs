@@ -10,8 +10,13 @@ use std::collections::BTreeSet;
 /// What clang's messages call the declarations.
 const FILE_NAME: &str = "<built-ins>";
 
-/// The declarations of the built-ins whose names a program overloads, one in each line.
-pub(super) struct HiddenBuiltins(Vec<String>);
+/// The built-ins whose names a program overloads.
+pub(super) struct HiddenBuiltins {
+    /// One for each line of the header.
+    declarations: Vec<String>,
+    /// The names that the program declares with no body, so that another source may define them.
+    pub prototypes: BTreeSet<String>,
+}
 
 impl HiddenBuiltins {
     /// Reads a program that was preprocessed together with `opencl-c.h`.
@@ -27,16 +32,18 @@ impl HiddenBuiltins {
                 builtins.extend([line, " "]);
             }
         }
-        let names = overloaded_names(&program);
+        let names = overloaded_names(&program, &[";", "{"]);
         let is_hidden = |declaration: &&str| {
             names.iter().any(|name| declaration.contains(name))
-                && !overloaded_names(declaration).is_disjoint(&names)
+                && !overloaded_names(declaration, &[";"]).is_disjoint(&names)
         };
-        Self(builtins.split_inclusive(';').filter(is_hidden).map(str::to_owned).collect())
+        let declarations = builtins.split_inclusive(';').filter(is_hidden).map(str::to_owned);
+        let prototypes = overloaded_names(&program, &[";"]).into_iter().map(str::to_owned);
+        Self { declarations: declarations.collect(), prototypes: prototypes.collect() }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.declarations.is_empty()
     }
 
     /// A header that declares them.
@@ -47,7 +54,7 @@ impl HiddenBuiltins {
              #line 1 \"{FILE_NAME}\"\n\
              {}\n\
              #pragma OPENCL EXTENSION cl_khr_fp16 : disable\n",
-            self.0.join("\n")
+            self.declarations.join("\n")
         )
     }
 
@@ -56,21 +63,22 @@ impl HiddenBuiltins {
     /// A function with a built-in's parameters replaces it, even if it is `static` or gives another
     /// type. Only clang knows which parameters are the same, and it names the line in its `log`.
     pub fn drop_replaced(&mut self, log: &str) -> bool {
-        let count = self.0.len();
+        let count = self.declarations.len();
         let line_of = |note: &str| -> Option<usize> {
             note.strip_prefix(FILE_NAME)?.split(':').nth(1)?.parse().ok()
         };
         let notes = log.lines().filter(|line| line.contains(": note: previous "));
         let clashing: BTreeSet<usize> = notes.filter_map(line_of).collect();
         for line in clashing.into_iter().rev().filter(|line| (1..=count).contains(line)) {
-            self.0.remove(line - 1);
+            self.declarations.remove(line - 1);
         }
-        self.0.len() < count
+        self.declarations.len() < count
     }
 }
 
-/// The names of the functions that preprocessed text declares `overloadable`.
-fn overloaded_names(text: &str) -> BTreeSet<&str> {
+/// The names of the functions that preprocessed text declares `overloadable`, in a declaration
+/// that one of the tokens `ends` follows.
+fn overloaded_names<'t>(text: &'t str, ends: &[&str]) -> BTreeSet<&'t str> {
     let mut names = BTreeSet::new();
     // `#pragma clang attribute` can give the attribute to all functions that follow.
     let mut marks_all = false;
@@ -93,7 +101,8 @@ fn overloaded_names(text: &str) -> BTreeSet<&str> {
                 }
                 ")" => brackets -= 1,
                 ";" | "{" | "}" => {
-                    if is_marked || (marks_all && braces == 0) {
+                    let is_overload = is_marked || (marks_all && braces == 0);
+                    if is_overload && ends.contains(&token) {
                         names.extend(candidates.iter().filter(|name| name.starts_with(is_in_name)));
                     }
                     candidates.clear();
@@ -147,6 +156,7 @@ mod tests {
             static __attribute__((overloadable)) long
                 fma(long step, long b, long c) { return mad(step, b, c); }
             float2 dot(pair a, pair b) __attribute__((__overloadable__));"#;
-        assert_eq!(Vec::from_iter(overloaded_names(text)), ["dot", "fma"]);
+        assert_eq!(Vec::from_iter(overloaded_names(text, &[";", "{"])), ["dot", "fma"]);
+        assert_eq!(Vec::from_iter(overloaded_names(text, &[";"])), ["dot"]);
     }
 }

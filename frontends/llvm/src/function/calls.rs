@@ -2,7 +2,6 @@
 
 use trefoil_nir::{Access, OpenClFunction, Type, Values};
 
-use super::spirv::spirv_name;
 use super::{Body, one, wide};
 use crate::error::{Cause, Result};
 use crate::llvm::{self, Kind};
@@ -24,11 +23,11 @@ impl<'m> Body<'_, '_, 'm> {
         })?;
         let name = callee.name();
         check_bundles(inst, &name)?;
-        if callee.is_declaration() {
+        if callee.is_declaration() && !self.unit.defines(callee) {
             if let Some(intrinsic) = name.strip_prefix("llvm.") {
                 return self.intrinsic(inst, intrinsic);
             }
-            if let Some(function) = spirv_name(&name)
+            if let Some(function) = plain_name(&name).strip_prefix("__spirv_")
                 && let Some(result) = self.call_spirv(inst, function)?
             {
                 return Ok(result);
@@ -114,4 +113,14 @@ fn check_bundles(call: llvm::Value, callee: &str) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// The name that the source gave a function, whose symbol may be mangled.
+pub(crate) fn plain_name(symbol: &str) -> &str {
+    let demangle = || {
+        let mangled = symbol.strip_prefix("_Z")?;
+        let (length, rest) = mangled.split_at(mangled.find(|c: char| !c.is_ascii_digit())?);
+        rest.get(..length.parse().ok()?)
+    };
+    demangle().unwrap_or(symbol)
 }

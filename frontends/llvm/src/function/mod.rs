@@ -21,6 +21,7 @@ use crate::error::{Cause, Result};
 use crate::llvm::{self, Kind, Opcode};
 use crate::module::{Unit, function_address};
 use crate::types::container_bits;
+pub(crate) use calls::plain_name;
 pub(crate) use spirv::spirv_variable_name;
 
 /// Fills `func`, which has its signature already, with the body of `source`.

@@ -71,13 +71,6 @@ impl Query {
     }
 }
 
-/// What follows `__spirv_` in a symbol, which may be mangled.
-pub(super) fn spirv_name(symbol: &str) -> Option<&str> {
-    let Some(mangled) = symbol.strip_prefix("_Z") else { return symbol.strip_prefix("__spirv_") };
-    let (length, rest) = mangled.split_at(mangled.find('_')?);
-    rest.get(..length.parse().ok()?)?.strip_prefix("__spirv_")
-}
-
 /// What follows `__spirv_` in the name of a built-in variable, if `value` is one.
 pub(crate) fn spirv_variable_name(value: llvm::Value) -> Option<String> {
     let symbol = (value.is_variable() && value.is_declaration()).then(|| value.name())?;
