@@ -78,7 +78,7 @@ impl<'a> Source<'a> {
     /// The id and the size in bytes of each specialisation constant of a SPIR-V module.
     pub fn specialization_constants(&self) -> Result<Vec<(u32, usize)>, Error> {
         let constants = trefoil_spirv::specialization_constants(self.bytes);
-        let constants = constants.map_err(|error| self.refused(error))?;
+        let constants = constants.map_err(|error| self.failed(error.diagnostic()))?;
         Ok(constants.iter().map(|constant| (constant.id, constant.size)).collect())
     }
 
@@ -113,13 +113,17 @@ impl<'a> Source<'a> {
         files.filter(|_| matches!(self.format, Format::OpenClC | Format::Glsl)).map(text).collect()
     }
 
-    /// The build log of `diagnostics`.
-    fn failed(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Error {
-        let line = |mut diagnostic| {
-            self.name_file(&mut diagnostic);
-            diagnostic.to_string()
-        };
-        Error::Build(diagnostics.into_iter().map(line).collect::<Vec<_>>().join("\n"))
+    /// The build log of a frontend's refusal.
+    fn failed(&self, mut diagnostic: Diagnostic) -> Error {
+        self.name_file(&mut diagnostic);
+        Error::Build(diagnostic.to_string())
+    }
+
+    /// The author of GLSL never sees the module, so its line is all of the place that helps.
+    fn hide_module(&self, diagnostic: &mut Diagnostic) {
+        if self.format == Format::Glsl {
+            diagnostic.context.clear();
+        }
     }
 
     /// A frontend that reads a module is not told its name.
@@ -168,6 +172,7 @@ pub(crate) fn translate(source: &Source) -> Result<Translated, Error> {
     for func in translated.module.functions.values_mut() {
         if let Some(refusal) = &mut func.unsupported {
             source.name_file(refusal);
+            source.hide_module(refusal);
         }
     }
     Ok(translated)
@@ -184,14 +189,14 @@ fn read_spirv(source: &Source, module: &[u8]) -> Result<Translated, Error> {
     if source.format == Format::Glsl {
         options.assume_automatic_bindings();
     }
+    options.locate_errors();
     let read = trefoil_spirv::read_with_interfaces(module, &options);
-    let (module, interfaces) = read.map_err(|error| match &error {
-        // The author of GLSL never sees the module, so its line is all of the place that helps.
-        trefoil_spirv::Error::Unsupported { place, cause } if source.format == Format::Glsl => {
-            let line = place.split_once(":0: function `").map(|(line, _)| line);
-            Error::Build(format!("{}: error: {cause}", line.unwrap_or(source.name)))
+    let (module, interfaces) = read.map_err(|error| {
+        let mut diagnostic = error.diagnostic();
+        if error.is_unsupported() {
+            source.hide_module(&mut diagnostic);
         }
-        _ => source.refused(error),
+        source.failed(diagnostic)
     })?;
     Ok(Translated { interfaces, ..module.into() })
 }
@@ -235,7 +240,7 @@ fn through_llvm(source: &Source) -> Result<Translated, Error> {
         Failure::ClangNotFound { .. } => Error::NoCompiler(failure.to_string()),
         Failure::InvalidOption(_) => Error::BuildOptions(failure.to_string()),
         Failure::InvalidModule(_) => source.refused(failure),
-        Failure::Refused(refusal) => source.failed([*refusal]),
+        Failure::Refused(refusal) => source.failed(*refusal),
         _ => Error::Build(failure.to_string()),
     };
     if source.format == Format::LlvmIr {
