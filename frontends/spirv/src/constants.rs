@@ -1,6 +1,6 @@
 //! Constants, and the first contents of variables.
 
-use spirv::{Decoration, Op};
+use spirv::{BuiltIn, Decoration, Op};
 use trefoil_nir::{Builder, Global, GlobalId, Relocation, Space, Type, Value, Values};
 
 use crate::binary::{Id, Instruction, number};
@@ -68,6 +68,12 @@ impl<'a> Unit<'a> {
             }
             op => return Err(unsupported!("Op{op:?}")),
         };
+        if self.built_in(inst.result) == Some(BuiltIn::WorkgroupSize)
+            && let Contents::Lanes(lanes) = &contents
+            && let [x, y, z] = lanes[..]
+        {
+            self.overriding_group_size = Some([x.bits, y.bits, z.bits]);
+        }
         self.constants.insert(inst.result, Constant { ty: inst.result_type, contents });
         Ok(())
     }

@@ -39,6 +39,7 @@ pub(crate) fn translate(
         generator: binary.generator(),
         annotations,
         modes: Modes::collect(declarations)?,
+        overriding_group_size: None,
         controls: FloatControls::EXACT,
         shader,
         types: Types::new(has_shaders),
@@ -89,6 +90,8 @@ pub(crate) struct Unit<'a> {
     pub generator: u32,
     pub annotations: Annotations<'a>,
     pub modes: Modes<'a>,
+    /// The constant that is decorated as `WorkgroupSize`, which overrides every entry point's modes.
+    pub overriding_group_size: Option<[u64; 3]>,
     /// Those of the code that is being translated.
     pub controls: FloatControls,
     pub shader: Option<Shader>,

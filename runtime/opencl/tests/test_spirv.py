@@ -43,6 +43,14 @@ def test_queries_answer_for_the_required_sub_groups(
     assert built.get_sub_group_info(device, info.LOCAL_SIZE_FOR_SUB_GROUP_COUNT, 3)[0] == 0
 
 
+def test_a_constant_can_require_the_group_size(context: cl.Context, tmp_path: Path) -> None:
+    sides = "%triple = OpTypeVector %int 3\n%sides = OpConstantComposite %triple %two %one %two"
+    module = kernel(tmp_path, STORE_ONE, "OpDecorate %sides BuiltIn WorkgroupSize", sides)
+    [built] = cl.Program(context, module.read_bytes()).build().all_kernels()
+    query = cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE
+    assert built.get_work_group_info(query, context.devices[0]) == [2, 1, 2]
+
+
 @each_engine
 def test_an_initializer_runs_first(tmp_path: Path, engine: str) -> None:
     notes = 'OpEntryPoint Kernel %setup "setup"\nOpExecutionMode %setup Initializer'

@@ -185,6 +185,7 @@ impl Graph<'_, '_, '_, '_> {
             let b = self.body.b;
             let block = b.add_block();
             for phi in phis {
+                unit.annotations.check(phi)?;
                 let types = unit.types.part_types(phi.result_type)?;
                 self.body.define(phi, types.iter().map(|&ty| b.add_phi(block, ty)).collect());
             }

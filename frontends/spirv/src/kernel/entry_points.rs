@@ -8,7 +8,7 @@ use trefoil_nir::{
 
 use super::spaces;
 use crate::binary::{Instruction, string};
-use crate::error::{Error, Fault, Result, invalid, unsupported};
+use crate::error::{Error, Result, invalid, unsupported};
 use crate::function::load_parts;
 use crate::modes::Mode;
 use crate::module::Unit;
@@ -23,6 +23,11 @@ pub(crate) fn add_entry_points(unit: &mut Unit, declarations: &[Instruction]) ->
         let mut kernel = describe(unit, entry).map_err(|fault| fault.at(entry))?;
         for mode in unit.modes.of(entry.operands[1]) {
             apply_mode(unit, &mut kernel, mode).map_err(|fault| fault.at(&mode.inst))?;
+        }
+        if let Some(sides) = unit.overriding_group_size
+            && kernel.constructor_priority.is_none()
+        {
+            kernel.required_group_size = Some(group_size(sides));
         }
         unit.module.kernels.push(kernel);
     }
@@ -170,10 +175,7 @@ fn wrapper(
 
 fn apply_mode(unit: &Unit, kernel: &mut Kernel, mode: &Mode) -> Result<()> {
     unit.apply_sub_group_mode(kernel, mode)?;
-    let sizes = || {
-        let sides = unit.mode_numbers::<3>(mode)?;
-        Ok::<_, Fault>(sides.map(|side| side.try_into().unwrap_or(u32::MAX)))
-    };
+    let sizes = || unit.mode_numbers(mode).map(group_size);
     let spell = |name: &str, [x, y, z]: [u32; 3]| format!("{name}({x},{y},{z})");
     let attribute = match mode.kind {
         ExecutionMode::LocalSize | ExecutionMode::LocalSizeId => {
@@ -198,6 +200,11 @@ fn apply_mode(unit: &Unit, kernel: &mut Kernel, mode: &Mode) -> Result<()> {
     };
     kernel.attributes = format!("{} {attribute}", kernel.attributes).trim_start().into();
     Ok(())
+}
+
+/// A side that is too long stays so.
+fn group_size(sides: [u64; 3]) -> [u32; 3] {
+    sides.map(|side| side.try_into().unwrap_or(u32::MAX))
 }
 
 /// The low half numbers a scalar type, and the high half counts components.

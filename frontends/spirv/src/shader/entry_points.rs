@@ -1,7 +1,7 @@
 //! The kernel that stands for a shader: it makes the variables, calls the shader, and writes out.
 
 use rustc_hash::FxHashMap;
-use spirv::{BuiltIn, ExecutionMode, ExecutionModel, Op};
+use spirv::{ExecutionMode, ExecutionModel, Op};
 use trefoil_nir::{
     Access, ArgKind, Block, Builder, Builtin, Fence, Function, GlobalId, Kernel, KernelArg,
     Linkage, MemoryOrder, Scope, Spaces, Type, Value, Values,
@@ -13,7 +13,6 @@ use super::fragment::QUAD_GROUP;
 use super::stage_io::Invocation;
 use super::usage::Reach;
 use crate::binary::{Id, Instruction, string};
-use crate::constants::Contents;
 use crate::error::{Error, Fault, Result, invalid, unsupported};
 use crate::interface::{Constant, Interface, Stage};
 use crate::module::Unit;
@@ -51,18 +50,13 @@ pub(crate) fn add_entry_points(
     constants.sort_by_key(|constant| constant.id);
     let mut interfaces = Vec::new();
     for entry in declarations.iter().filter(|inst| inst.op == Op::EntryPoint) {
-        let interface =
-            add_entry_point(unit, entry, declarations).map_err(|fault| fault.at(entry))?;
+        let interface = add_entry_point(unit, entry).map_err(|fault| fault.at(entry))?;
         interfaces.push(Interface { constants: constants.clone(), ..interface });
     }
     Ok(interfaces)
 }
 
-fn add_entry_point(
-    unit: &mut Unit,
-    entry: &Instruction,
-    declarations: &[Instruction],
-) -> Result<Interface> {
+fn add_entry_point(unit: &mut Unit, entry: &Instruction) -> Result<Interface> {
     let (stage, [_, function]) = (stage(entry)?, entry.words()?);
     let (mut name, listed) = string(entry.words_from(2))?;
     if unit.module.kernel(&name).is_some() {
@@ -73,7 +67,7 @@ fn add_entry_point(
     }
     let reach = unit.dialect()?.usage.functions.get(&function).cloned().unwrap_or_default();
     let local_size = match stage {
-        Stage::Compute => Some(local_size(unit, function, declarations, &reach)?),
+        Stage::Compute => Some(local_size(unit, function, &reach)?),
         Stage::Fragment => reach.needs_quads.then_some(QUAD_GROUP),
         Stage::Vertex => None,
     };
@@ -148,12 +142,7 @@ pub(crate) fn zero_local_memory(unit: &Unit, b: &Builder, zeroed: &[GlobalId]) {
     b.barrier(Scope::WorkGroup, fence);
 }
 
-fn local_size(
-    unit: &Unit,
-    function: Id,
-    declarations: &[Instruction],
-    reach: &Reach,
-) -> Result<[u32; 3]> {
+fn local_size(unit: &Unit, function: Id, reach: &Reach) -> Result<[u32; 3]> {
     let mut size = [1_u64; 3];
     for mode in unit.modes.of(function) {
         match mode.kind {
@@ -166,15 +155,7 @@ fn local_size(
             _ => {}
         }
     }
-    // A constant that is decorated so overrides the modes.
-    for inst in declarations.iter().filter(|inst| inst.op.is_constant()) {
-        if unit.built_in(inst.result) == Some(BuiltIn::WorkgroupSize)
-            && let Contents::Lanes(lanes) = &unit.constant(inst.result)?.contents
-            && let [x, y, z] = lanes[..]
-        {
-            size = [x.bits, y.bits, z.bits];
-        }
-    }
+    let size = unit.overriding_group_size.unwrap_or(size);
     let (items, [x, y, z]) = (size.into_iter().fold(1, u64::saturating_mul), size);
     if !(1..=Kernel::MAX_GROUP_SIZE.into()).contains(&items) {
         let most = Kernel::MAX_GROUP_SIZE;

@@ -45,7 +45,7 @@ impl Unit<'_> {
         Ok(())
     }
 
-    pub(super) fn built_in(&self, id: Id) -> Option<BuiltIn> {
+    pub fn built_in(&self, id: Id) -> Option<BuiltIn> {
         self.annotations.operand(id, Decoration::BuiltIn).and_then(BuiltIn::from_u32)
     }
 
