@@ -23,15 +23,33 @@ pub(crate) fn check(number: u32, operands: &[u32]) -> Result<()> {
 
 fn is_honoured(kind: Decoration) -> bool {
     use Decoration as D;
-    match kind {
-        D::SpecId | D::BuiltIn | D::LinkageAttributes | D::Volatile | D::NonWritable => true,
-        D::Block | D::BufferBlock | D::Binding | D::DescriptorSet | D::Location | D::Flat => true,
-        D::Offset | D::ArrayStride | D::MatrixStride | D::RowMajor | D::ColMajor => true,
-        D::CPacked | D::Alignment | D::AlignmentId => true,
-        D::SaturatedConversion | D::NoContraction | D::FPFastMathMode | D::Invariant => true,
-        D::FPMaxErrorDecorationINTEL => true,
-        _ => false,
-    }
+    matches!(
+        kind,
+        D::SpecId
+            | D::BuiltIn
+            | D::LinkageAttributes
+            | D::Volatile
+            | D::NonWritable
+            | D::Block
+            | D::BufferBlock
+            | D::Binding
+            | D::DescriptorSet
+            | D::Location
+            | D::Flat
+            | D::Offset
+            | D::ArrayStride
+            | D::MatrixStride
+            | D::RowMajor
+            | D::ColMajor
+            | D::CPacked
+            | D::Alignment
+            | D::AlignmentId
+            | D::SaturatedConversion
+            | D::NoContraction
+            | D::FPFastMathMode
+            | D::Invariant
+            | D::FPMaxErrorDecorationINTEL
+    )
 }
 
 fn changes_nothing(kind: Decoration) -> bool {

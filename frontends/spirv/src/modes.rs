@@ -57,17 +57,28 @@ impl<'a> Modes<'a> {
 
 fn is_honoured(mode: ExecutionMode) -> bool {
     use ExecutionMode as M;
-    match mode {
-        M::LocalSize | M::LocalSizeId | M::Initializer => true,
-        M::SubgroupSize | M::SubgroupsPerWorkgroup | M::SubgroupsPerWorkgroupId => true,
-        M::PixelCenterInteger | M::RequireFullQuadsKHR => true,
-        M::DerivativeGroupLinearKHR | M::DerivativeGroupQuadsKHR => true,
-        M::RoundingModeRTE | M::RoundingModeRTZ => true,
-        M::RoundingModeRTPINTEL | M::RoundingModeRTNINTEL => true,
-        M::DenormPreserve | M::DenormFlushToZero | M::SignedZeroInfNanPreserve => true,
-        M::ContractionOff | M::FPFastMathDefault => true,
-        _ => false,
-    }
+    matches!(
+        mode,
+        M::LocalSize
+            | M::LocalSizeId
+            | M::Initializer
+            | M::SubgroupSize
+            | M::SubgroupsPerWorkgroup
+            | M::SubgroupsPerWorkgroupId
+            | M::PixelCenterInteger
+            | M::RequireFullQuadsKHR
+            | M::DerivativeGroupLinearKHR
+            | M::DerivativeGroupQuadsKHR
+            | M::RoundingModeRTE
+            | M::RoundingModeRTZ
+            | M::RoundingModeRTPINTEL
+            | M::RoundingModeRTNINTEL
+            | M::DenormPreserve
+            | M::DenormFlushToZero
+            | M::SignedZeroInfNanPreserve
+            | M::ContractionOff
+            | M::FPFastMathDefault
+    )
 }
 
 fn changes_nothing(mode: ExecutionMode) -> bool {

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from assembly import assemble, computed, each_engine, kernel, refusal, stored
 
-FLOATS = {16: np.float16, 32: np.float32, 64: np.float64}
+FLOATS: dict[int, Any] = {16: np.float16, 32: np.float32, 64: np.float64}
 MODES = {"zero": "RoundingModeRTZ", "up": "RoundingModeRTPINTEL", "down": "RoundingModeRTNINTEL"}
 
 
