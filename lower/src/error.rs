@@ -1,7 +1,7 @@
 //! Why a program cannot be lowered.
 
 use thiserror::Error;
-use trefoil_nir::{Diagnostic, Intermediate, Resource, Space, ValidationError};
+use trefoil_nir::{Diagnostic, Intermediate, Resource, Space, TargetError, ValidationError};
 
 /// Why a program cannot be linked or lowered.
 #[derive(Clone, Debug, Error)]
@@ -11,6 +11,15 @@ pub enum Error {
     /// The module breaks a rule of the IR.
     #[error("invalid IR: {0}")]
     Invalid(#[from] ValidationError),
+    /// A field of the target is out of its range.
+    #[error("invalid target: {0}")]
+    Target(#[from] TargetError),
+    /// A pass was run before those that it needs.
+    #[error("pass `{pass}` comes too early: {cause}")]
+    TooEarly { pass: &'static str, cause: ValidationError },
+    /// The input is what the JIT makes of a kernel.
+    #[error("`{0}` has been cut at its barriers, and cannot be lowered again")]
+    AlreadyCut(String),
     /// Two modules define the same name.
     #[error("`{0}` is defined more than once")]
     Redefined(String),

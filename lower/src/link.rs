@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use trefoil_nir::{
-    EntityRef, FuncId, Function, Global, GlobalId, Kernel, Linkage, Module, Op, PrimaryMap,
+    EntityRef, FuncId, Function, Global, GlobalId, Kernel, Linkage, Module, Op, PrimaryMap, Space,
 };
 
 use crate::Error;
@@ -119,13 +119,48 @@ impl<Id: EntityRef> Symbols<Id> {
 /// Drops the functions that no kernel reaches, and numbers the rest callees first.
 pub fn keep_reachable_functions(module: &mut Module) -> Result<bool, Error> {
     let order = module.call_order(module.kernels.iter().flat_map(Kernel::functions));
-    let names = |cycle: Vec<FuncId>| {
-        cycle.iter().map(|&id| module.functions[id].name.to_string()).collect()
-    };
-    let order = order.map_err(|cycle| Error::Recursion(names(cycle)))?;
+    let order = order.map_err(|cycle| recursion(module, &cycle))?;
     let dropped = order.len() != module.functions.len();
     module.reorder_functions(&order);
     Ok(dropped)
+}
+
+/// A module with only the kernel at `index`, and copies of just the functions that it reaches.
+///
+/// Variables keep their ids but not their contents, which are the whole program's. Only constants'
+/// stay, for the optimiser to read.
+pub fn extract_kernel(module: &Module, index: usize) -> Result<Module, Error> {
+    let mut kernel = module.kernels[index].clone();
+    let order = module.call_order(kernel.functions()).map_err(|cycle| recursion(module, &cycle))?;
+    let new_ids: FxHashMap<_, _> =
+        order.iter().enumerate().map(|(at, &old)| (old, FuncId::new(at))).collect();
+
+    let mut part = Module::default();
+    let mut is_named = vec![false; module.globals.len()];
+    for id in order {
+        let mut func = module.functions[id].clone();
+        func.edit_ops(|op| match op {
+            Op::Call(callee) => *callee = new_ids[callee],
+            Op::DerefGlobal(global) | Op::GlobalAddress(global) => is_named[global.index()] = true,
+            _ => {}
+        });
+        part.functions.push(func);
+    }
+    for (global, is_named) in module.globals.values().zip(is_named) {
+        let mut copy = Global::new(global.name.clone(), global.space, global.size, global.align);
+        copy.linkage = global.linkage;
+        let is_read = global.space == Space::Constant && is_named;
+        part.globals.push(if is_read { global.clone() } else { copy });
+    }
+    kernel.function = new_ids[&kernel.function];
+    kernel.regions.iter_mut().for_each(|region| region.function = new_ids[&region.function]);
+    part.files = module.files.clone();
+    part.kernels.push(kernel);
+    Ok(part)
+}
+
+fn recursion(module: &Module, cycle: &[FuncId]) -> Error {
+    Error::Recursion(cycle.iter().map(|&id| module.functions[id].name.to_string()).collect())
 }
 
 /// Like [`keep_reachable_functions`], and refuses a program that needs something undefined.

@@ -3,13 +3,13 @@
 use std::ops::ControlFlow;
 
 use bitflags::bitflags;
-use trefoil_nir::{Function, Module, Target};
+use trefoil_nir::{Function, Module, Phase, Target};
 
-use crate::opt::{self, Facts};
 use crate::partition::{Order, partition};
+use crate::pass::{Context, Pass, on_functions, on_module, run_all};
 use crate::{
-    Error, builtins, checks, collectives, convergence, conversions, copies, form, images,
-    kernel_args, link, pointers, shader, split_vectors, sub_groups,
+    Error, Specialization, builtins, checks, collectives, convergence, conversions, copies, form,
+    images, input, kernel_args, link, opt, pointers, shader, simd, split_vectors, sub_groups,
 };
 
 bitflags! {
@@ -41,6 +41,8 @@ pub struct Options {
     pub optimize: bool,
     /// Whether those leave redundant loads and dead stores, so that the difference can be measured.
     pub keeps_accesses: bool,
+    /// What is known of the launches. Only [the JIT's passes](Pass::jit_pipeline) put it in.
+    pub specialization: Specialization,
 }
 
 impl Default for Options {
@@ -50,37 +52,9 @@ impl Default for Options {
             checks: Checks::BOUNDS,
             optimize: true,
             keeps_accesses: false,
+            specialization: Specialization::default(),
         }
     }
-}
-
-/// A transformation of a module.
-#[derive(Clone, Copy, Debug)]
-pub struct Pass {
-    name: &'static str,
-    scope: Scope,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Scope {
-    Module(fn(&mut Module, &Options) -> Result<bool, Error>),
-    Function(fn(&mut Function, &Context<'_>) -> bool),
-}
-
-struct Context<'m> {
-    options: &'m Options,
-    facts: Facts<'m>,
-}
-
-const fn on_module(
-    name: &'static str,
-    run: fn(&mut Module, &Options) -> Result<bool, Error>,
-) -> Pass {
-    Pass { name, scope: Scope::Module(run) }
-}
-
-const fn on_functions(name: &'static str, run: fn(&mut Function, &Context<'_>) -> bool) -> Pass {
-    Pass { name, scope: Scope::Function(run) }
 }
 
 fn optimize_if_asked(func: &mut Function, cx: &Context<'_>) -> bool {
@@ -90,6 +64,8 @@ fn optimize_if_asked(func: &mut Function, cx: &Context<'_>) -> bool {
 const LINK: Pass = on_module("link", |module, _| link::keep_what_kernels_need(module));
 const CONVERGENCE: Pass =
     on_module("convergence", |module, _| Ok(convergence::keep_exits_in_loops(module)));
+const COMPONENTS: Pass =
+    on_functions("components", |func, _| pointers::narrow_component_accesses(func));
 const COLLECTIVES: Pass =
     on_module("collectives", |module, _| Ok(collectives::lower_collectives(module)));
 const INLINE: Pass = on_module("inline", |module, options| opt::inline(module, options.optimize));
@@ -107,7 +83,9 @@ const GENERIC_POINTERS: Pass = on_module("generic_pointers", |module, options| {
 
 const PIPELINE: &[Pass] = &[
     LINK,
+    on_module("input", input::accept_input),
     CONVERGENCE,
+    COMPONENTS,
     on_module("kernel_args", |module, _| Ok(kernel_args::lower_kernel_args(module))),
     on_module("mark_uses", |module, options| {
         Ok(options.checks.contains(Checks::UNINIT) && checks::mark_uses(module))
@@ -118,16 +96,18 @@ const PIPELINE: &[Pass] = &[
     // Built-ins come early because some hide ids, barriers and memory accesses from later passes.
     on_functions("builtins", |func, _| builtins::expand_builtins(func)),
     COLLECTIVES,
-    on_functions("sub_groups", |func, cx| {
-        sub_groups::fix_sub_group_size(func, cx.options.target.subgroup_size)
+    on_module("sub_groups", |module, options| {
+        Ok(sub_groups::fix_sub_group_sizes(module, &options.target))
     }),
     on_module("images", |module, options| {
         Ok(images::lower_images(module, !(options.checks - Checks::BOUNDS).is_empty()))
-    }),
+    })
+    .giving(Phase::Expanded),
     // From here on, no pass may drop or invent an access that could be a fault.
     on_functions("mark_checks", |func, cx| {
         cx.options.checks.contains(Checks::BOUNDS) && pointers::mark_accesses(func)
-    }),
+    })
+    .needing(Phase::Expanded),
     on_functions("copies", |func, _| copies::lower_copies(func)),
     INLINE,
     OPTIMIZE,
@@ -135,38 +115,50 @@ const PIPELINE: &[Pass] = &[
         shader::index_by_selects(func, cx.options.target.select_arrays, &cx.facts)
     }),
     SHADER_ARITHMETIC,
+    // After `optimize`, which shows where most images come from.
+    on_module("contain", |module, options| {
+        Ok(options.checks.contains(Checks::BOUNDS) && pointers::contain_lowered_accesses(module))
+    })
+    .needing(Phase::Expanded),
     // Bounds take the addresses of variables, so those that can become values must have done so.
-    on_module("bounds", |module, _| Ok(pointers::attach_bounds(module))),
+    on_module("bounds", |module, _| Ok(pointers::attach_bounds(module))).needing(Phase::Expanded),
     CONVERSIONS,
-    on_module("io", |module, options| pointers::lower_io(module, &options.target)),
+    on_module("io", |module, options| pointers::lower_io(module, &options.target))
+        .needing(Phase::Expanded)
+        .giving(Phase::ExplicitMemory),
     on_module("uninit", |module, options| {
         Ok(options.checks.contains(Checks::UNINIT) && checks::track_initialization(module))
-    }),
+    })
+    .needing(Phase::ExplicitMemory),
     // The race check is cheaper for an access whose object is plain to see.
     on_functions("name_objects", |func, cx| {
         cx.options.checks.contains(Checks::RACE) && opt::simplify(func, &cx.facts)
     }),
-    on_module("probes", |module, options| Ok(checks::probe_accesses(module, options.checks))),
+    on_module("probes", |module, options| Ok(checks::probe_accesses(module, options.checks)))
+        .needing(Phase::ExplicitMemory),
     on_module("split_vectors", |module, Options { target, .. }| {
         Ok(split_vectors::split_vectors(module, target.alu_width, target.memory_width))
     }),
     REOPTIMIZE,
     on_module("unread_stores", |module, options| {
         Ok(options.optimize && !options.keeps_accesses && opt::remove_unread_stores(module))
-    }),
-    on_functions("engine_form", |func, _| form::to_engine_form(func)),
+    })
+    .needing(Phase::ExplicitMemory),
+    on_functions("engine_form", |func, _| form::to_engine_form(func)).giving(Phase::EngineForm),
     // Last, since the limits count what the engines run.
     on_module("partition", |module, Options { target, .. }| {
         let is_limited = !target.pass.are_none();
         is_limited.then(|| partition(module, &target.pass, Order::Priority)).transpose()?;
         Ok(is_limited)
-    }),
+    })
+    .giving(Phase::EngineForm),
 ];
 
 /// Keeps what another driver does better itself: derefs, vectors, and built-ins that only compute.
 const EXPORT: &[Pass] = &[
     LINK,
     CONVERGENCE,
+    COMPONENTS,
     on_module("separate_kernels", |module, _| Ok(kernel_args::separate_kernels(module))),
     COLLECTIVES,
     on_functions("memory_builtins", |func, _| builtins::expand_memory_builtins(func)),
@@ -202,39 +194,22 @@ impl Pass {
         PIPELINE.iter().copied()
     }
 
+    /// The passes that [`specialize`](crate::specialize) runs, in order.
+    pub fn jit_pipeline() -> impl Iterator<Item = Self> {
+        simd::PIPELINE.iter().copied()
+    }
+
     /// Every pass that can be run by name.
     pub fn all() -> impl Iterator<Item = Self> {
-        Self::pipeline().chain(PARTS.iter().copied()).chain([GENERIC_POINTERS])
+        Self::pipeline()
+            .chain(Self::jit_pipeline())
+            .chain(PARTS.iter().copied())
+            .chain([GENERIC_POINTERS])
     }
 
     /// The pass of this name.
     pub fn named(name: &str) -> Option<Self> {
-        Self::all().find(|pass| pass.name == name)
-    }
-
-    /// Its name.
-    pub fn name(self) -> &'static str {
-        self.name
-    }
-
-    /// Runs the pass on a valid module, and says whether it made progress.
-    pub fn run(self, module: &mut Module, options: &Options) -> Result<bool, Error> {
-        let progress = match self.scope {
-            Scope::Module(run) => run(module, options)?,
-            Scope::Function(run) => {
-                let facts =
-                    Facts { keeps_accesses: options.keeps_accesses, ..Facts::new(&module.globals) };
-                let cx = Context { options, facts };
-                module
-                    .functions
-                    .values_mut()
-                    .fold(false, |progress, func| run(func, &cx) | progress)
-            }
-        };
-        if cfg!(debug_assertions) {
-            module.validate().map_err(|cause| Error::Internal { pass: self.name, cause })?;
-        }
-        Ok(progress)
+        Self::all().find(|pass| pass.name() == name)
     }
 }
 
@@ -246,22 +221,15 @@ pub fn lower(module: &mut Module, options: &Options) -> Result<(), Error> {
 /// Optimises a linked module for the SPIR-V writer. It gets no checks, whatever `options` says.
 pub fn lower_for_export(module: &mut Module, options: &Options) -> Result<(), Error> {
     module.validate()?;
-    EXPORT.iter().try_for_each(|pass| pass.run(module, options).map(drop))
+    run_all(EXPORT, module, options, |_, _| ControlFlow::Continue(()))
 }
 
 /// Like [`lower`], showing `observe` the module after each pass. It may stop the pipeline there.
 pub fn lower_observed(
     module: &mut Module,
     options: &Options,
-    mut observe: impl FnMut(Pass, &Module) -> ControlFlow<()>,
+    observe: impl FnMut(Pass, &Module) -> ControlFlow<()>,
 ) -> Result<(), Error> {
     module.validate()?;
-    for pass in Pass::pipeline() {
-        pass.run(module, options)?;
-        if observe(pass, module).is_break() {
-            break;
-        }
-    }
-    module.shrink_to_fit();
-    Ok(())
+    run_all(PIPELINE, module, options, observe)
 }

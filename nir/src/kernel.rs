@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use crate::{FuncId, ImageType, Loc, Name, NumberType, Space, Type};
+use crate::{FuncId, ImageType, Loc, Name, NumberType, Space, Target, Type};
 
 /// An entry point.
 ///
@@ -59,6 +59,11 @@ impl Kernel {
             is_multipass: false,
             regions: Vec::new(),
         }
+    }
+
+    /// The size of its sub-groups on `target`.
+    pub fn sub_group_size(&self, target: &Target) -> u32 {
+        self.required_sub_group_size.unwrap_or(target.subgroup_size)
     }
 
     /// Its function, and those of its regions.

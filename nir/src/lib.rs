@@ -75,4 +75,4 @@ pub use target::{PassLimits, Resource, Target, TargetError};
 pub use text::ParseError;
 pub use thin_vec::ThinVec;
 pub use types::{NumberKind, NumberType, Type};
-pub use validate::ValidationError;
+pub use validate::{Phase, ValidationError};

@@ -89,6 +89,10 @@ bitflags! {
         const COPY = 4;
         /// One arm of a ladder.
         const GENERIC = 8;
+        /// The words stand for a vector of bytes, which is how a check divides them.
+        const OF_BYTES = 16;
+        /// Likewise, for a vector of 16-bit components.
+        const OF_SHORTS = 32;
     }
 }
 
@@ -261,6 +265,20 @@ pub struct MemoryAccess<'f> {
     pub offset: Value,
     /// For a checked access, the bytes of the object that starts at `base`.
     pub size: Option<Value>,
+}
+
+impl MemoryAccess<'_> {
+    /// The bytes that are checked as one, on a target whose accesses have `memory_width` components.
+    pub fn chunk_bytes(&self, memory_width: usize) -> u32 {
+        let component = if self.access.flags.contains(AccessFlags::OF_BYTES) {
+            1
+        } else if self.access.flags.contains(AccessFlags::OF_SHORTS) {
+            2
+        } else {
+            self.ty.element().bytes()
+        };
+        self.ty.bytes().min(component * memory_width as u32)
+    }
 }
 
 impl Function {

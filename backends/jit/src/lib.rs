@@ -36,7 +36,7 @@ use std::ops::Range;
 
 use thiserror::Error;
 use trefoil_abi::{Engine, Launch, OutOfMemory, Scratch};
-use trefoil_nir::{Module, Target, ValidationError};
+use trefoil_nir::{Module, Target, TargetError, ValidationError};
 
 pub use host::Cpu;
 use host::Host;
@@ -54,6 +54,9 @@ pub enum Error {
     /// A function holds this, which lowering or specialisation removes.
     #[error("the kernel has not been specialised: it has {0}")]
     NotSpecialized(String),
+    /// A field of the target is out of its range.
+    #[error(transparent)]
+    Target(#[from] TargetError),
     /// LLVM failed.
     #[error("LLVM: {0}")]
     Llvm(String),
@@ -160,6 +163,7 @@ impl Translation {
         let [kernel] = &module.kernels[..] else {
             return Err(Error::NotSpecialized(format!("{} kernels", module.kernels.len())));
         };
+        options.target.check()?;
         module.functions.values().try_for_each(|func| func.validate_engine_form())?;
         let (ir, host) = (Ir::new(), Host::new(options.cpu));
         let plan = Plan::new(module, kernel, options, &host);
@@ -199,6 +203,8 @@ impl Engine for JitKernel {
         groups: Range<u64>,
         scratch: &mut Scratch,
     ) -> Result<(), OutOfMemory> {
+        // SAFETY: the caller vouches for the launch.
+        unsafe { launch.read_image_descriptors() };
         let mut context = runtime::Context::new(launch, &self.plan, &self.tables, scratch)?;
         // SAFETY: `vectorize::ENTRY` has this type, and the code lives as long as `self`.
         let run_groups: unsafe extern "C" fn(&mut runtime::Context<'_>, u64) =

@@ -75,6 +75,8 @@ pub struct Plan {
     /// Whether loops look at the time.
     pub is_stoppable: bool,
     pub are_buffers_disjoint: bool,
+    /// The components of a vector that the bounds check judges as one.
+    pub memory_width: usize,
 }
 
 impl Plan {
@@ -88,11 +90,12 @@ impl Plan {
             local_size,
             is_stoppable,
             are_buffers_disjoint,
+            memory_width: options.target.memory_width,
         };
         let uses_sub_groups =
             |func: &Function| func.insts().any(|inst| func.op(inst).concerns_sub_group());
         if module.functions.values().any(uses_sub_groups) {
-            return plan.by_sub_groups(options.target.subgroup_size);
+            return plan.by_sub_groups(kernel.sub_group_size(&options.target));
         }
         let Some(size) = local_size else { return plan };
         let axis = Axis::ALL.into_iter().find(|&axis| size[axis as usize] > 1).unwrap_or(Axis::X);

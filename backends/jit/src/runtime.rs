@@ -5,8 +5,8 @@ use std::ffi::CStr;
 use std::ptr;
 
 use trefoil_abi::{
-    AccessSite, Extent, Geometry, Launch, OutOfMemory, Scratch, Site, WorkGroup, WorkItem,
-    apply_atomic, lanes_of,
+    AccessSite, Extent, Geometry, Launch, OutOfMemory, Reachable, Scratch, Site, WorkGroup,
+    WorkItem, apply_atomic, lanes_of,
 };
 use trefoil_nir::{AtomicOp, LaneFn, Probe, Space, Type};
 
@@ -47,6 +47,32 @@ pub struct AccessInfo {
     /// In a bundle: the bytes of the members before this one, and how many come after it.
     pub skipped: usize,
     pub followers: usize,
+    /// In a bundle, if this member's index could wrap where the first's does not.
+    pub wrap: Option<Wrap>,
+    /// The bytes that the bounds check judges as one.
+    pub chunk_bytes: u32,
+}
+
+/// How a member's 32-bit index follows from the offset of its bundle's first.
+#[derive(Clone, Copy)]
+pub struct Wrap {
+    /// The first's offset is its index times `scale`, plus `rest`.
+    pub scale: u64,
+    pub rest: u64,
+    pub is_signed: bool,
+    /// What this member's index adds.
+    pub ahead: i64,
+}
+
+impl AccessInfo {
+    /// This member's offset, given that of the first.
+    fn offset(&self, first: u64) -> u64 {
+        let neighbour = first.wrapping_add(self.skipped as u64);
+        let Some(Wrap { scale, rest, is_signed, ahead }) = self.wrap else { return neighbour };
+        let index = first.wrapping_sub(rest) as i64 / scale as i64 + ahead;
+        let wrapped = if is_signed { i64::from(index as i32) } else { i64::from(index as u32) };
+        neighbour.wrapping_add_signed((wrapped - index) * scale as i64)
+    }
 }
 
 /// How the lanes' offsets follow from the indices in the [`Exchange`].
@@ -149,6 +175,19 @@ impl<'a> Context<'a> {
         unsafe { (&raw mut (*self.exchange).data).cast() }
     }
 
+    /// A bit for each byte of an access that may go ahead.
+    fn admitted_bytes(&self, info: &AccessInfo, object: Extent, address: u64, item: u32) -> u128 {
+        if !info.is_checked {
+            return u128::MAX;
+        }
+        self.launch.admit_chunks(&info.site, info.chunk_bytes, object, address, || self.item(item))
+    }
+
+    /// Where a work-item's stray access is staged. Paired steps have one in flight each.
+    fn stand_in(&self, item: u32) -> *mut u8 {
+        self.data().wrapping_add(item as usize % 2 * WIDEST)
+    }
+
     /// The host's address for one byte that a lane accesses.
     fn host_address(&self, space: Space, address: u64, private: *mut u8, lane: usize) -> *mut u8 {
         let address = address as usize;
@@ -186,24 +225,25 @@ unsafe extern "C" fn access_lanes(
             Extent { address: base, size }
         };
         let offset = common_offset.wrapping_add(info.offsets.of_lane(indices, lane));
-        let address = object.address.wrapping_add(offset).wrapping_add(info.skipped as u64);
-        let is_admitted = !info.is_checked
-            || cx.launch.admit(&info.site, object, address, || cx.item(first_item + lane as u32));
-        let place =
-            |byte: usize| cx.host_address(info.site.space, address + byte as u64, private, lane);
+        let address = object.address.wrapping_add(info.offset(offset));
+        let admitted = cx.admitted_bytes(info, object, address, first_item + lane as u32);
+        let place = |byte: usize| {
+            cx.host_address(info.site.space, address.wrapping_add(byte as u64), private, lane)
+        };
         // SAFETY: the access was admitted, or the kernel's caller vouched for it.
-        unsafe { access_lane(cx, info, lane, is_admitted.then_some(place)) };
+        unsafe { access_lane(cx, info, lane, admitted, place) };
     }
 }
 
 /// # Safety
 ///
-/// `place` must give a valid address for each byte of the access.
+/// `place` must give a valid address for each byte that has a bit in `admitted`.
 unsafe fn access_lane(
     cx: &Context<'_>,
     info: &AccessInfo,
     lane: usize,
-    place: Option<impl Fn(usize) -> *mut u8>,
+    admitted: u128,
+    place: impl Fn(usize) -> *mut u8,
 ) {
     let (bytes, size) = (info.ty.bytes() as usize, info.ty.element().bytes() as usize);
     let data = cx.data().wrapping_add(info.skipped * cx.width);
@@ -217,16 +257,22 @@ unsafe fn access_lane(
         // SAFETY: as above.
         (0..bytes).for_each(|byte| unsafe { *to(byte) = (bits >> (8 * byte)) as u8 });
     };
+    let is_admitted = |byte: usize| admitted >> byte & 1 == 1;
     // SAFETY: as above.
     unsafe {
-        match (place, info.atomic) {
-            (None, None) if info.site.writes => {}
-            (None, _) => (0..bytes).for_each(|byte| *datum(byte) = 0),
-            (Some(place), None) if info.site.writes => {
-                (0..bytes).for_each(|byte| *place(byte) = *datum(byte))
+        match info.atomic {
+            None if info.site.writes => {
+                for byte in (0..bytes).filter(|&byte| is_admitted(byte)) {
+                    *place(byte) = *datum(byte);
+                }
             }
-            (Some(place), None) => (0..bytes).for_each(|byte| *datum(byte) = *place(byte)),
-            (Some(place), Some(op)) => {
+            None => {
+                for byte in 0..bytes {
+                    *datum(byte) = if is_admitted(byte) { *place(byte) } else { 0 };
+                }
+            }
+            Some(_) if admitted == 0 => scatter(&datum, 0),
+            Some(op) => {
                 let operands = [gather(&datum), gather(&|byte| datum(bytes + byte))];
                 let apply = |at| apply_atomic(op, info.ty.bits(), at, operands);
                 if info.site.space == Space::Private {
@@ -243,8 +289,9 @@ unsafe fn access_lane(
 
 pub const REDIRECT_STRAY: &CStr = c"trefoil_redirect_stray";
 
-/// The host's address for an access that failed its quick check: its own, or one that holds zeros.
-extern "C" fn redirect_stray(
+/// The host's address for an access to one place that failed its quick check. That is a stand-in,
+/// which holds what a load should give. What a store leaves there is for [`finish_stray_store`].
+unsafe extern "C" fn redirect_stray(
     cx: &Context<'_>,
     access: u32,
     item: u32,
@@ -253,14 +300,45 @@ extern "C" fn redirect_stray(
     size: u64,
     private: *mut u8,
 ) -> *mut u8 {
-    let site = &cx.tables.accesses[access as usize].site;
-    let address = base.wrapping_add(offset);
-    if cx.launch.admit(site, Extent { address: base, size }, address, || cx.item(item)) {
-        return cx.host_address(site.space, address, private, 0);
+    let (info, stand_in) = (&cx.tables.accesses[access as usize], cx.stand_in(item));
+    let (site, address) = (&info.site, base.wrapping_add(offset));
+    if site.writes && info.chunk_bytes < site.bytes {
+        return stand_in;
     }
-    // SAFETY: the exchange has room for the widest type.
-    unsafe { cx.data().write_bytes(0, WIDEST) };
-    cx.data()
+    let admitted = cx.admitted_bytes(info, Extent { address: base, size }, address, item);
+    let place = cx.host_address(site.space, address, private, 0);
+    if admitted.trailing_ones() >= site.bytes {
+        return place;
+    }
+    for byte in 0..site.bytes as usize {
+        // SAFETY: the exchange has room for the widest type, and only admitted bytes are read.
+        unsafe {
+            let is_admitted = admitted >> byte & 1 == 1;
+            *stand_in.add(byte) = if is_admitted { *place.wrapping_add(byte) } else { 0 };
+        }
+    }
+    stand_in
+}
+
+pub const FINISH_STRAY_STORE: &CStr = c"trefoil_finish_stray_store";
+
+/// Copies those chunks of a store from its stand-in that are inside the object.
+unsafe extern "C" fn finish_stray_store(
+    cx: &Context<'_>,
+    access: u32,
+    item: u32,
+    base: u64,
+    offset: u64,
+    size: u64,
+    private: *mut u8,
+) {
+    let (info, address) = (&cx.tables.accesses[access as usize], base.wrapping_add(offset));
+    let admitted = cx.admitted_bytes(info, Extent { address: base, size }, address, item);
+    let place = cx.host_address(info.site.space, address, private, 0);
+    for byte in (0..info.site.bytes as usize).filter(|byte| admitted >> byte & 1 == 1) {
+        // SAFETY: the byte was admitted, and the stand-in has room for the widest type.
+        unsafe { *place.wrapping_add(byte) = *cx.stand_in(item).add(byte) };
+    }
 }
 
 pub const FIND_OBJECTS: &CStr = c"trefoil_find_objects";
@@ -268,14 +346,13 @@ pub const FIND_OBJECTS: &CStr = c"trefoil_find_objects";
 /// Turns addresses and spaces into bases and sizes.
 extern "C" fn find_objects(cx: &Context<'_>, mask: u64) {
     let [addresses, spaces, _] = cx.lanes();
-    let mut last: Option<(Space, Extent)> = None;
+    let mut last: Option<(Space, Reachable)> = None;
     for lane in lanes_of(mask) {
         let (space, address) = (Space::from_number(spaces[lane].get()), addresses[lane].get());
-        let again = last.filter(|last| last.0 == space && last.1.contains(address, 1));
-        let (_, object) =
-            *last.insert(again.unwrap_or_else(|| (space, cx.launch.find_object(space, address))));
-        addresses[lane].set(object.address);
-        spaces[lane].set(object.size);
+        last.take_if(|last| last.0 != space || !last.1.holds_for.contains(&address));
+        let (_, found) = last.get_or_insert_with(|| (space, cx.launch.find_reach(space, address)));
+        addresses[lane].set(found.bytes.address);
+        spaces[lane].set(found.bytes.size);
     }
 }
 
@@ -330,14 +407,15 @@ extern "C" fn report_barrier(cx: &Context<'_>, site: u32) {
 }
 
 /// The functions that correct kernels seldom call.
-pub const RARE: [&CStr; 5] =
-    [ACCESS_LANES, REDIRECT_STRAY, POLL, REPORT_UNREACHABLE, REPORT_BARRIER];
+pub const RARE: [&CStr; 6] =
+    [ACCESS_LANES, REDIRECT_STRAY, FINISH_STRAY_STORE, POLL, REPORT_UNREACHABLE, REPORT_BARRIER];
 
 /// Every function that compiled code may call, by name.
 pub fn symbols() -> Vec<(&'static CStr, *const ())> {
     let own = [
         (ACCESS_LANES, access_lanes as *const ()),
         (REDIRECT_STRAY, redirect_stray as *const ()),
+        (FINISH_STRAY_STORE, finish_stray_store as *const ()),
         (FIND_OBJECTS, find_objects as *const ()),
         (APPLY_OPERATION, apply_operation as *const ()),
         (PROBE, probe as *const ()),

@@ -7,7 +7,7 @@ use trefoil_abi::{AccessSite, Site};
 use trefoil_nir::analysis::{Scalar, origin};
 use trefoil_nir::{
     AccessFlags, AluOp, EntityRef, FuncId, Function, Intermediate, Kernel, MemoryAccess, Module,
-    Op, Probe, Terminator, Value,
+    Op, Probe, Target, Terminator, Value,
 };
 
 use crate::Error;
@@ -23,8 +23,9 @@ struct Callee {
     results: Vec<Vec<Register>>,
 }
 
-pub fn decode(module: &Module, kernel: &Kernel) -> Result<Program, Error> {
+pub fn decode(module: &Module, kernel: &Kernel, target: Target) -> Result<Program, Error> {
     let mut decoder = Decoder::default();
+    decoder.program.target = target;
     let refuse = |id: FuncId, construct: String| Error::NotLowered {
         function: module.functions[id].name.to_string(),
         construct,
@@ -245,7 +246,8 @@ impl Decoder {
         let size = at.size.map(|size| self.register(func, (size, 0)));
         let (access, is_arm) =
             (AccessSite::of(func, inst, &at), at.access.flags.contains(AccessFlags::GENERIC));
-        let address = Box::new(Address { access, base, offset, size, is_arm });
+        let chunk_bytes = at.chunk_bytes(self.program.target.memory_width);
+        let address = Box::new(Address { access, chunk_bytes, base, offset, size, is_arm });
         match func.op(inst) {
             Op::Atomic(_, _, atomic) => {
                 let data = self.operands(func, at.data, 0);

@@ -76,9 +76,11 @@ pub struct SimKernel {
 impl SimKernel {
     /// Decodes the kernel at `index` of a valid, lowered module.
     pub fn new(module: &Module, index: usize, target: &Target) -> Result<Self, Error> {
-        let mut program = decode::decode(module, &module.kernels[index])?;
+        let kernel = &module.kernels[index];
+        let mut target = target.clone();
+        target.subgroup_size = kernel.sub_group_size(&target);
         target.check()?;
-        program.target = target.clone();
+        let program = decode::decode(module, kernel, target)?;
         Ok(Self { program })
     }
 }
@@ -91,7 +93,10 @@ impl Engine for SimKernel {
         scratch: &mut Scratch,
     ) -> Result<(), OutOfMemory> {
         // SAFETY: the caller vouches for the launch.
-        let mut machine = unsafe { group::Machine::new(&self.program, launch, scratch) }?;
+        let mut machine = unsafe {
+            launch.read_image_descriptors();
+            group::Machine::new(&self.program, launch, scratch)
+        }?;
         let groups = launch.geometry.groups(groups).take_while(|_| !launch.is_stopped());
         groups.for_each(|group| machine.run(group));
         machine.hand_in_counts();

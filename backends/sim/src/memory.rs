@@ -71,26 +71,28 @@ impl SubGroup<'_> {
         }
     }
 
-    /// Calls `visit` with each active lane and its place, or no place if its check fails.
+    /// Calls `visit` with each active lane and its place.
     #[inline(always)]
-    fn for_each_place(
-        &self,
-        at: &Address,
-        active: Mask,
-        mut visit: impl FnMut(usize, Option<*mut u8>),
-    ) {
+    fn for_each_place(&self, at: &Address, active: Mask, mut visit: impl FnMut(usize, Place)) {
         let (bases, offsets) = (self.lanes(at.base), self.lanes(at.offset));
         let sizes = at.size.map(|size| self.lanes(size));
         let (start, step) = self.memory.window(at.access.space);
         for lane in lanes_of(active) {
             let base = bases[lane].get();
             let address = base.wrapping_add(offsets[lane].get());
-            let is_admitted = sizes.is_none_or(|sizes| {
-                let object = Extent { address: base, size: sizes[lane].get() };
-                self.launch.admit(&at.access, object, address, || self.item(lane))
-            });
+            let object = sizes.map(|sizes| Extent { address: base, size: sizes[lane].get() });
             let host = (start + lane * step).wrapping_add(address as usize);
-            visit(lane, is_admitted.then(|| ptr::with_exposed_provenance_mut(host)));
+            let start = ptr::with_exposed_provenance_mut(host);
+            match object.filter(|object| !object.contains(address, at.access.bytes.into())) {
+                // Two calls, so that the usual one tests no bits.
+                None => visit(lane, Place { start, admitted: u128::MAX }),
+                Some(object) => {
+                    let item = || self.item(lane);
+                    let admitted =
+                        self.launch.admit_chunks(&at.access, at.chunk_bytes, object, address, item);
+                    visit(lane, Place { start, admitted });
+                }
+            }
         }
     }
 
@@ -98,9 +100,9 @@ impl SubGroup<'_> {
         with_word!(at.access.bytes as usize / results.len(), Word => {
             self.for_each_place(at, active, |lane, place| {
                 for (index, &result) in results.iter().enumerate() {
-                    // SAFETY: the place was admitted; see `Memory::new`.
-                    let read = |place: *mut u8| unsafe { place.cast::<Word>().add(index).read_unaligned() };
-                    self.lanes(result)[lane].set(place.map_or(0, read).into());
+                    // SAFETY: the component was admitted; see `Memory::new`.
+                    let read = |word: *mut Word| unsafe { word.read_unaligned() };
+                    self.lanes(result)[lane].set(place.component(index).map_or(0, read).into());
                 }
             });
         });
@@ -112,11 +114,11 @@ impl SubGroup<'_> {
         }
         with_word!(at.access.bytes as usize / values.len(), Word => {
             self.for_each_place(at, active, |lane, place| {
-                let Some(place) = place else { return };
                 for (index, &value) in values.iter().enumerate() {
-                    let word = self.lanes(value)[lane].get() as Word;
-                    // SAFETY: the place was admitted; see `Memory::new`.
-                    unsafe { place.cast::<Word>().add(index).write_unaligned(word) };
+                    if let Some(word) = place.component::<Word>(index) {
+                        // SAFETY: the component was admitted; see `Memory::new`.
+                        unsafe { word.write_unaligned(self.lanes(value)[lane].get() as Word) };
+                    }
                 }
             });
         });
@@ -133,10 +135,28 @@ impl SubGroup<'_> {
         let op = if self.is_rehearsed(at) { AtomicOp::Load } else { op };
         self.for_each_place(at, active, |lane, place| {
             let data = data.map(|operand| self.lanes(operand)[lane].get());
-            // SAFETY: the place was admitted; see `Memory::new`.
-            let old = place
-                .map_or(0, |place| unsafe { apply_atomic(op, 8 * at.access.bytes, place, data) });
-            result.inspect(|&result| self.lanes(result)[lane].set(old));
+            // SAFETY: the place was admitted, and a scalar is one chunk; see `Memory::new`.
+            let update = |start| unsafe { apply_atomic(op, 8 * at.access.bytes, start, data) };
+            let old = place.component(0).map_or(0, update);
+            if let Some(result) = result {
+                self.lanes(result)[lane].set(old);
+            }
         });
+    }
+}
+
+/// Where one lane's access is on the host.
+#[derive(Clone, Copy)]
+struct Place {
+    start: *mut u8,
+    /// A bit for each byte that may be accessed.
+    admitted: u128,
+}
+
+impl Place {
+    #[inline(always)]
+    fn component<Word>(self, index: usize) -> Option<*mut Word> {
+        let is_admitted = self.admitted >> (index * size_of::<Word>()) & 1 == 1;
+        is_admitted.then(|| self.start.cast::<Word>().wrapping_add(index))
     }
 }

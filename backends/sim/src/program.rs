@@ -57,6 +57,8 @@ pub enum Step {
 /// The place that a memory step accesses.
 pub struct Address {
     pub access: AccessSite,
+    /// The bytes that the bounds check judges as one.
+    pub chunk_bytes: u32,
     pub base: Register,
     pub offset: Register,
     /// The size of the object, if the access is checked.

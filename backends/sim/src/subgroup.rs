@@ -172,7 +172,8 @@ impl<'a> SubGroup<'a> {
             Step::FindObject { address, space, results: [base, size] } => {
                 for lane in lanes_of(active) {
                     let space = Space::from_number(self.lanes(space)[lane].get());
-                    let object = self.launch.find_object(space, self.lanes(address)[lane].get());
+                    let object =
+                        self.launch.find_reach(space, self.lanes(address)[lane].get()).bytes;
                     self.lanes(base)[lane].set(object.address);
                     self.lanes(size)[lane].set(object.size);
                 }

@@ -19,6 +19,8 @@ mod vars_to_ssa;
 use trefoil_nir::analysis::upper_bound;
 use trefoil_nir::{Builder, Function, Global, GlobalId, Kernel, PrimaryMap, Value};
 
+use crate::Options;
+
 pub use algebra::simplify_shuffle;
 pub use cfg::clean_cfg;
 pub use dead_code::remove_dead_code;
@@ -57,6 +59,17 @@ impl<'m> Facts<'m> {
         }
     }
 
+    /// What holds for the launches that `options` speaks of.
+    pub fn under(options: &Options, globals: &'m PrimaryMap<GlobalId, Global>) -> Self {
+        let (any, known) = (Self::new(globals), &options.specialization);
+        Self {
+            globals,
+            group_size: known.local_size.unwrap_or(any.group_size),
+            are_buffers_disjoint: known.are_buffers_disjoint,
+            keeps_accesses: options.keeps_accesses,
+        }
+    }
+
     fn upper_bound(&self, b: &Builder<'_>, value: Value) -> u64 {
         upper_bound(&b.func(), value, self.group_size)
     }
@@ -73,16 +86,20 @@ const MOST_ROUNDS: usize = 24;
 pub fn optimize(func: &mut Function, facts: &Facts<'_>) -> bool {
     let mut changed = false;
     for _ in 0..MOST_ROUNDS {
-        let progress = simplify(func, facts)
-            | remove_dead_code(func)
-            | vars_to_ssa(func)
-            | unpack_pointer_phis(func)
-            | clean_cfg(func);
-        // Each of these judges code by its size or shape, so they wait for it to settle.
-        if !(progress
-            || if_to_select(func) | remove_needless_accesses(func, facts)
-            || unroll_loops(func))
-        {
+        let mut progress = simplify(func, facts);
+        progress |= remove_dead_code(func);
+        progress |= vars_to_ssa(func);
+        progress |= unpack_pointer_phis(func);
+        progress |= clean_cfg(func);
+        // The rest judge code by its size or shape, so they wait for it to settle.
+        if !progress {
+            progress |= if_to_select(func);
+            progress |= remove_needless_accesses(func, facts);
+        }
+        if !progress {
+            progress |= unroll_loops(func);
+        }
+        if !progress {
             break;
         }
         changed = true;
@@ -97,6 +114,10 @@ pub fn optimize(func: &mut Function, facts: &Facts<'_>) -> bool {
 }
 
 fn remove_needless_accesses(func: &mut Function, facts: &Facts<'_>) -> bool {
-    !facts.keeps_accesses
-        && remove_redundant_loads(func, facts) | remove_overwritten_stores(func, facts)
+    if facts.keeps_accesses {
+        return false;
+    }
+    let removed_loads = remove_redundant_loads(func, facts);
+    let removed_stores = remove_overwritten_stores(func, facts);
+    removed_loads || removed_stores
 }

@@ -25,8 +25,10 @@ pub fn remove_redundant_loads(func: &mut Function, facts: &Facts<'_>) -> bool {
         let mut insts = std::mem::take(&mut func.blocks[block].insts);
         insts.retain(|&inst| {
             func.args_mut(inst).iter_mut().for_each(|arg| *arg = replaced[*arg].unwrap_or(*arg));
-            let earlier = visit(func, inst, &mut known, facts);
-            earlier.inspect(|_| (replaced[inst], changed) = (earlier, true)).is_none()
+            let Some(earlier) = visit(func, inst, &mut known, facts) else { return true };
+            replaced[inst] = Some(earlier);
+            changed = true;
+            false
         });
         let data = &mut func.blocks[block];
         data.terminator.values_mut().for_each(|arg| *arg = replaced[*arg].unwrap_or(*arg));

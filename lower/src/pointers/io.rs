@@ -10,6 +10,7 @@ use trefoil_nir::{
     Target, Type, Value, Values, rewrite,
 };
 
+use super::contain::in_live_object;
 use super::layout::{Placed, place_variables};
 use crate::Error;
 use crate::copies::lower_copies;
@@ -138,6 +139,13 @@ impl Lowering<'_> {
                 Op::AtomicDeref(_, atomic) => Op::Atomic(writable, access, atomic),
                 _ => Op::Store(writable, access),
             };
+            let mut args = args.clone();
+            // But an image's descriptor is constant too, and is no object of global memory.
+            if space == Space::Constant && !matches!(op, Op::Load(..)) && access.is_checked() {
+                let [base, offset] = [args[data.len()], args[data.len() + 1]];
+                args.truncate(data.len());
+                args.extend(in_live_object(b, writable, base, offset));
+            }
             Some(b.emit(op, ty, &args)).filter(|_| ty != Type::VOID)
         };
         ladder(b, place.space, &spaces, &arm)

@@ -5,8 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashMap;
 use trefoil_nir::{
-    FuncId, Global, GlobalId, Module, Name, Object, Op, PrimaryMap, Space, Target, Var,
+    FuncId, Global, GlobalId, Kernel, Module, Name, Object, Op, PrimaryMap, Space, Target, Var,
 };
 
 use crate::Error;
@@ -71,29 +72,45 @@ pub fn place_variables(
         }
     }
 
+    // For each kernel and space: the bytes of its variables, and the first free address.
+    let mut used: FxHashMap<(usize, Space), (u64, u32)> = FxHashMap::default();
     let mut addresses = BTreeMap::new();
     for (variable, kernels) in users {
         let (name, space, size, align) = variable.describe(module);
-        let limit = if space == Space::Local { target.local_memory } else { target.private_memory };
-        let free = kernels.iter().map(|&kernel| module.kernels[kernel].memory.end(space)).max();
-        let address = u64::from(free.unwrap_or(0)).next_multiple_of(align.max(LEAST_ALIGN).into());
+        let mut free = 0;
+        for &index in &kernels {
+            let memory = &module.kernels[index].memory;
+            let so_far = || (memory.size(space), memory.end(space));
+            free = free.max(used.entry((index, space)).or_insert_with(so_far).1);
+        }
+        let address = u64::from(free).next_multiple_of(align.max(LEAST_ALIGN).into());
         for index in kernels {
             let kernel = &mut module.kernels[index];
-            let end = address.saturating_add(size);
-            let is_sparse = end > u64::from(limit) + FREE_GAPS;
-            let needed = if is_sparse { end } else { kernel.memory.size(space) + size };
-            if needed > limit.into() {
-                return Err(Error::OutOfMemory {
-                    kernel: kernel.name.to_string(),
-                    space,
-                    needed,
-                    limit,
-                });
-            }
-            let (name, address, size) = (name.clone(), address as u32, size as u32);
-            kernel.memory.objects.push(Object { name, space, address, size });
+            let total = used[&(index, space)].0.saturating_add(size);
+            check_layout(kernel, space, [total, address.saturating_add(size)], target)?;
+            let object =
+                Object { name: name.clone(), space, address: address as u32, size: size as u32 };
+            used.insert((index, space), (total, object.next_free()));
+            kernel.memory.objects.push(object);
         }
         addresses.insert(variable, address as u32);
     }
     Ok(addresses)
+}
+
+/// Refuses a kernel whose variables in `space` hold `size` bytes and reach as far as `end`, if that
+/// is more than the target has.
+pub fn check_layout(
+    kernel: &Kernel,
+    space: Space,
+    [size, end]: [u64; 2],
+    target: &Target,
+) -> Result<(), Error> {
+    let limit = if space == Space::Local { target.local_memory } else { target.private_memory };
+    let is_sparse = end > u64::from(limit) + FREE_GAPS;
+    let needed = if is_sparse { end } else { size };
+    if needed <= limit.into() {
+        return Ok(());
+    }
+    Err(Error::OutOfMemory { kernel: kernel.name.to_string(), space, needed, limit })
 }

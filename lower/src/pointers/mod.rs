@@ -1,6 +1,8 @@
 //! From derefs of fat pointers to checked accesses of one space each.
 
 mod bounds;
+mod components;
+mod contain;
 mod generic;
 mod io;
 mod layout;
@@ -8,8 +10,11 @@ mod layout;
 use trefoil_nir::{Function, Op, Value};
 
 pub use bounds::{attach_bounds, mark_accesses};
+pub use components::narrow_component_accesses;
+pub use contain::contain_lowered_accesses;
 pub use generic::resolve_generic_pointers;
 pub use io::lower_io;
+pub use layout::check_layout;
 
 /// The bytes by which a deref moves on from its parent, if that is constant.
 pub fn constant_step(func: &Function, deref: Value) -> Option<u64> {

@@ -2,14 +2,14 @@
 
 use trefoil_nir::AluOp::{FAbs, FCopySign, FFma, FLrp, FNeg};
 use trefoil_nir::{
-    AluFlags, AluOp, Builder, Class, Conversion, Function, NumberKind, Op, Operand, Rewrite,
-    Rounding, Type, Value, rewrite,
+    AccessFlags, AluFlags, AluOp, Builder, Class, Conversion, Function, NumberKind, Op, Operand,
+    Rewrite, Rounding, Type, Value, rewrite,
 };
 
 use crate::conversions::narrow_float;
 
 /// Leaves only conversions between half and float. Each result is still rounded just once.
-pub fn widen_halves(func: &mut Function) {
+pub fn widen_halves(func: &mut Function) -> bool {
     rewrite(func, |b, inst| match b.op(inst) {
         Op::Alu(op) => {
             let sizing = op.sizing_operand();
@@ -21,7 +21,7 @@ pub fn widen_halves(func: &mut Function) {
             half_conversion(b, conversion, b.ty(inst).bits(), b.arg(inst, 0))
         }
         _ => None,
-    });
+    })
 }
 
 fn half_arithmetic(b: &Builder<'_>, op: AluOp, args: &[Value]) -> Value {
@@ -75,7 +75,7 @@ fn float_to_half(b: &Builder<'_>, x: Value) -> Value {
 }
 
 /// Accesses vectors of bytes and shorts as words, which shifts take apart faster than shuffles.
-pub fn access_words(func: &mut Function) {
+pub fn access_words(func: &mut Function) -> bool {
     rewrite(func, |b, inst| {
         let accessed = b.func().memory_access(inst).map(|at| at.ty);
         let Some(ty) = accessed.filter(|ty| ty.bits() < 32 && ty.is_vector()) else {
@@ -87,11 +87,16 @@ pub fn access_words(func: &mut Function) {
         else {
             return Rewrite::Keep;
         };
-        if let Op::Load(..) = b.op(inst) {
-            return Rewrite::Replace(b.bitcast(ty, b.emit(b.op(inst), words, &b.args(inst))));
+        let (mut op, mut args) = (b.op(inst), b.args(inst));
+        if let Some(access) = op.access_mut() {
+            access.flags |=
+                if ty.bits() == 8 { AccessFlags::OF_BYTES } else { AccessFlags::OF_SHORTS };
         }
-        let stored = b.bitcast(words, b.arg(inst, 0));
-        b.edit(|func| func.args_mut(inst)[0] = stored);
-        Rewrite::Keep
-    });
+        if let Op::Load(..) = op {
+            return Rewrite::Replace(b.bitcast(ty, b.emit(op, words, &args)));
+        }
+        args[0] = b.bitcast(words, args[0]);
+        b.emit(op, Type::VOID, &args);
+        Rewrite::Remove
+    })
 }

@@ -5,11 +5,11 @@ use trefoil_nir::{Access, Module, Object, Op, Rewrite, Space, Type, rewrite};
 
 const WORD: u32 = 4;
 
-/// They go after the variables of the module's only kernel. A launch does not know them as an
+/// They go after the variables of every kernel. A launch does not know them as an
 /// object, so no checked access can reach them.
-pub fn place_intermediates(module: &mut Module) {
-    let memory = &mut module.kernels[0].memory;
-    let (address, mut size) = (memory.end(Space::Private).next_multiple_of(WORD), 0);
+pub fn place_intermediates(module: &mut Module) -> bool {
+    let end = module.kernels.iter().map(|kernel| kernel.memory.end(Space::Private)).max();
+    let (address, mut size) = (end.unwrap_or(0).next_multiple_of(WORD), 0);
     let is_intermediate = |op| matches!(op, Op::SaveIntermediate(_) | Op::RestoreIntermediate(_));
     for func in module.functions.values_mut() {
         if !func.insts().any(|inst| is_intermediate(func.op(inst))) {
@@ -33,8 +33,9 @@ pub fn place_intermediates(module: &mut Module) {
             Rewrite::Replace(b.u2u(ty.bits(), loaded))
         });
     }
-    if size > 0 {
+    for kernel in module.kernels.iter_mut().filter(|_| size > 0) {
         let name = "intermediates".into();
-        memory.objects.push(Object { name, space: Space::Private, address, size });
+        kernel.memory.objects.push(Object { name, space: Space::Private, address, size });
     }
+    size > 0
 }

@@ -10,14 +10,18 @@ mod scalar_phis;
 mod steering;
 mod strands;
 
-use trefoil_nir::{Function, Module, Op, Space, SystemValue, rewrite};
+use std::ops::ControlFlow;
 
-use crate::Error;
+use trefoil_nir::{Function, Module, Op, Phase, Space, SystemValue, rewrite};
+
 use crate::conversions::lower_conversions;
 use crate::form::to_engine_form;
-use crate::link::keep_reachable_functions;
+use crate::link::{extract_kernel, keep_reachable_functions};
 use crate::opt::{Facts, hoist_loads, optimize};
+use crate::pass::{Pass, on_functions, on_module, run_all};
 use crate::split_vectors::split_vectors;
+use crate::{Error, Options};
+
 pub use steering::steering_arguments;
 
 /// What is known of the launches that a compiled kernel will serve.
@@ -39,6 +43,39 @@ impl Specialization {
     }
 }
 
+/// Each works on every kernel of a lowered module.
+pub(crate) const PIPELINE: &[Pass] = &[
+    on_module("place_intermediates", |module, _| Ok(intermediates::place_intermediates(module)))
+        .needing(Phase::ExplicitMemory),
+    on_functions("substitute", |func, cx| substitute(func, &cx.options.specialization)),
+    on_functions("host_types", |func, _| {
+        let mut progress = lower_conversions(func);
+        progress |= host_types::widen_halves(func);
+        progress |= host_types::access_words(func);
+        progress
+    }),
+    on_module("scalarize", |module, _| Ok(split_vectors(module, 1, usize::MAX)))
+        .needing(Phase::ExplicitMemory),
+    on_functions("optimize_scalars", |func, cx| optimize(func, &cx.facts)),
+    on_functions("merge_branches", |func, cx| merge_ladders(func, &cx.facts)),
+    on_functions("hoist_from_loops", |func, cx| {
+        let progress = hoist_loads(func, &cx.facts);
+        if progress {
+            optimize(func, &cx.facts);
+        }
+        progress
+    }),
+    on_functions("jit_form", |func, _| to_engine_form(func)).giving(Phase::EngineForm),
+    on_module("regions", |module, options| {
+        let progress = regions::cut_at_barriers(module, options);
+        keep_reachable_functions(module)?;
+        Ok(progress)
+    })
+    .needing(Phase::EngineForm),
+    on_functions("scalar_phis", |func, _| scalar_phis::split_phis(func)),
+    on_functions("strands", |func, _| strands::group_strands(func)).giving(Phase::EngineForm),
+];
+
 /// A module with only the kernel at `index` of a lowered one, in which:
 ///
 /// - arithmetic is scalar, converts as C does, and is not on halves;
@@ -46,50 +83,36 @@ impl Specialization {
 /// - the kernel has been cut into [`Region`](trefoil_nir::Region)s at its barriers;
 /// - every function is in engine form, and comes after those that it calls.
 pub fn specialize(lowered: &Module, index: usize, known: &Specialization) -> Result<Module, Error> {
-    let mut module = lowered.clone();
-    module.kernels = vec![lowered.kernels[index].clone()];
-    keep_reachable_functions(&mut module)?;
-    intermediates::place_intermediates(&mut module);
-    for func in module.functions.values_mut() {
-        substitute(func, known);
-        lower_conversions(func);
-        host_types::widen_halves(func);
-        host_types::access_words(func);
-    }
-    split_vectors(&mut module, 1, usize::MAX);
+    specialize_observed(lowered, index, known, |_, _| ControlFlow::Continue(()))
+}
 
-    let globals = std::mem::take(&mut module.globals);
-    let mut facts = Facts::new(&globals);
-    facts.group_size = known.local_size.unwrap_or(facts.group_size);
-    facts.are_buffers_disjoint = known.are_buffers_disjoint;
-    let finish = |func: &mut Function| _ = optimize(func, &facts) | to_engine_form(func);
-    for func in module.functions.values_mut() {
-        optimize(func, &facts);
-        // Each round merges one more rung of the ladders.
-        for _ in Space::ALL {
-            if !(merge_branches::merge_branches(func) && optimize(func, &facts)) {
-                break;
-            }
-        }
-        if hoist_loads(func, &facts) {
-            optimize(func, &facts);
-        }
-        to_engine_form(func);
-    }
-    regions::cut_at_barriers(&mut module, finish);
-    module.functions.values_mut().for_each(scalar_phis::split_phis);
-    module.functions.values_mut().for_each(strands::group_strands);
-    module.globals = globals;
-
-    keep_reachable_functions(&mut module)?;
-    if cfg!(debug_assertions) {
-        module.validate().map_err(|cause| Error::Internal { pass: "specialize", cause })?;
-    }
-    module.shrink_to_fit();
+/// Like [`specialize`], showing `observe` the module after each pass. It may stop the passes there.
+pub fn specialize_observed(
+    lowered: &Module,
+    index: usize,
+    known: &Specialization,
+    observe: impl FnMut(Pass, &Module) -> ControlFlow<()>,
+) -> Result<Module, Error> {
+    let mut module = extract_kernel(lowered, index)?;
+    let options = Options { specialization: known.clone(), ..Options::default() };
+    run_all(PIPELINE, &mut module, &options, observe)?;
     Ok(module)
 }
 
-fn substitute(func: &mut Function, known: &Specialization) {
+/// Each round merges one more rung.
+fn merge_ladders(func: &mut Function, facts: &Facts<'_>) -> bool {
+    let mut progress = false;
+    for _ in Space::ALL {
+        if !merge_branches::merge_branches(func) {
+            break;
+        }
+        optimize(func, facts);
+        progress = true;
+    }
+    progress
+}
+
+fn substitute(func: &mut Function, known: &Specialization) -> bool {
     rewrite(func, |b, inst| {
         if let Op::LoadArg(offset) = b.op(inst) {
             let &(_, bits) = known.arguments.iter().find(|argument| argument.0 == offset)?;
@@ -104,5 +127,5 @@ fn substitute(func: &mut Function, known: &Specialization) {
             _ => return None,
         };
         Some(b.constant(which.ty(), value.into()))
-    });
+    })
 }

@@ -3,6 +3,21 @@
 //! A region is all the code that can be reached from one barrier without passing another. Blocks
 //! that several regions reach are copied into each, which lets every region be optimised alone.
 //! Where the copies would be many, extra cuts go at the joins that the whole group reaches together.
+//!
+//! The invariant: a region uses no value of another. What is live at a barrier is computed again
+//! after it, or else saved in a slot before it and restored after it. A slot has one scalar for the
+//! group if all work-items agree on the value, and otherwise one for each.
+//!
+//! ```text
+//! x = in[id]                          k:    save 0, in[id]; save 1 (uniform), 0; return 1
+//! for (i = 0; i < n; i++) {     =>    k.1:  x = restore 0; i = restore 1
+//!     barrier                               out[id] += x
+//!     out[id] += x                          if (i + 1 < n) { save 1, i + 1; return 1 }
+//! }                                         return 0
+//! ```
+//!
+//! Each returns the number of the region to run next, or zero at the end. `id` is not saved, since
+//! it is cheap to compute again, and the loop's test stands in both regions.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,40 +30,50 @@ use trefoil_nir::{
 
 use super::liveness::live_in;
 use super::rematerialize::rematerialize;
+use crate::Options;
 use crate::clone::BlockCopy;
 use crate::form::{move_to_registers, registers_to_ssa, to_engine_form};
-use crate::opt::remove_dead_code;
+use crate::opt::{Facts, optimize, remove_dead_code};
 
 /// How many times larger the regions together may be than the kernel, before extra cuts are made.
 const MOST_GROWTH: usize = 3;
 
-/// Cuts the module's only kernel, whose function must be in engine form, and has `finish` bring
-/// each part back into that form.
-pub fn cut_at_barriers(module: &mut Module, finish: impl Fn(&mut Function)) {
-    let kernel = &mut module.kernels[0];
-    let mut func = module.functions[kernel.function].clone();
-    if !func.insts().any(|inst| func.op(inst).is_group_barrier()) {
-        return;
-    }
-    end_blocks_at_barriers(&mut func);
-    if grows_too_much(&func) {
-        cut_at_joins(&mut func);
+/// Leaves each part optimised, and in engine form like the kernels that it is given.
+pub fn cut_at_barriers(module: &mut Module, options: &Options) -> bool {
+    let facts = Facts::under(options, &module.globals);
+    let divergence_of =
+        |func: &Function| Divergence::of_work_group_with(func, facts.are_buffers_disjoint);
+    let mut changed = false;
+    for kernel in &mut module.kernels {
+        let whole = &module.functions[kernel.function];
+        if !whole.insts().any(|inst| whole.op(inst).is_group_barrier()) {
+            continue;
+        }
+        let mut func = whole.clone();
         end_blocks_at_barriers(&mut func);
-    }
-    let cuts = cuts(&func);
-    pass_values_through_slots(&mut func, &cuts);
-    return_next_region(&mut func, &cuts);
+        if grows_too_much(&func) {
+            let divergence = divergence_of(&func);
+            cut_at_joins(&mut func, &divergence);
+            end_blocks_at_barriers(&mut func);
+        }
+        let cuts = cuts(&func);
+        pass_values_through_slots(&mut func, &cuts, divergence_of);
+        return_next_region(&mut func, &cuts);
 
-    let mut extract = |name: String, head| {
-        let mut part = extract_region(&func, name, head);
-        finish(&mut part);
-        module.functions.push(part)
-    };
-    kernel.function = extract(func.name.to_string(), Block::ENTRY);
-    for (number, cut) in (1..).zip(cuts) {
-        let function = extract(format!("{}.{number}", func.name), cut.after);
-        kernel.regions.push(Region { function, loc: cut.loc });
+        let mut extract = |name: String, head| {
+            let mut part = extract_region(&func, name, head);
+            optimize(&mut part, &facts);
+            to_engine_form(&mut part);
+            module.functions.push(part)
+        };
+        kernel.function = extract(func.name.to_string(), Block::ENTRY);
+        for (number, cut) in (1..).zip(cuts) {
+            let function = extract(format!("{}.{number}", func.name), cut.after);
+            kernel.regions.push(Region { function, loc: cut.loc });
+        }
+        changed = true;
     }
+    changed
 }
 
 /// A barrier that ends its block.
@@ -105,9 +130,8 @@ fn grows_too_much(func: &Function) -> bool {
 }
 
 /// Adds a barrier wherever paths from different barriers meet, if all work-items come there anyway.
-fn cut_at_joins(func: &mut Function) {
-    let (ControlFlow { cfg, loops, .. }, divergence) =
-        (ControlFlow::new(func), Divergence::of_work_group(func));
+fn cut_at_joins(func: &mut Function, divergence: &Divergence) {
+    let ControlFlow { cfg, loops, .. } = ControlFlow::new(func);
     let mut last_cut = SecondaryMap::with_default(Block::ENTRY);
     let mut joins = Vec::new();
     for block in func.blocks.keys().skip(1) {
@@ -133,15 +157,19 @@ fn cut_at_joins(func: &mut Function) {
 }
 
 /// Saves the values that are live at each cut before it, and restores them after it.
-fn pass_values_through_slots(func: &mut Function, cuts: &[Cut]) {
+fn pass_values_through_slots(
+    func: &mut Function,
+    cuts: &[Cut],
+    divergence_of: impl Fn(&Function) -> Divergence,
+) {
     let heads: Vec<_> = cuts.iter().map(|cut| cut.after).collect();
     let all_of = |live: &BTreeMap<Block, Vec<Value>>| -> FxHashSet<_> {
         live.values().flatten().copied().collect()
     };
-    let (crossing, divergence) = (all_of(&live_in(func, &heads)), Divergence::of_work_group(func));
+    let (crossing, divergence) = (all_of(&live_in(func, &heads)), divergence_of(func));
     rematerialize(func, &crossing, &divergence);
 
-    let (live, divergence) = (live_in(func, &heads), Divergence::of_work_group(func));
+    let (live, divergence) = (live_in(func, &heads), divergence_of(func));
     let crossing = all_of(&live);
     let registers = move_to_registers(func, |value| crossing.contains(&value));
     let mut slot_numbers = BTreeMap::new();

@@ -6,10 +6,10 @@
 use trefoil_nir::{Builder, Function, Op, Value, Values};
 
 /// Keeps the function in engine form.
-pub fn split_phis(func: &mut Function) {
+pub fn split_phis(func: &mut Function) -> bool {
     let is_vector = |func: &Function, phi: &Value| func.ty(*phi).is_vector();
     if !func.blocks.values().flat_map(|block| &block.phis).any(|phi| is_vector(func, phi)) {
-        return;
+        return false;
     }
     for block in func.blocks.keys() {
         let mut terminator = std::mem::take(&mut func.blocks[block].terminator);
@@ -35,4 +35,5 @@ pub fn split_phis(func: &mut Function) {
             func.blocks[block].insts.insert(0, phi);
         }
     }
+    true
 }

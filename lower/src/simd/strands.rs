@@ -11,13 +11,16 @@ const WORDS: u32 = 6;
 /// The fewest operations for each strand that make reordering worth it.
 const LEAST_LENGTH: usize = 4;
 
-pub fn group_strands(func: &mut Function) {
+pub fn group_strands(func: &mut Function) -> bool {
+    let mut changed = false;
     for block in func.blocks.keys() {
-        let mut insts = std::mem::take(&mut func.blocks[block].insts);
+        let mut insts = func.blocks[block].insts.clone();
         let runs = insts.chunk_by_mut(|&a, &b| func.op(a).is_pure() && func.op(b).is_pure());
         runs.for_each(|run| reorder(func, run));
+        changed |= insts != func.blocks[block].insts;
         func.blocks[block].insts = insts;
     }
+    changed
 }
 
 /// An operation that uses none of the run starts a strand. Any other joins the latest that it uses,

@@ -7,6 +7,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
+use super::ordered_writes::OrderedWrites;
 use crate::{Block, Effects, Function, Op, Value};
 
 /// Blocks in increasing order.
@@ -34,21 +35,28 @@ impl Divergence {
     /// Analyses `func`. `varies` is asked about the parameters, and about each instruction whose
     /// operation has [`Effects::VARIES`]; it may know that the lanes in question agree on one.
     pub fn new(func: &Function, varies: impl Fn(Value) -> bool) -> Self {
+        Self::from_sources(func, |value| {
+            let op = func.op(value);
+            (op == Op::Phi || op.effects().contains(Effects::VARIES)) && varies(value)
+        })
+    }
+
+    /// `is_source` says which parameters and instructions vary whatever their operands are.
+    fn from_sources(func: &Function, is_source: impl Fn(Value) -> bool) -> Self {
         let mut this = Self {
             varying: SecondaryMap::new(),
             waiting: SecondaryMap::new(),
             may_be_empty: SecondaryMap::new(),
             is_join: SecondaryMap::new(),
         };
-        func.params().iter().for_each(|&param| this.varying[param] = varies(param));
+        func.params().iter().for_each(|&param| this.varying[param] = is_source(param));
         let mut index = 0;
         while index < func.blocks.len() {
             let block = Block::new(index);
             for &inst in &func.blocks[block].insts {
                 // What lanes bring to a sub-group operation does not make its result vary.
                 let brought = usize::from(matches!(func.op(inst), Op::SubGroup(_)));
-                this.varying[inst] = (func.op(inst).effects().contains(Effects::VARIES)
-                    && varies(inst))
+                this.varying[inst] = is_source(inst)
                     || func.args(inst)[brought..].iter().any(|&arg| this.varying[arg]);
             }
             // A loop is gone over again until its header learns nothing new.
@@ -59,7 +67,21 @@ impl Divergence {
 
     /// Analyses `func` for lanes that agree on nothing but the launch and their work-group.
     pub fn of_work_group(func: &Function) -> Self {
-        Self::new(func, |_| true)
+        Self::of_work_group_with(func, false)
+    }
+
+    /// The same, where it may be known that no two pointer arguments share a byte.
+    ///
+    /// A work-group's lanes do not run at one time, so its loads from one address only agree if
+    /// nothing can write there in between.
+    pub fn of_work_group_with(func: &Function, are_buffers_disjoint: bool) -> Self {
+        let writes = OrderedWrites::of(func);
+        Self::from_sources(func, |value| {
+            let op = func.op(value);
+            op == Op::Phi
+                || op.effects().contains(Effects::VARIES)
+                || writes.may_change(func, value, are_buffers_disjoint)
+        })
     }
 
     /// Whether the active lanes may hold different values.

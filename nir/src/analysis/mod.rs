@@ -6,6 +6,7 @@ mod divergence;
 mod dominators;
 mod loops;
 mod order;
+mod ordered_writes;
 mod range;
 mod scalars;
 mod spaces;

@@ -1,5 +1,6 @@
 //! Which address spaces each pointer may be in, followed through phis, selects and calls.
 
+use super::origin;
 use crate::{
     AluOp, ArgKind, Builtin, FuncId, Function, Module, Op, SecondaryMap, Spaces, Terminator, Type,
     Value,
@@ -136,13 +137,18 @@ impl PointerSpaces {
             Op::Builtin(Builtin::ToGlobal) => Origins::of(Spaces::GLOBAL),
             Op::DerefGlobal(global) => Origins::of(module.globals[global].space),
             Op::ArgPointer(space, _) => Origins::of(space),
-            Op::UnpackPointer(spaces) => Origins::of(spaces),
+            Op::UnpackPointer(spaces) if spaces.single().is_some() => Origins::of(spaces),
+            // The tag decides, whatever the module promises.
+            Op::UnpackPointer(spaces) => Origins::of(spaces | Spaces::GENERIC),
             Op::DerefPtrAsArray(_)
             | Op::DerefArray(_)
             | Op::DerefStruct(_)
             | Op::DerefBounded
             | Op::AddressFromDeref => operand(0),
-            Op::Alu(AluOp::Select) => operand(1).union(operand(2)),
+            // Otherwise the address of one pointer could be paired with the space of the other.
+            Op::Alu(AluOp::Select) if is_splat(func, func.args(inst)[0]) => {
+                operand(1).union(operand(2))
+            }
             Op::CallResult(index) => match func.op(func.args(inst)[0]) {
                 Op::Call(callee) => self.results[callee][index as usize],
                 _ => Origins::FORGED,
@@ -150,4 +156,8 @@ impl PointerSpaces {
             _ => Origins::FORGED,
         }
     }
+}
+
+fn is_splat(func: &Function, pair: Value) -> bool {
+    func.as_const(pair).is_some() || origin(func, (pair, 0)) == origin(func, (pair, 1))
 }

@@ -5,8 +5,10 @@
 //! - Operands and results have the types that their operation asks for.
 //! - Derefs only feed derefs and memory operations.
 //! - A kernel's function takes its arguments, or nothing once lowered, and reads no others.
+//!   It takes a pointer only from an argument that is one, in that space.
 
 mod engine_form;
+mod phase;
 mod signature;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
@@ -16,6 +18,8 @@ use crate::analysis::{Cfg, Dominators};
 use crate::{
     ArgKind, Block, Function, Global, Kernel, Loc, Module, Op, Space, Terminator, Type, Value,
 };
+
+pub use phase::Phase;
 
 /// A broken rule, and where.
 #[derive(Clone, Debug, Error)]
@@ -83,6 +87,11 @@ impl Module {
         require(!is_constructor || kernel.args.is_empty(), || {
             "a constructor takes no arguments".into()
         })?;
+        if let Some(size) = kernel.required_sub_group_size {
+            require(size.is_power_of_two() && size <= 64, || {
+                format!("a sub-group size of {size} is not supported, only a power of two up to 64")
+            })?;
+        }
         self.check_argument_reads(kernel)?;
         let func = &self.functions[kernel.function];
         let expected: Vec<_> = kernel.args.iter().map(|arg| arg.kind.param_type()).collect();
@@ -91,13 +100,27 @@ impl Module {
             format!("its arguments are {expected:?}, but its function takes {params:?}")
         })?;
         kernel.memory.objects.iter().try_for_each(|object| {
+            let is_on_chip = !object.space.has_host_addresses();
+            require(is_on_chip, || format!("`{}` must be local or private", object.name))?;
             let valid = object.address.checked_add(object.size).is_some();
             require(valid, || format!("`{}` lies beyond the last address", object.name))
         })
     }
 
     fn check_argument_reads(&self, kernel: &Kernel) -> Check {
-        let size = kernel.arg_offsets().pop().unwrap_or(0);
+        let offsets = kernel.arg_offsets();
+        let size = offsets[kernel.args.len()];
+        let is_pointer_into = |space: Space, offset: u32| {
+            let arg = offsets.binary_search(&offset).ok().and_then(|at| kernel.args.get(at));
+            match arg.map(|arg| arg.kind) {
+                Some(ArgKind::Pointer(own)) if own.has_host_addresses() => {
+                    space.has_host_addresses()
+                }
+                Some(ArgKind::Pointer(own)) => own == space,
+                Some(ArgKind::Struct { .. } | ArgKind::Image(_)) => space == Space::Constant,
+                _ => false,
+            }
+        };
         for id in self.call_order(kernel.functions()).unwrap_or_default() {
             let func = &self.functions[id];
             for inst in func.insts() {
@@ -109,6 +132,11 @@ impl Module {
                 require(end <= size, || {
                     format!("{inst} reads past its {size} bytes of arguments")
                 })?;
+                if let Op::ArgPointer(space, offset) = func.op(inst) {
+                    require(is_pointer_into(space, offset), || {
+                        format!("no {space} pointer lies at byte {offset} of its arguments")
+                    })?;
+                }
             }
         }
         Ok(())

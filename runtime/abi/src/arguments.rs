@@ -1,5 +1,7 @@
 //! The argument block that a lowered kernel reads.
 
+use std::sync::OnceLock;
+
 use smallvec::SmallVec;
 use thiserror::Error;
 use trefoil_nir::{ArgKind, Kernel, MemoryLayout, Object, Space};
@@ -45,6 +47,8 @@ pub struct Arguments {
     structs: Vec<Box<[u8]>>,
     /// What the pointers and structs point to, with each one's position.
     pub(crate) host_objects: SmallVec<[(usize, Extent); 4]>,
+    /// The texels of the images, once an engine has read their descriptors.
+    pub(crate) texels: OnceLock<Box<[Extent]>>,
     pub(crate) memory: MemoryLayout,
 }
 
@@ -59,6 +63,7 @@ impl Arguments {
             block: SmallVec::with_capacity(offsets[values.len()] as usize),
             structs: Vec::new(),
             host_objects: SmallVec::new(),
+            texels: OnceLock::new(),
             memory: kernel.memory.clone(),
         };
         for (position, (arg, &value)) in kernel.args.iter().zip(values).enumerate() {

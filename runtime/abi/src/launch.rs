@@ -1,6 +1,6 @@
 //! One run of a kernel, and the faults that engines find in it.
 
-use trefoil_nir::{Function, Kernel, MemoryAccess, Module, Space, Touch, Value};
+use trefoil_nir::{Function, Kernel, MemoryAccess, Module, Space, Value};
 
 use crate::report::Finding;
 use crate::{
@@ -82,50 +82,6 @@ impl<'a> Launch<'a> {
             profiler,
             is_rehearsal,
         }
-    }
-
-    /// Whether an access to `address`, by a pointer that came from `object`, may go ahead.
-    /// If not, it is reported.
-    #[inline]
-    pub fn admit(
-        &self,
-        access: &AccessSite,
-        object: Extent,
-        address: u64,
-        item: impl FnOnce() -> WorkItem,
-    ) -> bool {
-        object.contains(address, access.bytes.into())
-            || self.admit_stray(access, object, address, item())
-    }
-
-    /// Compiled code only knows an argument's bytes from its address on, and knows no object for a
-    /// pointer that was outside its own when it was loaded. Neither need be a fault.
-    #[cold]
-    fn admit_stray(
-        &self,
-        access: &AccessSite,
-        object: Extent,
-        address: u64,
-        item: WorkItem,
-    ) -> bool {
-        let AccessSite { site, space, bytes, writes } = *access;
-        // A buffer may start just past a shared block, and is no part of it.
-        let allocation = self.allocation_at(space, object.address);
-        let object = match allocation.filter(|block| block.contains(object.address, object.size)) {
-            Some(allocation) => allocation,
-            None if object.size == 0 && object.address != 0 => self.find_object(space, address),
-            None => object,
-        };
-        if object.contains(address, bytes.into()) {
-            return true;
-        }
-        let (class, touch) = match writes {
-            true => (ReportClass::OobWrite, Touch::Write),
-            false => (ReportClass::OobRead, Touch::Read),
-        };
-        let bytes = Extent { address, size: bytes.into() };
-        self.report(class, site, || self.that_item_touches(item, touch, (space, bytes), object));
-        false
     }
 
     /// Reports that the work-items of a group did not all come to the barrier at `site`.

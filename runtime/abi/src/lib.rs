@@ -9,6 +9,7 @@
 
 mod arguments;
 mod atomic;
+mod bounds;
 mod check;
 mod geometry;
 mod launch;
@@ -26,7 +27,7 @@ pub use atomic::apply_atomic;
 pub use check::{Checker, LaunchChecks, Watched, Written};
 pub use geometry::{Geometry, WorkGroup, WorkItem};
 pub use launch::{AccessSite, Launch};
-pub use objects::Extent;
+pub use objects::{Extent, Reachable};
 pub use printf::PRINTF_LIMIT;
 pub use profile::{Counts, Profiler};
 pub use report::{Checks, OtherAccess, Place, Report, ReportClass, ReportedObject, Reports, Site};

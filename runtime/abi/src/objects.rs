@@ -1,6 +1,9 @@
 //! Finding the live object at an address.
 
-use trefoil_nir::{ArgKind, Space};
+use std::ops::Range;
+use std::ptr;
+
+use trefoil_nir::{ArgKind, ImageDescriptor, Space};
 
 use crate::Launch;
 
@@ -21,22 +24,107 @@ impl Extent {
     }
 }
 
+/// What a pointer may reach, when only its address says where it came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reachable {
+    /// All the objects that it points into or just past. They have that point in common, so
+    /// together they are one run of bytes. Where there is none, no bytes at the address.
+    pub bytes: Extent,
+    /// Addresses that are sure to have the same answer.
+    pub holds_for: Range<u64>,
+}
+
 impl Launch<'_> {
     /// The object that `address` points into or just past. Where there is none, no bytes.
     pub fn find_object(&self, space: Space, address: u64) -> Extent {
-        let named = self.named_objects(space).map(|(_, extent)| extent);
-        named
-            .chain(self.allocation_at(space, address))
+        self.objects_near(space, address)
             .filter(|extent| extent.contains(address, 0))
             .max_by_key(|extent| (extent.contains(address, 1), extent.size))
             .unwrap_or(Extent { address, size: 0 })
     }
 
-    /// The block of shared virtual memory that `address` points into or just past.
-    pub(crate) fn allocation_at(&self, space: Space, address: u64) -> Option<Extent> {
+    /// The bounds for a pointer that was loaded from memory or made from an integer.
+    ///
+    /// Sub-buffers may touch or overlap, and the pointer could have come from any of them.
+    pub fn find_reach(&self, space: Space, address: u64) -> Reachable {
+        let (mut start, mut end) = (address, address);
+        let mut holds_for = 0..u64::MAX;
+        for object in self.objects_near(space, address) {
+            let past = object.address.saturating_add(object.size);
+            if object.contains(address, 0) {
+                start = start.min(object.address);
+                end = end.max(past);
+            }
+            // At either end another object may touch this one, so each is an address apart.
+            let ends = [object.address, past].into_iter();
+            for edge in ends.flat_map(|end| [end, end.saturating_add(1)]) {
+                if edge <= address {
+                    holds_for.start = holds_for.start.max(edge);
+                } else {
+                    holds_for.end = holds_for.end.min(edge);
+                }
+            }
+        }
+        if start == end {
+            holds_for = address..address.saturating_add(1);
+        }
+        Reachable { bytes: Extent { address: start, size: end - start }, holds_for }
+    }
+
+    /// Makes the texels of the launch's images count among its objects. An engine calls this first.
+    ///
+    /// # Safety
+    ///
+    /// Every address in the launch must be valid for its stated size.
+    pub unsafe fn read_image_descriptors(&self) {
+        let is_image = |&&(position, bytes): &&(usize, Extent)| {
+            matches!(self.kernel.args[position].kind, ArgKind::Image(_))
+                && bytes.size >= size_of::<ImageDescriptor>() as u64
+        };
+        let texels = |&(_, bytes): &(usize, Extent)| {
+            let descriptor =
+                ptr::with_exposed_provenance::<ImageDescriptor>(bytes.address as usize);
+            // SAFETY: the caller vouches for the descriptor's bytes.
+            unsafe {
+                let address = (&raw const (*descriptor).address).read_unaligned();
+                Extent { address, size: (&raw const (*descriptor).size).read_unaligned() }
+            }
+        };
+        let images = self.arguments.host_objects.iter().filter(is_image);
+        self.arguments.texels.get_or_init(|| images.map(texels).collect());
+    }
+
+    /// The one object to name for a stray access to `address`, by a pointer that may reach `bytes`.
+    pub(crate) fn culprit(&self, space: Space, bytes: Extent, address: u64) -> Extent {
+        if self.named_objects(space).any(|(_, object)| object == bytes) {
+            return bytes;
+        }
+        let nearest = address.clamp(bytes.address, bytes.address.saturating_add(bytes.size));
+        let members = self.objects_near(space, nearest).filter(|object| {
+            object.contains(nearest, 0) && bytes.contains(object.address, object.size)
+        });
+        members.max_by_key(|object| object.size).unwrap_or(bytes)
+    }
+
+    /// Some objects of a space, among which are all that `address` points into or just past.
+    fn objects_near(&self, space: Space, address: u64) -> impl Iterator<Item = Extent> {
+        let texels = self.arguments.texels.get().filter(|_| space.has_host_addresses());
+        let named = self.named_objects(space).map(|(_, extent)| extent);
+        named
+            .chain(texels.into_iter().flatten().copied())
+            .chain(self.allocations_at(space, address))
+    }
+
+    /// The blocks of shared virtual memory that `address` points into or just past, the later first.
+    pub(crate) fn allocations_at(
+        &self,
+        space: Space,
+        address: u64,
+    ) -> impl Iterator<Item = Extent> {
         let after = self.allocations.partition_point(|block| block.address <= address);
-        let block = self.allocations[after.checked_sub(1)?];
-        (space.has_host_addresses() && block.contains(address, 0)).then_some(block)
+        let earlier = self.allocations[..after].iter().rev().copied();
+        earlier.take_while(move |block| space.has_host_addresses() && block.contains(address, 0))
     }
 
     /// The arguments and variables that lie in `space`.

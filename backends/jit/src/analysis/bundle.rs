@@ -1,6 +1,14 @@
 //! Finds accesses to neighbouring elements, such as the members of a struct, to make as one.
 //!
 //! Each lane then reads or writes whole vectors, and there is one bounds check for all.
+//!
+//! The invariant: whenever a bundle passes its check, its members lie end to end, and each is inside
+//! its object. When it fails, the runtime finds and judges each member alone.
+//!
+//! Offsets are written as a sum of terms and a constant. `p[i].x` and `p[i].y` have the term `16 i`
+//! and the constants 0 and 4, so they are neighbours. So are `a[i]` and `a[i + 1]`, but with a 32-bit
+//! `i` only unless `i + 1` wraps. The check of such a bundle therefore takes the object to end where
+//! the [`NarrowIndex`] would wrap, at the latest.
 
 use rustc_hash::FxHashMap;
 use trefoil_nir::analysis::Reach;
@@ -25,6 +33,8 @@ struct Kind {
     space: Space,
     object: (Value, Option<Value>),
     bits: u32,
+    /// Of the narrow index, if the terms come from inside one.
+    scale: Option<u64>,
     /// The offset but for a constant: values, whether and how each is extended, and their factors.
     terms: Vec<(Value, Option<bool>, u64)>,
 }
@@ -77,7 +87,7 @@ impl Bundles {
         let has_one_object =
             !code.is_varying(at.base) && !at.size.is_some_and(|size| code.is_varying(size));
         let place = (!is_adjacent && has_one_object && at.space != Space::Private)
-            .then(|| place(func, &at))
+            .then(|| place(code, &at))
             .flatten();
         let continues = |bundle: &Open| {
             place
@@ -109,7 +119,11 @@ impl Bundles {
 }
 
 /// The kind of an access, and the constant in its offset.
-fn place(func: &Function, at: &MemoryAccess<'_>) -> Option<(Kind, u64)> {
+fn place(code: &Stepped<'_>, at: &MemoryAccess<'_>) -> Option<(Kind, u64)> {
+    let func = code.func;
+    // With no check to see a wrap, the index must be too small for one.
+    let narrow = NarrowIndex::of(func, at.offset)
+        .filter(|index| at.size.is_some() || code.upper_bound(index.value) <= i32::MAX as u64);
     let (mut terms, mut constant) = (Vec::new(), 0_u64);
     let mut pending = vec![(at.offset, None, 1_u64, DEPTH)];
     while let Some((value, extension, factor, depth)) = pending.pop() {
@@ -126,14 +140,8 @@ fn place(func: &Function, at: &MemoryAccess<'_>) -> Option<(Kind, u64)> {
             Op::Alu(AluOp::IShl) if let Some(by) = number(args[1]) => {
                 follow(0, extension, 1 << (by % u64::from(ty.bits())))
             }
-            // Neighbours in 32 bits may be far apart in 64. One of them is then outside its object,
-            // unless the rest of the offset can make up for it.
-            Op::Convert(how)
-                if how.is_resize()
-                    && func.ty(args[0]).bits() == 32
-                    && is_all_of(func, at, value) =>
-            {
-                follow(0, Some(how.from == NumberKind::Int), 1);
+            Op::Convert(_) if let Some(index) = narrow.filter(|index| index.value == args[0]) => {
+                follow(0, Some(index.is_signed), 1);
             }
             _ => terms.push((value, extension, factor)),
         }
@@ -144,19 +152,42 @@ fn place(func: &Function, at: &MemoryAccess<'_>) -> Option<(Kind, u64)> {
         space: at.space,
         object: (at.base, at.size),
         bits: at.ty.bits(),
+        scale: narrow.map(|index| index.scale),
         terms,
     };
     Some((kind, constant))
 }
 
-/// Whether an access is at `index` times a constant from the start of its object, or a little more.
-fn is_all_of(func: &Function, at: &MemoryAccess<'_>, index: Value) -> bool {
-    let without = |value: Value, op| {
-        let operands = func
-            .as_alu::<2>(value, op)
-            .filter(|[_, by]| func.as_const(*by).is_some_and(|by| by < 1 << 16));
-        operands.map_or(value, |[rest, _]| rest)
-    };
-    let starts_object = at.size.is_some() || matches!(func.op(at.base), Op::LoadArg(_) | Op::Const);
-    starts_object && without(without(at.offset, AluOp::IAdd), AluOp::IMul) == index
+/// An offset that is a 32-bit index, extended, times `scale`, plus `rest`.
+#[derive(Clone, Copy)]
+pub struct NarrowIndex {
+    pub value: Value,
+    pub is_signed: bool,
+    pub scale: u64,
+    pub rest: u64,
+}
+
+impl NarrowIndex {
+    pub fn of(func: &Function, offset: Value) -> Option<Self> {
+        let split = |value: Value, op| {
+            let [first, second] = func.as_alu(value, op)?;
+            Some((first, func.as_const(second).filter(|constant| (1..1 << 16).contains(constant))?))
+        };
+        let (scaled, rest) = split(offset, AluOp::IAdd).unwrap_or((offset, 0));
+        let (extended, scale) = split(scaled, AluOp::IMul).unwrap_or((scaled, 1));
+        let Op::Convert(how) = func.op(extended) else { return None };
+        let value = func.args(extended)[0];
+        let is_signed = how.from == NumberKind::Int;
+        (how.is_resize() && func.ty(value).bits() == 32).then_some(Self {
+            value,
+            is_signed,
+            scale,
+            rest,
+        })
+    }
+
+    /// The offset of the first element that the index cannot name.
+    pub fn first_wrapped_offset(self) -> u64 {
+        self.scale << if self.is_signed { 31 } else { 32 }
+    }
 }

@@ -8,7 +8,7 @@ mod pressure;
 mod results;
 mod stride;
 
-pub use bundle::Bundles;
+pub use bundle::{Bundles, NarrowIndex};
 pub use cost::{has_long_chain, is_bound_by_accesses, is_faster_unvectorized};
 pub use demand::Demand;
 pub use offset::Terms;

@@ -2,6 +2,19 @@
 //!
 //! Many only do so most of the time: an `int` index unless it wraps, a clamped one away from the
 //! edges. They get a stride too, and a [`Guard`]: a scalar test that says when the stride holds.
+//!
+//! The invariant: where a value's guard and those of its operands hold, lane `n` has the first lane's
+//! value plus `n * step`, whether or not that lane is active. With 16 lanes:
+//!
+//! ```text
+//! id   = local_id.x         step 1, always
+//! i    = id + start         step 1, always: 32 bits wrap alike in every lane
+//! near = imin(i, last)      step 1, if lanes 0 and 15 end up 15 apart
+//! wide = i2i(near)          step 1, if that holds and near <= INT_MAX - 15
+//! at   = wide * 4           step 4, likewise
+//! ```
+//!
+//! So a load at `at` is one vector load behind scalar tests, and a gather only at the edge.
 
 use trefoil_nir::AluOp::{
     IAdd, IAnd, IDiv, IMax, IMin, IMul, IOr, IRem, IShl, IShr, ISub, IXor, Select, UDiv, UMax,

@@ -11,6 +11,7 @@ use super::frame::{Frame, Step};
 use super::group::Slots;
 use super::lanes::FirstLane;
 use super::mask::Mask;
+use super::memory::Access;
 use crate::Error;
 use crate::analysis::{Bundles, Demand, Stepped, Strides};
 use crate::llvm::{Ir, Label, Val};
@@ -42,6 +43,8 @@ pub struct Translator<'a> {
     pub deferred: FxHashMap<(Value, Label), Val>,
     /// Values, and the places that [`Self::release_stores`] puts them in.
     pub held_stores: Vec<(Val, Val)>,
+    /// A store that may have gone to a stand-in, and whether it did not.
+    pub unfinished_store: Option<(Access, Val)>,
 }
 
 impl<'a> Translator<'a> {
@@ -81,6 +84,7 @@ impl<'a> Translator<'a> {
             first_lanes,
             deferred,
             held_stores: Vec::new(),
+            unfinished_store: None,
         }
     }
 

@@ -22,10 +22,12 @@ pub fn simplify(b: &Builder<'_>, inst: Value, facts: &Facts<'_>) -> Option<Value
         (Op::UnpackPointer(_), &[bits]) if is_zero(bits) => Some(b.null()),
         (Op::UnpackPointer(_), &[bits]) => operand_of(bits, Op::PackPointer),
         (Op::PackPointer, &[pointer]) if is_zero(pointer) => Some(b.constant(Type::B64, 0)),
-        (Op::FindObject, &[address, _]) => {
-            let Op::ArgPointer(_, offset) = b.op(operand_of(address, Op::Extract(0))?) else {
+        (Op::FindObject, &[address, space]) => {
+            let pointer = operand_of(address, Op::Extract(0))?;
+            let Op::ArgPointer(_, offset) = b.op(pointer) else { return None };
+            if operand_of(space, Op::Extract(1)) != Some(pointer) {
                 return None;
-            };
+            }
             Some(b.vec(&[address, b.emit(Op::LoadArg(offset.saturating_add(8)), Type::B64, &[])]))
         }
         _ => without_needless_check(b, inst, facts),

@@ -14,7 +14,7 @@ use super::{ENTRY, Unit};
 use crate::Error;
 use crate::analysis::possible_results;
 use crate::llvm::{Ir, Label, Odds, Val};
-use crate::plan::{Layout, Size};
+use crate::plan::{Layout, Plan, Size};
 use crate::runtime;
 pub use slots::Slots;
 use slots::{Shared, SlotLayout};
@@ -41,7 +41,7 @@ pub fn translate_kernel(unit: &Unit<'_>, kernel: &Kernel) -> Result<(), Error> {
         step_number: frame.variable(ir.int(64)),
         labels: regions.iter().map(|_| ir.label()).collect(),
         done: ir.label(),
-        may_part: regions.iter().any(|region| may_part(region)),
+        may_part: regions.iter().any(|region| may_part(region, unit.plan)),
     };
     let first = frame.system_value(SystemValue::GroupId(Axis::X)).expect("an id");
     let end = ir.add(first, function.params()[1]);
@@ -64,12 +64,13 @@ pub fn translate_kernel(unit: &Unit<'_>, kernel: &Kernel) -> Result<(), Error> {
 }
 
 /// Whether the analysis cannot show that all work-items go on to the same barrier.
-fn may_part(region: &Function) -> bool {
+fn may_part(region: &Function, plan: &Plan) -> bool {
     let results = region.blocks.values().filter_map(|block| match &block.terminator {
         Terminator::Return(results) => results.first().copied(),
         _ => None,
     });
-    results.into_iter().any(|next| Divergence::of_work_group(region).is_varying(next))
+    let divergence = Divergence::of_work_group_with(region, plan.are_buffers_disjoint);
+    results.into_iter().any(|next| divergence.is_varying(next))
 }
 
 struct Group<'a> {
@@ -143,6 +144,7 @@ impl Group<'_> {
             for inst in region.insts() {
                 pair.iter_mut().try_for_each(|one| one.instruction(inst))?;
                 pair.iter_mut().for_each(Translator::release_stores);
+                pair.iter_mut().for_each(Translator::finish_stray_store);
             }
             Ok(())
         })?;

@@ -11,19 +11,21 @@ mod private;
 mod run;
 mod scattered;
 mod transpose;
+mod uniform;
 mod window;
 
 use trefoil_abi::AccessSite;
-use trefoil_nir::{AtomicOp, Class, Op, Space, Type, Value, Values};
+use trefoil_nir::{AtomicOp, Op, Space, Type, Value, Values};
 
 use super::function::{Parts, Translator};
-use crate::analysis::{Certainty, Terms};
-use crate::llvm::{Odds, Opcode, Ty, Val};
-use crate::runtime::{self, AccessInfo, Offsets};
+use crate::analysis::{Certainty, NarrowIndex, Terms};
+use crate::llvm::{Opcode, Ty, Val};
+use crate::runtime::{self, AccessInfo, Offsets, Wrap};
 use attempts::Attempts;
 
 /// An access whose operands, but for the offset, have been translated.
-struct Access {
+#[derive(Clone)]
+pub struct Access {
     /// One instruction, or a bundle.
     members: Values,
     space: Space,
@@ -33,7 +35,10 @@ struct Access {
     data: Parts,
     base: Val,
     offset: Value,
+    /// The bytes of the object that the quick tests let through.
     size: Option<Val>,
+    /// All its bytes.
+    object_size: Option<Val>,
 }
 
 impl Access {
@@ -74,6 +79,12 @@ impl Translator<'_> {
         let (ir, func, inst) = (self.ir, self.func, members[0]);
         let all: Vec<_> = members.iter().filter_map(|&member| func.memory_access(member)).collect();
         let operands = all[0];
+        let object_size = operands.size.map(|size| self.get_int(size));
+        let wrapping = members.iter().find_map(|&member| self.wrap_from(inst, member, 0));
+        let size = match (object_size, wrapping.and(NarrowIndex::of(func, operands.offset))) {
+            (Some(size), Some(index)) => Some(ir.umin(size, index.first_wrapped_offset())),
+            _ => object_size,
+        };
         let at = &Access {
             members,
             space: operands.space,
@@ -91,7 +102,8 @@ impl Translator<'_> {
                 .collect(),
             base: self.get_int(operands.base),
             offset: operands.offset,
-            size: operands.size.map(|size| self.get_int(size)),
+            size,
+            object_size,
         };
         if operands.access.is_volatile() {
             ir.fence(false);
@@ -115,6 +127,16 @@ impl Translator<'_> {
             }
         }
         attempts.finish(|| self.access_in_runtime(at))
+    }
+
+    /// How the index of `member`, `skipped` bytes into a bundle, follows from that of the first, if
+    /// they have different ones.
+    fn wrap_from(&self, first: Value, member: Value, skipped: usize) -> Option<Wrap> {
+        let index_of = |inst| NarrowIndex::of(self.func, self.func.memory_access(inst)?.offset);
+        let (start, own) = (index_of(first)?, index_of(member)?);
+        let NarrowIndex { scale, rest, is_signed, .. } = start;
+        let ahead = (skipped as i64 + rest as i64 - own.rest as i64) / scale as i64;
+        (start.value != own.value).then_some(Wrap { scale, rest, is_signed, ahead })
     }
 
     fn broadcast(&self, parts: &[Val]) -> Parts {
@@ -154,6 +176,8 @@ impl Translator<'_> {
                 offsets,
                 skipped,
                 followers: at.members.len() - 1 - index,
+                wrap: self.wrap_from(at.members[0], member, skipped),
+                chunk_bytes: operands.chunk_bytes(self.unit.plan.memory_width),
             };
             skipped += operands.ty.bytes() as usize;
             self.unit.register(|tables| &mut tables.accesses, info)
@@ -161,78 +185,10 @@ impl Translator<'_> {
         at.members.iter().enumerate().map(register).collect::<Vec<_>>()[0]
     }
 
-    /// All lanes access one place. Of those that store, the last wins.
-    fn uniform_access(&mut self, at: &Access) -> Parts {
-        let ir = self.ir;
-        let (offset, is_inside) = self.first_offset(at, 0, at.bytes());
-        // A lone lane's load takes its address arithmetic along. Others fold into their broadcasts.
-        let loads_at_once = self.width() == 1 && at.is_load() && !at.ty.is_vector();
-        let reach = |this: &Self, pointer| match loads_at_once {
-            true => this.access_one_place(at, pointer),
-            false => [pointer].into_iter().collect(),
-        };
-        let mut ways = Attempts::new(ir);
-        ways.attempt(is_inside, Odds::AlmostSure, || {
-            reach(self, ir.offset(self.host_pointer(at.space, at.base), offset))
-        });
-        let reached = ways.finish(|| {
-            let (offset, size) = (self.get_int(at.offset), at.size.unwrap_or(at.base));
-            let args = [
-                self.access_number(at, Offsets::NONE),
-                self.first_active_item(),
-                at.base,
-                offset,
-                size,
-                self.private_for(at),
-            ];
-            reach(self, self.frame.call_runtime(runtime::REDIRECT_STRAY, ir.pointer(), &args))
-        });
-        if self.unit.plan.are_steps_paired && !at.is_load() {
-            let places = (0..).map(|index| ir.offset(reached[0], index * at.element_bytes()));
-            self.held_stores = at.data.iter().copied().zip(places).collect();
-            return Parts::new();
-        }
-        if loads_at_once { reached } else { self.access_one_place(at, reached[0]) }
-    }
-
-    /// Paired steps check both their places before either stores. With a branch between the two
-    /// stores, LLVM would move all that the second needs behind it.
-    pub fn release_stores(&mut self) {
-        self.held_stores.drain(..).for_each(|(part, place)| self.ir.store(part, place));
-    }
-
-    fn access_one_place(&self, at: &Access, pointer: Val) -> Parts {
-        let ir = self.ir;
-        let places = (0..at.ty.components() as u64)
-            .map(|index| ir.offset(pointer, index * at.element_bytes()));
-        if at.is_load() {
-            let bits = at.ty.bits();
-            let element = if bits >= 32 && self.is_read_as_float(at.members[0]) {
-                ir.float(bits)
-            } else {
-                ir.int(bits)
-            };
-            return places.map(|place| ir.load(element, place)).collect();
-        }
-        places
-            .zip(&at.data)
-            .for_each(|(place, &part)| ir.store(ir.lane(part, self.mask.last(ir)), place));
-        Parts::new()
-    }
-
-    /// If so, a scalar had better be loaded straight into a vector register.
-    fn is_read_as_float(&self, value: Value) -> bool {
-        self.uses.users(value).iter().any(|&user| match self.func.op(user) {
-            Op::Alu(op) => op.operands()[0] == Class::Float,
-            Op::Extract(_) => self.is_read_as_float(user),
-            _ => false,
-        })
-    }
-
     fn access_in_runtime(&mut self, at: &Access) -> Parts {
         let (ir, frame, ty) = (self.ir, self.frame, self.vector_type(at));
         let (offsets, common) = self.pass_offsets(at);
-        let size = at.size.unwrap_or(ir.int(64).zero());
+        let size = at.object_size.unwrap_or(ir.int(64).zero());
         if at.has_object_per_lane() {
             let rows = (1..).zip(self.broadcast(&[at.base, size]));
             rows.for_each(|(row, lanes)| ir.store(lanes, frame.exchange_lanes(row)));

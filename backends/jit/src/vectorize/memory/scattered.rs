@@ -72,6 +72,15 @@ impl Translator<'_> {
         (Places { indices: ir.splat(places.indices, self.width()), ..places }, limit)
     }
 
+    /// Addresses and a limit in 32-bit lanes, for an offset of `index * scale + shift`.
+    ///
+    /// The invariant: a lane whose 32 bits are below the limit, unsigned, is inside the object, and
+    /// reads the same as a signed number, which is how a gather takes it. Any other goes to the
+    /// runtime, so the limit may be too low but never too high.
+    ///
+    /// For `a[row + i]` over 1,000 words, with a uniform `row` of 100: `scale` is 4 and `shift` 400.
+    /// An `i` of -5 is valid, so the 100 whole elements move from the shift to the indices. That
+    /// leaves a shift of 0, the indices `i + 100`, and a limit of 1,000.
     fn addresses_by_index(
         &mut self,
         at: &Access,
