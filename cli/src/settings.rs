@@ -55,6 +55,9 @@ pub struct DeviceFlags {
     /// Leave out the reports that a file lists [env: TREFOIL_SUPPRESS]
     #[arg(long, value_name = "FILE")]
     suppress: Option<String>,
+    /// Show times, tiers and cache hits: off, or a list of build, launch, summary [env: TREFOIL_LOG]
+    #[arg(long, value_name = "LIST")]
+    log: Option<String>,
 }
 
 impl DeviceFlags {
@@ -72,6 +75,7 @@ impl DeviceFlags {
             ("--timeout", Setting::Timeout, &self.timeout),
             ("--report-log", Setting::ReportLog, &self.report_log),
             ("--suppress", Setting::Suppress, &self.suppress),
+            ("--log", Setting::Log, &self.log),
         ];
         flags
             .into_iter()

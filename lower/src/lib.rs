@@ -51,4 +51,4 @@ pub use partition::{Order, Partition, PassSummary, partition};
 pub use pass::Pass;
 pub use pipeline::{Checks, Options, lower, lower_for_export, lower_observed};
 pub use resources::{Usage, peak_live_scalars, validate_passes};
-pub use simd::{Specialization, specialize, specialize_observed, steering_arguments};
+pub use simd::{Specialization, specialize, steering_arguments};

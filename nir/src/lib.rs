@@ -31,6 +31,7 @@ mod convert;
 mod diagnostic;
 mod footprint;
 mod function;
+mod hash;
 mod image;
 mod kernel;
 mod locations;

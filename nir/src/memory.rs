@@ -6,7 +6,20 @@ use strum::{Display, EnumString};
 use crate::{Function, Op, Type, Value};
 
 /// An address space. Its number is the second component of a fat pointer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumString,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[strum(serialize_all = "snake_case")]
 #[repr(u8)]
 pub enum Space {
@@ -44,7 +57,7 @@ impl Space {
 
 bitflags! {
     /// A set of address spaces.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
     pub struct Spaces: u8 {
         /// See [`Space::Global`].
         const GLOBAL = 1 << Space::Global as u8;
@@ -137,7 +150,20 @@ impl Access {
 }
 
 /// The work-items that an atomic, fence or barrier concerns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumString,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[strum(serialize_all = "snake_case")]
 #[allow(missing_docs)]
 pub enum Scope {
@@ -173,7 +199,18 @@ impl MemoryOrder {
 }
 
 /// What an atomic does. All but `Store` give the old value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[strum(serialize_all = "lowercase")]
 #[allow(missing_docs)]
 #[non_exhaustive]

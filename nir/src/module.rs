@@ -16,7 +16,19 @@ pub struct GlobalId(u32);
 entity_impl!(GlobalId, "global");
 
 /// A place in the source. Lines and columns count from one; zero is unknown.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 pub struct Loc {
     /// An index into [`Module::files`].
     pub file: u16,

@@ -7,7 +7,7 @@ use crate::{Builder, Op, Scope, Space, Spaces, Type, Value};
 /// Something that each active lane tells or asks the runtime. Operands and results have 64 bits.
 ///
 /// An address of zero stands for an access that its bounds check drops.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Probe {
     /// `[address]`: an access, which was promised this alignment in bytes.
@@ -33,7 +33,7 @@ pub enum Probe {
 }
 
 /// The bytes that a probe is about, but for their address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Span {
     /// Where they are.
     pub space: Space,
@@ -42,7 +42,18 @@ pub struct Span {
 }
 
 /// The kind of an access.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[strum(serialize_all = "snake_case")]
 #[allow(missing_docs)]
 pub enum Touch {
@@ -65,7 +76,18 @@ impl Touch {
 }
 
 /// What a value is used for, such that it has to be initialised.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Usage {

@@ -8,7 +8,9 @@ use strum::{Display, EnumString};
 /// The shape of a value: 1, 2, 3, 4, 8 or 16 components of 1, 8, 16, 32 or 64 bits.
 ///
 /// A type does not say whether its bits are integers or floats: operations do.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct Type {
     bits: u8,
     components: u8,

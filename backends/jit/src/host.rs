@@ -15,6 +15,14 @@ pub enum Cpu {
     Sse2,
 }
 
+impl Cpu {
+    /// Text that is the same on two machines if code compiled on one suits the other.
+    pub fn description(self) -> String {
+        let Host { name, features, .. } = Host::new(self);
+        format!("{name} {features}")
+    }
+}
+
 pub struct Host {
     /// The processor's name and features, as LLVM spells them.
     pub name: String,

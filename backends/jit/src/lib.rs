@@ -33,6 +33,7 @@ mod runtime;
 mod vectorize;
 
 use std::ops::Range;
+use std::sync::atomic::Ordering;
 
 use thiserror::Error;
 use trefoil_abi::{Engine, Launch, OutOfMemory, Scratch};
@@ -57,6 +58,9 @@ pub enum Error {
     /// A field of the target is out of its range.
     #[error(transparent)]
     Target(#[from] TargetError),
+    /// The bytes are not a compiled kernel.
+    #[error("the compiled kernel is damaged")]
+    Damaged,
     /// LLVM failed.
     #[error("LLVM: {0}")]
     Llvm(String),
@@ -107,6 +111,12 @@ const STACK_PER_LANE: usize = 64;
 /// A kernel in machine code.
 pub struct JitKernel {
     code: LoadedCode,
+    facts: CodeFacts,
+}
+
+/// What it takes to run some machine code.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct CodeFacts {
     plan: Plan,
     tables: Tables,
     stack_bytes: usize,
@@ -134,10 +144,30 @@ impl JitKernel {
                 object
             }
         };
-        let code = LoadedCode::new(&object, vectorize::ENTRY, &runtime::symbols())?;
-        let Translation { plan, tables, .. } = translation;
-        let values: usize = module.functions.values().map(|func| func.value_count()).sum();
-        Ok(Self { code, plan, tables, stack_bytes: values * plan.width as usize * STACK_PER_LANE })
+        Self::link(&object, translation.facts(module))
+    }
+
+    /// Compiles as [`Self::new`] does, to bytes that can be kept and given to [`Self::load`].
+    pub fn compile(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
+        let translation = Translation::new(module, options)?;
+        let object = translation.optimized()?.object(&translation.ir)?;
+        let facts = postcard::to_stdvec(&translation.facts(module));
+        Ok([facts.map_err(|_| Error::Damaged)?, object].concat())
+    }
+
+    /// The kernel that was compiled to `bytes`.
+    ///
+    /// # Safety
+    ///
+    /// The bytes are run. They must be what [`Self::compile`] gave, in this build of Trefoil and
+    /// with the same [`Cpu::description`].
+    pub unsafe fn load(bytes: &[u8]) -> Result<Self, Error> {
+        let (facts, object) = postcard::take_from_bytes(bytes).map_err(|_| Error::Damaged)?;
+        Self::link(object, facts)
+    }
+
+    fn link(object: &[u8], facts: CodeFacts) -> Result<Self, Error> {
+        Ok(Self { code: LoadedCode::new(object, vectorize::ENTRY, &runtime::symbols())?, facts })
     }
 
     /// The code that [`Self::new`] would make, as text.
@@ -173,6 +203,12 @@ impl Translation {
         Ok(Self { ir, host, plan, tables })
     }
 
+    fn facts(self, module: &Module) -> CodeFacts {
+        let values: usize = module.functions.values().map(|func| func.value_count()).sum();
+        let stack_bytes = values * self.plan.width as usize * STACK_PER_LANE;
+        CodeFacts { plan: self.plan, tables: self.tables, stack_bytes }
+    }
+
     /// All that LLVM is given, and so all that the machine code depends on.
     fn key(&self) -> Vec<u8> {
         let (Host { name, features, .. }, Plan { width, size, .. }) = (&self.host, &self.plan);
@@ -194,7 +230,7 @@ impl Translation {
 
 impl Engine for JitKernel {
     fn stack_bytes(&self) -> usize {
-        self.stack_bytes
+        self.facts.stack_bytes
     }
 
     unsafe fn run(
@@ -205,7 +241,8 @@ impl Engine for JitKernel {
     ) -> Result<(), OutOfMemory> {
         // SAFETY: the caller vouches for the launch.
         unsafe { launch.read_image_descriptors() };
-        let mut context = runtime::Context::new(launch, &self.plan, &self.tables, scratch)?;
+        let mut context =
+            runtime::Context::new(launch, &self.facts.plan, &self.facts.tables, scratch)?;
         // SAFETY: `vectorize::ENTRY` has this type, and the code lives as long as `self`.
         let run_groups: unsafe extern "C" fn(&mut runtime::Context<'_>, u64) =
             unsafe { std::mem::transmute(self.code.entry()) };
@@ -213,6 +250,9 @@ impl Engine for JitKernel {
             context.group = first;
             // SAFETY: the context is laid out as the plan says, and the caller vouches for the launch.
             unsafe { run_groups(&mut context, count) };
+        }
+        if let Some(total) = launch.slow_accesses {
+            total.fetch_add(context.slow_accesses.get(), Ordering::Relaxed);
         }
         Ok(())
     }

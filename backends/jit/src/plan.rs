@@ -28,7 +28,7 @@ const COLLIDING_STEP: i64 = 2048;
 const SHORTEST_ROW: u32 = 4;
 
 /// Which work-items share a step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Layout {
     /// Neighbours along one axis, the first that is longer than one. A row's last step may be short.
     Rows(Axis),
@@ -38,7 +38,9 @@ pub enum Layout {
 
 /// Much of LLVM is quadratic in a function's branches, of which each access adds some. So the larger
 /// a kernel is, the less LLVM sees and does at once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub enum Size {
     /// The whole kernel is one function.
     Usual,
@@ -63,7 +65,7 @@ impl Size {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Plan {
     pub size: Size,
     /// The lanes in a step: a power of two.

@@ -8,7 +8,7 @@ use trefoil_abi::{
     AccessSite, Extent, Geometry, Launch, OutOfMemory, Reachable, Scratch, Site, WorkGroup,
     WorkItem, apply_atomic, lanes_of,
 };
-use trefoil_nir::{AtomicOp, LaneFn, Probe, Space, Type};
+use trefoil_nir::{AluOp, AtomicOp, Probe, Space, Type};
 
 use crate::plan::{MAX_WIDTH, Plan};
 
@@ -19,14 +19,14 @@ pub const PRIVATE_WORD: usize = 4;
 const WIDEST: usize = 128;
 
 /// What the code refers to by number, and the memory that it needs for each step.
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct Tables {
     pub accesses: Vec<AccessInfo>,
     /// The sites of barriers, loops and unreachable code.
     pub sites: Vec<Site>,
     pub probes: Vec<(Probe, Site)>,
-    /// The ALU operations that the code leaves to the table.
-    pub operations: Vec<LaneFn>,
+    /// The ALU operations that the code leaves to the table, each with its size in bits.
+    pub operations: Vec<(AluOp, u32)>,
     /// The private memory of one lane.
     pub private_bytes: usize,
     /// What one step keeps from region to region.
@@ -35,7 +35,7 @@ pub struct Tables {
     pub has_regions: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct AccessInfo {
     pub site: AccessSite,
     pub ty: Type,
@@ -54,7 +54,7 @@ pub struct AccessInfo {
 }
 
 /// How a member's 32-bit index follows from the offset of its bundle's first.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct Wrap {
     /// The first's offset is its index times `scale`, plus `rest`.
     pub scale: u64,
@@ -76,7 +76,7 @@ impl AccessInfo {
 }
 
 /// How the lanes' offsets follow from the indices in the [`Exchange`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct Offsets {
     /// The type of an index, and whether it is extended with its sign.
     pub ty: Type,
@@ -115,6 +115,8 @@ pub struct Context<'a> {
     launch: &'a Launch<'a>,
     tables: &'a Tables,
     width: usize,
+    /// The accesses that compiled code has left to the functions here.
+    pub slow_accesses: Cell<u64>,
 }
 
 /// Where vectors are passed to and from the functions here.
@@ -158,6 +160,7 @@ impl<'a> Context<'a> {
             launch,
             tables,
             width,
+            slow_accesses: Cell::new(0),
         })
     }
 
@@ -215,6 +218,7 @@ unsafe extern "C" fn access_lanes(
     size: u64,
     private: *mut u8,
 ) {
+    cx.slow_accesses.update(|count| count + 1);
     let members = &cx.tables.accesses[access as usize..];
     let members = members[..=members[0].followers].iter();
     let [indices, bases, sizes] = cx.lanes();
@@ -300,6 +304,7 @@ unsafe extern "C" fn redirect_stray(
     size: u64,
     private: *mut u8,
 ) -> *mut u8 {
+    cx.slow_accesses.update(|count| count + 1);
     let (info, stand_in) = (&cx.tables.accesses[access as usize], cx.stand_in(item));
     let (site, address) = (&info.site, base.wrapping_add(offset));
     if site.writes && info.chunk_bytes < site.bytes {
@@ -359,7 +364,8 @@ extern "C" fn find_objects(cx: &Context<'_>, mask: u64) {
 pub const APPLY_OPERATION: &CStr = c"trefoil_apply_operation";
 
 extern "C" fn apply_operation(cx: &Context<'_>, operation: u32, mask: u64) {
-    let run = cx.tables.operations[operation as usize];
+    let (op, bits) = cx.tables.operations[operation as usize];
+    let Some(run) = op.lane_fn(bits) else { return };
     for lane in lanes_of(mask) {
         let operands = cx.lanes().each_ref().map(|operand| &operand[lane..=lane]);
         run(operands[0], operands);

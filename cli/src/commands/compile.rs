@@ -9,8 +9,9 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{ArgAction, Args, ValueEnum};
+use trefoil::limits::MAX_WORK_GROUP_SIZE;
 use trefoil::nir::Module;
-use trefoil::{Device, Settings, Unit};
+use trefoil::{Device, NdRange, RangeError, Settings, Unit};
 use trefoil_lower::{Order, Partition, Pass};
 
 use crate::input::Input;
@@ -22,7 +23,11 @@ const FRONTEND: &str = "frontend";
 const ALL: &str = "all";
 
 fn stages() -> impl Iterator<Item = &'static str> {
-    iter::once(FRONTEND).chain(Pass::pipeline().map(Pass::name))
+    iter::once(FRONTEND).chain(Pass::pipeline().chain(Pass::jit_pipeline()).map(Pass::name))
+}
+
+fn is_jit_pass(stage: &str) -> bool {
+    Pass::jit_pipeline().any(|pass| pass.name() == stage)
 }
 
 #[derive(Args)]
@@ -100,10 +105,11 @@ impl Compile {
 
     fn wrong_usage(&self) -> Option<&'static str> {
         Some(match self.emit {
+            Emit::Nir if self.shows_jit_pass() => return None,
             Emit::Nir | Emit::Passes | Emit::Dot | Emit::Spirv | Emit::Interface
                 if self.local.is_some() =>
             {
-                "--local only applies to --emit llvm and asm"
+                "--local only applies to --emit llvm and asm, and to the JIT's passes"
             }
             Emit::Nir => return None,
             _ if self.stop_after.is_some() => "--stop-after can only emit nir",
@@ -123,7 +129,35 @@ impl Compile {
             let observe = |pass: Pass, module: &Module| self.observe(pass.name(), module);
             trefoil_lower::lower_observed(&mut module, &unit.lowering(settings), observe)?;
         }
+        let has_stopped = self.stop_after.as_deref().is_some_and(|stage| !is_jit_pass(stage));
+        if has_stopped || !self.shows_jit_pass() {
+            return Ok(module);
+        }
+        let (mut options, mut specialized) = (unit.lowering(settings), module.clone());
+        options.specialization.local_size = self.local_size()?;
+        options.specialization.are_buffers_disjoint = true;
+        for pass in Pass::jit_pipeline() {
+            pass.run(&mut specialized, &options)?;
+            if self.observe(pass.name(), &specialized).is_break() {
+                return Ok(specialized);
+            }
+        }
         Ok(module)
+    }
+
+    /// `all` includes the JIT's passes only where its code is asked for.
+    fn shows_jit_pass(&self) -> bool {
+        let is_of_jit =
+            |stage: &String| is_jit_pass(stage) || (stage == ALL && self.emit != Emit::Nir);
+        self.stop_after.iter().chain(&self.print_after).any(is_of_jit)
+    }
+
+    fn local_size(&self) -> Result<Option<[u32; 3]>> {
+        let Some(sides) = &self.local else { return Ok(None) };
+        let sides = NdRange::new(sides)?.global();
+        let items: usize = sides.iter().product();
+        ensure!((1..=MAX_WORK_GROUP_SIZE).contains(&items), RangeError::GroupSize(items));
+        Ok(Some(sides.map(|side| side as u32)))
     }
 
     fn partition(&self, unit: &Unit, settings: &Settings) -> Result<(Module, Vec<Partition>)> {
@@ -146,7 +180,7 @@ impl Compile {
         let comment = if self.emit == Emit::Llvm { ';' } else { '#' };
         let list = |kernel: trefoil::Kernel| {
             let code = kernel.listing(self.local.as_deref(), form)?;
-            Ok(format!("{comment} kernel {}\n{code}", kernel.signature().name))
+            Ok(format!("{comment} kernel {}\n{code}", kernel.declaration().name))
         };
         Device::new(settings).build(unit)?.kernels().map(list).collect()
     }

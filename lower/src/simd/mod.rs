@@ -25,7 +25,7 @@ use crate::{Error, Options};
 pub use steering::steering_arguments;
 
 /// What is known of the launches that a compiled kernel will serve.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Specialization {
     /// The size of every work-group.
@@ -83,19 +83,9 @@ pub(crate) const PIPELINE: &[Pass] = &[
 /// - the kernel has been cut into [`Region`](trefoil_nir::Region)s at its barriers;
 /// - every function is in engine form, and comes after those that it calls.
 pub fn specialize(lowered: &Module, index: usize, known: &Specialization) -> Result<Module, Error> {
-    specialize_observed(lowered, index, known, |_, _| ControlFlow::Continue(()))
-}
-
-/// Like [`specialize`], showing `observe` the module after each pass. It may stop the passes there.
-pub fn specialize_observed(
-    lowered: &Module,
-    index: usize,
-    known: &Specialization,
-    observe: impl FnMut(Pass, &Module) -> ControlFlow<()>,
-) -> Result<Module, Error> {
     let mut module = extract_kernel(lowered, index)?;
     let options = Options { specialization: known.clone(), ..Options::default() };
-    run_all(PIPELINE, &mut module, &options, observe)?;
+    run_all(PIPELINE, &mut module, &options, |_, _| ControlFlow::Continue(()))?;
     Ok(module)
 }
 

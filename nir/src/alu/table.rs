@@ -80,7 +80,7 @@ macro_rules! alu_ops {
             [$($flag:ident)*] = $body:expr;
     )*})*) => {
         /// An arithmetic operation, applied to each component on its own.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray, serde::Serialize, serde::Deserialize)]
         #[strum(serialize_all = "lowercase")]
         #[non_exhaustive]
         pub enum AluOp {

@@ -1,5 +1,7 @@
 //! One run of a kernel, and the faults that engines find in it.
 
+use std::sync::atomic::AtomicU64;
+
 use trefoil_nir::{Function, Kernel, MemoryAccess, Module, Space, Value};
 
 use crate::report::Finding;
@@ -35,10 +37,12 @@ pub struct Launch<'a> {
     /// Whether the simulator leaves global memory as it is and prints nothing, so that a group can
     /// be timed before it is run. Not at first.
     pub is_rehearsal: bool,
+    /// Where the JIT counts the accesses that its code had no quick way for. None at first.
+    pub slow_accesses: Option<&'a AtomicU64>,
 }
 
 /// A checked memory access in the code.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct AccessSite {
     /// Where it is.
     pub site: Site,
@@ -81,6 +85,7 @@ impl<'a> Launch<'a> {
             watchdog,
             profiler,
             is_rehearsal,
+            slow_accesses: None,
         }
     }
 

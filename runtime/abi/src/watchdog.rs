@@ -20,20 +20,46 @@ const GRACE: Duration = Duration::from_millis(50);
 pub struct Watchdog {
     limit: Duration,
     start: OnceLock<Instant>,
+    pauses: Mutex<Pauses>,
     /// The rounds that each loop has made since the limit, and when the first was seen.
     overtime: Mutex<(FxHashMap<Site, u64>, Option<Instant>)>,
     is_stopped: AtomicBool,
 }
 
+/// The time that does not count.
+#[derive(Default)]
+struct Pauses {
+    total: Duration,
+    /// How many threads are in one now, and since when any has been.
+    current: Option<(usize, Instant)>,
+}
+
 impl Watchdog {
     /// A limit whose time has not begun.
     pub fn new(limit: Duration) -> Self {
-        let (start, overtime, is_stopped) = Default::default();
-        Self { limit, start, overtime, is_stopped }
+        let (start, pauses, overtime, is_stopped) = Default::default();
+        Self { limit, start, pauses, overtime, is_stopped }
+    }
+
+    /// Stops the clock while `wait` runs.
+    pub fn paused(&self, wait: impl FnOnce()) {
+        self.pauses.lock().current.get_or_insert((0, Instant::now())).0 += 1;
+        wait();
+        let mut pauses = self.pauses.lock();
+        match pauses.current.take() {
+            Some((1, since)) => pauses.total += since.elapsed(),
+            others => pauses.current = others.map(|(threads, since)| (threads - 1, since)),
+        }
     }
 
     fn is_overdue(&self) -> bool {
-        self.start.get_or_init(Instant::now).elapsed() >= self.limit
+        let elapsed = self.start.get_or_init(Instant::now).elapsed();
+        if elapsed < self.limit {
+            return false;
+        }
+        let pauses = self.pauses.lock();
+        let current = pauses.current.map(|(_, since)| since.elapsed()).unwrap_or_default();
+        elapsed.saturating_sub(pauses.total + current) >= self.limit
     }
 }
 

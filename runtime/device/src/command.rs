@@ -12,6 +12,8 @@ use crate::Error;
 /// Work made of numbered pieces, which several threads may run at once.
 pub(crate) trait Work: Send + Sync {
     fn pieces(&self) -> u64;
+    /// Called by each thread before its first piece, and before the event counts as running.
+    fn prepare(&self) {}
     fn run(&self, pieces: Range<u64>) -> Result<(), Error>;
     /// How many pieces are sure to be too little work to share between threads.
     fn grain(&self) -> u64 {

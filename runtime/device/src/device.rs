@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
 
 use serde::Serialize;
 
@@ -42,7 +43,8 @@ impl Device {
         reporter: impl Fn(Report) + Send + Sync + 'static,
     ) -> Self {
         let workers = Arc::new(Workers::new(settings.threads.get()));
-        let (compilers, shared_memory, report_count) = Default::default();
+        let compilers = Compilers::new(settings.threads.get());
+        let (shared_memory, report_count) = Default::default();
         let (settings, reporter) = (Arc::new(settings), Box::new(reporter));
         Self(Arc::new(Shared {
             settings,
@@ -69,11 +71,17 @@ impl Device {
 
     /// As [`Unit::compile`], but by way of the disk cache.
     pub fn compile(&self, source: &Source) -> Result<Unit, Error> {
-        Cache::of(self.settings())
-            .map_or_else(|| Unit::compile(source), |cache| cache.compile(source))
+        let start = Instant::now();
+        let (unit, is_cached) = match Cache::of(self.settings()) {
+            Some(cache) => cache.compile(source)?,
+            None => (Unit::compile(source)?, false),
+        };
+        self.settings().log.source(source.name, is_cached, start.elapsed());
+        Ok(unit)
     }
 
-    /// Lowers `unit` for this device, and gives its variables their first values.
+    /// Checks that `unit` is a whole program that fits this device, and gives its variables their
+    /// first values. Each kernel is lowered when it is first needed.
     pub fn build(&self, unit: &Unit) -> Result<Program, Error> {
         Program::new(self.clone(), unit)
     }

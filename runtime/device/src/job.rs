@@ -57,8 +57,9 @@ impl Job {
         if self.unclaimed() == 0 {
             return;
         }
-        self.event.advance(Stage::Running, Ok(()));
         let run_chunks = || {
+            work.prepare();
+            self.event.advance(Stage::Running, Ok(()));
             let (mut most, mut start) = (1, None);
             while let Some(chunk) = self.claim(threads as u64, most) {
                 if chunk.end == self.pieces {

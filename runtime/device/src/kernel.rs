@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use trefoil_abi::{ArgValue, ArgumentError, Arguments, Extent};
 use trefoil_lower::Specialization;
 use trefoil_nir::{ArgKind, Sampler, Space};
 
+use crate::command::Work;
+use crate::entry::{Entry, Prepared};
+use crate::guest::{self, KERNEL_STACK};
 use crate::launch::KernelRun;
-use crate::tiers::{Choice, Recipe, Tiers};
-use crate::{Buffer, Command, Error, Image, NdRange, Program};
+use crate::tiers::{Choice, Variant};
+use crate::{Buffer, Command, Engine, Error, Image, NdRange, Program, Settings};
 
 /// The value of one of a kernel's arguments.
 #[derive(Clone, Debug)]
@@ -54,45 +56,74 @@ impl Kernel {
         Self { program, index }
     }
 
-    /// Its name, arguments, attributes and use of memory.
-    pub fn signature(&self) -> &trefoil_nir::Kernel {
+    /// Its name, arguments and attributes.
+    pub fn declaration(&self) -> &trefoil_nir::Kernel {
         &self.program.0.module.kernels[self.index]
+    }
+
+    /// Its [declaration](Self::declaration) and its use of memory, for which it may be lowered now.
+    pub fn signature(&self) -> &trefoil_nir::Kernel {
+        // If that fails, so will every launch, with the reason.
+        self.entry().prepared().map_or(self.declaration(), |prepared| &prepared.signature)
     }
 
     /// The code that the JIT makes for work-groups of `local` work-items, or with `None` for any,
     /// and for buffers that do not overlap.
     #[cfg(feature = "llvm")]
     pub fn listing(&self, local: Option<&[usize]>, form: crate::Listing) -> Result<String, Error> {
-        let required = self.signature().required_group_size;
-        let one_group =
-            |local| NdRange::new(local)?.with_local(local)?.geometry(self.signature(), 1);
+        let required = self.declaration().required_group_size;
+        let one_group = |local| {
+            NdRange::new(local)?.with_local(local)?.geometry(self.declaration(), self.settings())
+        };
         let local_size = local.map(one_group).transpose()?.map(|geometry| geometry.local_size);
         let mut known = Specialization::for_local_size(local_size.or(required));
         known.are_buffers_disjoint = true;
-        self.recipe().listing(&known, form)
+        self.entry().recipe.listing(&known, form)
     }
 
     /// The work-group size that a launch over `range` would have, with 1 for each unused side.
     pub fn local_size(&self, range: &NdRange) -> Result<[usize; 3], Error> {
-        let threads = self.program.0.device.settings().threads.get();
-        Ok(range.geometry(self.signature(), threads)?.local_size.map(|side| side as usize))
+        let geometry = range.geometry(self.declaration(), self.settings())?;
+        Ok(geometry.local_size.map(|side| side as usize))
     }
 
-    /// A command that runs the kernel over `range`. With [`Engine::Jit`](crate::Engine::Jit), code
-    /// for this launch is compiled now if the program has none yet.
+    /// A command that runs the kernel over `range`. With [`Engine::Jit`], code for this launch is
+    /// compiled now if there is none yet.
     pub fn launch(&self, arguments: &[Argument], range: &NdRange) -> Result<Command, Error> {
+        let run = self.prepare_run(arguments, range)?;
+        self.program.construct()?;
+        Ok(Command::new(run))
+    }
+
+    /// Runs one work-item with no arguments, on this thread.
+    pub(crate) fn run_once(&self) -> Result<(), Error> {
+        let sides =
+            self.declaration().required_group_size.unwrap_or([1; 3]).map(|side| side as usize);
+        let run = self.prepare_run(&[], &NdRange::new(&sides)?.with_local(&sides)?)?;
+        guest::isolated(KERNEL_STACK, || {
+            run.prepare();
+            let result = run.run(0..1);
+            run.finish();
+            result
+        })
+    }
+
+    fn prepare_run(&self, arguments: &[Argument], range: &NdRange) -> Result<KernelRun, Error> {
         self.check_image_shapes(arguments)?;
-        let built = &self.program.0;
-        let settings = built.device.settings();
-        let geometry = range.geometry(self.signature(), settings.threads.get())?;
+        let settings = self.settings();
+        let mut geometry = range.geometry(self.declaration(), settings)?;
+        let Prepared { signature, sees_groups, tiers } = self.entry().prepared()?;
+        if !sees_groups {
+            geometry = range.regrouped(geometry, self.declaration());
+        }
         let values: Vec<_> = arguments.iter().map(Argument::as_value).collect();
-        let block = Arguments::new(self.signature(), &values).map_err(|error| match error {
+        let block = Arguments::new(signature, &values).map_err(|error| match error {
             ArgumentError::Mismatch(_) => Error::Argument(error.to_string()),
             _ => Error::Resources(error.to_string()),
         })?;
         let (needed, limit) = (block.memory().size(Space::Local), settings.target.local_memory);
         if needed > limit.into() {
-            let name = &self.signature().name;
+            let name = &signature.name;
             return Err(Error::Resources(format!(
                 "kernel `{name}` needs {needed} bytes of local memory, but the device has {limit}"
             )));
@@ -101,34 +132,37 @@ impl Kernel {
         let mut shape =
             Specialization::for_local_size(geometry.is_uniform().then_some(geometry.local_size));
         shape.are_buffers_disjoint = are_disjoint(arguments);
-        let tiers = built.tiers[self.index].get_or_init(|| Mutex::new(Tiers::new(self.recipe())));
+        let items = geometry.global_size.iter().product();
         let mut tiers = tiers.lock();
-        let (choice, quick_items) = (tiers.choose(&shape, block.block())?, tiers.quick_items());
+        let (choice, quick_items) =
+            (tiers.choose(&shape, items, block.block())?, tiers.quick_items());
         drop(tiers);
-        if let Choice::Compile(upgrade) = &choice {
-            upgrade.compile().clone()?;
+        match &choice {
+            Choice::Compile(upgrade) if settings.engine == Engine::Jit => {
+                _ = upgrade.compile().clone()?
+            }
+            // The host may go on to other kernels meanwhile.
+            Choice::Compile(upgrade) => self.program.0.device.compilers().order(upgrade),
+            _ => {}
         }
-        Ok(Command::new(KernelRun::new(
-            self.clone(),
-            (choice, quick_items),
-            geometry,
-            block,
-            arguments,
-        )))
+        Ok(KernelRun::new(self.clone(), (choice, quick_items), geometry, block, arguments))
     }
 
-    fn recipe(&self) -> Recipe {
-        let built = &self.program.0;
-        Recipe {
-            settings: built.device.shared_settings(),
-            module: Arc::clone(&built.module),
-            kernel: self.index,
-        }
+    pub(crate) fn simulated(&self) -> Result<Arc<Variant>, Error> {
+        self.entry().prepared()?.tiers.lock().simulated()
+    }
+
+    fn entry(&self) -> &Entry {
+        &self.program.0.entries[self.index]
+    }
+
+    fn settings(&self) -> &Settings {
+        self.program.0.device.settings()
     }
 
     fn check_image_shapes(&self, arguments: &[Argument]) -> Result<(), Error> {
         for (position, (argument, parameter)) in
-            arguments.iter().zip(&self.signature().args).enumerate()
+            arguments.iter().zip(&self.declaration().args).enumerate()
         {
             if let (Argument::Image(image), ArgKind::Image(wanted)) = (argument, parameter.kind)
                 && image.layout().shape() != wanted.shape

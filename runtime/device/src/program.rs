@@ -1,16 +1,18 @@
-//! A unit that has been lowered for a device.
+//! A unit that has been checked and given its variables, on a device.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use trefoil_abi::Reports;
+use trefoil_lower::Pass;
 use trefoil_nir::{Module, Space};
 
+use crate::entry::{Entry, may_exceed_limits};
 use crate::guest::{self, COMPILER_STACK};
 use crate::resident::Resident;
 use crate::sources::Sources;
-use crate::tiers::Tiers;
+use crate::tiers::{Recipe, Workshop};
 use crate::variables::Variables;
 use crate::{Device, Error, Kernel, Unit};
 
@@ -21,12 +23,16 @@ pub struct Program(pub(crate) Arc<Built>);
 
 pub(crate) struct Built {
     pub(crate) device: Device,
+    /// The whole program, not lowered.
     pub(crate) module: Arc<Module>,
     pub(crate) variables: Variables,
     pub(crate) sources: Arc<Sources>,
     pub(crate) reports: Reports,
-    /// One for each of the module's kernels, made at its first launch.
-    pub(crate) tiers: Vec<OnceLock<Mutex<Tiers>>>,
+    /// One for each of the module's kernels.
+    pub(crate) entries: Vec<Entry>,
+    /// The indices of those that are not constructors.
+    visible: Vec<usize>,
+    constructed: OnceLock<Result<(), Error>>,
     /// The kernels whose source is already in the profile log.
     pub(crate) profiled: Mutex<BTreeSet<usize>>,
     fingerprint: OnceLock<u32>,
@@ -35,7 +41,7 @@ pub(crate) struct Built {
 }
 
 impl Built {
-    /// The same for programs that were lowered to the same code.
+    /// The same for programs that have the same code.
     pub(crate) fn fingerprint(&self) -> u32 {
         *self.fingerprint.get_or_init(|| crc32fast::hash(self.module.to_string().as_bytes()))
     }
@@ -43,49 +49,68 @@ impl Built {
 
 impl Program {
     pub(crate) fn new(device: Device, unit: &Unit) -> Result<Self, Error> {
-        let (module, variables, sources) = guest::isolated(COMPILER_STACK, || {
-            let mut module = unit.module().clone();
-            let sources = Arc::new(Sources::locate(unit, &mut module));
-            let mut options = unit.lowering(device.settings());
-            // The JIT loads whole vectors and transposes them, which parts would not allow. But a
-            // target's limits count its own accesses.
-            if !device.settings().is_simulated() && options.target.pass.are_none() {
-                options.target.memory_width = 16;
-            }
-            trefoil_lower::lower(&mut module, &options)
-                .map_err(|error| Error::Build(error.to_string()))?;
-            let variables = Variables::new(&module)?;
-            Ok((Arc::new(module), variables, sources))
-        })?;
+        let mut options = unit.lowering(device.settings());
+        let (module, sources) = guest::isolated(COMPILER_STACK, || link(unit, &options))?;
+        let variables = guest::contained(|| Variables::new(&module))??;
+        // The JIT loads whole vectors and transposes them, which parts would not allow. But a
+        // target's limits count its own accesses.
+        if !device.settings().is_simulated() && options.target.pass.are_none() {
+            options.target.memory_width = 16;
+        }
+        let workshop = Workshop::new(device.shared_settings(), Arc::clone(&module), options);
+        let indices = 0..module.kernels.len();
+        let entries: Vec<_> =
+            indices.clone().map(|index| Entry::new(Recipe::new(&workshop, index))).collect();
+        let is_doubtful = may_exceed_limits(&module, &device.settings().target);
+        for (entry, _) in entries.iter().zip(is_doubtful).filter(|&(_, is_doubtful)| is_doubtful) {
+            entry.prepared()?;
+        }
+
         let (reporter, quoted) = (device.clone(), Arc::clone(&sources));
         let reports = Reports::new(device.settings().checks, move |mut report| {
             quoted.complete(&mut report.place);
             report.other.iter_mut().for_each(|other| quoted.complete(&mut other.place));
             reporter.report(report);
         });
-        let tiers = module.kernels.iter().map(|_| OnceLock::new()).collect();
-        let (profiled, fingerprint) = Default::default();
+        let is_visible = |&index: &usize| module.kernels[index].constructor_priority.is_none();
         Ok(Self(Arc::new(Built {
             device,
+            visible: indices.filter(is_visible).collect(),
             module,
             variables,
             sources,
             reports,
-            tiers,
-            profiled,
-            fingerprint,
+            entries,
+            constructed: OnceLock::new(),
+            profiled: Mutex::default(),
+            fingerprint: OnceLock::new(),
             _resident: Resident::new(),
         })))
     }
 
+    /// Runs the constructors on this thread, unless they have run.
+    pub(crate) fn construct(&self) -> Result<(), Error> {
+        let run_all = || {
+            let kernels = self.0.module.kernels.iter().enumerate();
+            let mut constructors: Vec<_> = kernels
+                .filter_map(|(index, kernel)| Some((kernel.constructor_priority?, index)))
+                .collect();
+            constructors.sort_unstable();
+            constructors
+                .iter()
+                .try_for_each(|&(_, index)| Kernel::new(self.clone(), index).run_once())
+        };
+        self.0.constructed.get_or_init(run_all).clone()
+    }
+
     /// Every kernel, in the order of the source.
     pub fn kernels(&self) -> impl ExactSizeIterator<Item = Kernel> {
-        (0..self.0.tiers.len()).map(|index| Kernel::new(self.clone(), index))
+        self.0.visible.iter().map(|&index| Kernel::new(self.clone(), index))
     }
 
     /// The kernel of this name.
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
-        let found = self.kernels().find(|kernel| kernel.signature().name == name);
+        let found = self.kernels().find(|kernel| kernel.declaration().name == name);
         found.ok_or_else(|| Error::NoSuchKernel(name.to_owned()))
     }
 
@@ -94,4 +119,18 @@ impl Program {
         let variables = self.0.module.globals.values();
         variables.filter(|global| global.space == Space::Global).map(|global| global.size).sum()
     }
+}
+
+/// The unit's module, once it is known to be a whole program, and the text that it points into.
+fn link(
+    unit: &Unit,
+    options: &trefoil_lower::Options,
+) -> Result<(Arc<Module>, Arc<Sources>), Error> {
+    let mut module = unit.module().clone();
+    let sources = Sources::locate(unit, &mut module);
+    let link = Pass::named("link").expect("it is the first pass");
+    let has_shrunk =
+        link.run(&mut module, options).map_err(|error| Error::Build(error.to_string()))?;
+    let is_same = !has_shrunk && module.files == unit.module.files && unit.interfaces.is_empty();
+    Ok((if is_same { Arc::clone(&unit.module) } else { Arc::new(module) }, Arc::new(sources)))
 }

@@ -3,6 +3,7 @@
 use trefoil_abi::Geometry;
 use trefoil_nir::Kernel;
 
+use crate::Settings;
 use crate::limits::MAX_WORK_GROUP_SIZE;
 
 /// The work-items of a launch, in one to three dimensions.
@@ -42,6 +43,14 @@ pub enum RangeError {
     /// The kernel was compiled for another work-group size.
     #[error("the kernel requires a local size of {},{},{}", .0[0], .0[1], .0[2])]
     Required([usize; 3]),
+    /// The kernel was compiled for another number of sub-groups in a work-group.
+    #[error("the kernel requires {required} sub-groups in a work-group, not {given}")]
+    SubGroups {
+        /// What the kernel says.
+        required: usize,
+        /// What the local size comes to.
+        given: usize,
+    },
 }
 
 /// Work-groups that each thread should get, so that uneven ones still balance.
@@ -100,15 +109,40 @@ impl NdRange {
     }
 
     /// The sizes of a launch of `kernel`.
-    pub(crate) fn geometry(&self, kernel: &Kernel, threads: usize) -> Result<Geometry, RangeError> {
+    pub(crate) fn geometry(
+        &self,
+        kernel: &Kernel,
+        settings: &Settings,
+    ) -> Result<Geometry, RangeError> {
         let required = kernel.required_group_size.map(|size| size.map(|side| side as usize));
-        let local = self.local_size(required, threads)?;
+        let lanes = kernel.sub_group_size(&settings.target) as usize;
+        let sub_groups = kernel.required_sub_group_count.map(|count| count as usize);
+        let fitting = sub_groups.filter(|_| required.is_none()).map(|count| [count * lanes, 1, 1]);
+        let range = Self { local: self.local.or(fitting), ..*self };
+        let local = range.local_size(required, settings.threads.get())?;
+        let given = local.iter().product::<usize>().div_ceil(lanes);
+        if let Some(required) = sub_groups.filter(|&required| required != given) {
+            return Err(RangeError::SubGroups { required, given });
+        }
         if !kernel.allows_short_groups {
             self.check_divides(local)?;
         }
         let [offset, global] =
             [self.offset, self.global].map(|sides| sides.map(|side| side as u64));
         Ok(Geometry::new(self.dimensions as u32, offset, global, local.map(|side| side as u32)))
+    }
+
+    /// For a kernel that cannot tell its groups apart. Where the device could only find short rows
+    /// that divide the global size, as with a prime, it takes long ones and leaves the last short.
+    pub(crate) fn regrouped(&self, even: Geometry, kernel: &Kernel) -> Geometry {
+        let is_chosen = self.local.is_none()
+            && kernel.required_group_size.is_none()
+            && kernel.required_sub_group_count.is_none();
+        if !is_chosen || even.local_size[0] as usize >= STEP / 2 || self.global[0] < 2 * STEP {
+            return even;
+        }
+        let row = if self.global[0] >= 64 * STEP { 8 * STEP } else { STEP };
+        Geometry::new(even.work_dim, even.global_offset, even.global_size, [row as u32, 1, 1])
     }
 
     /// The work-group size to run with: the one given, the one required, or a good one.

@@ -9,7 +9,7 @@ use std::{env, fs, thread};
 use strum::{Display, EnumString, VariantNames};
 use trefoil_nir::Target;
 
-use crate::{Checks, Error, Suppressions};
+use crate::{Checks, Error, Log, Suppressions};
 
 /// What runs the kernels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
@@ -80,6 +80,8 @@ pub struct Settings {
     /// A file that each launch adds its [`Profile`](crate::Profile) to, as a line of JSON. With
     /// one, kernels run on the simulator.
     pub profile_log: Option<PathBuf>,
+    /// Which times, tiers and hits of the cache are written to standard error.
+    pub log: Log,
 }
 
 /// Names a field of [`Settings`], for setting it from text.
@@ -99,6 +101,7 @@ pub enum Setting {
     Suppress,
     Timeout,
     ProfileLog,
+    Log,
 }
 
 const MAX_THREADS: usize = 1024;
@@ -119,6 +122,7 @@ impl Setting {
             Self::Suppress => "TREFOIL_SUPPRESS",
             Self::Timeout => "TREFOIL_TIMEOUT",
             Self::ProfileLog => "TREFOIL_PROFILE_LOG",
+            Self::Log => "TREFOIL_LOG",
         }
     }
 }
@@ -138,6 +142,7 @@ impl Default for Settings {
             suppressions: Suppressions::default(),
             timeout: None,
             profile_log: None,
+            log: Log::default(),
         }
     }
 }
@@ -182,6 +187,7 @@ impl Settings {
             Setting::Suppress => self.suppressions = Suppressions::read(value.as_ref())?,
             Setting::Timeout => self.timeout = timeout(value)?,
             Setting::ProfileLog => self.profile_log = Some(absolute(value)),
+            Setting::Log => self.log = value.parse().map_err(Error::Setting)?,
         }
         Ok(())
     }

@@ -48,7 +48,7 @@ impl Kernel {
         bindings: &[(&str, Argument)],
         range: &NdRange,
     ) -> Result<Command, Error> {
-        let parameters = &self.signature().args;
+        let parameters = &self.declaration().args;
         let mut arguments = vec![None; parameters.len()];
         let mut set = |position: Option<usize>, value: &Argument, replaces: bool| {
             let Some(position) = position else { return Ok(()) };

@@ -21,8 +21,7 @@ impl Translator<'_> {
         let operands: Parts = op.operands().iter().zip(operands).map(read).collect();
         integer(ir, op, &operands).or_else(|| float(ir, op, &operands)).unwrap_or_else(|| {
             let bits = operands[op.sizing_operand()].ty().bits();
-            let run = op.lane_fn(bits).expect("the module is valid");
-            let number = self.unit.register(|tables| &mut tables.operations, run);
+            let number = self.unit.register(|tables| &mut tables.operations, (op, bits));
             let result = self.exchange_lanes(runtime::APPLY_OPERATION, &[number], &operands, 1)[0];
             ir.resize(result, op.result().resolve(trefoil_nir::Type::scalar(bits)).bits(), false)
         })

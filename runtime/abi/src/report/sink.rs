@@ -15,7 +15,9 @@ use super::{Checks, Report, ReportClass};
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// A place in the code that can be reported. Copies of one source expression are one site.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct Site {
     loc: Loc,
     /// Tells apart the instructions that have no source location.

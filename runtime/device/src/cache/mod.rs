@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use findshlibs::{Avma, IterationControl, Segment, SharedLibrary, TargetSharedLibrary};
-use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed, xxh3_128};
 
 pub use self::units::unit_if_current;
 use crate::Settings;
@@ -45,11 +45,11 @@ pub(crate) struct Cache {
 
 /// Names an entry.
 #[derive(Clone, Copy)]
-struct Key(u128);
+pub(crate) struct Key(u128);
 
 impl Key {
     /// `None` in a build that has no id, which could not tell its entries from another's.
-    fn of<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Option<Self> {
+    pub(crate) fn of<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Option<Self> {
         let mut hasher = Xxh3::new();
         hasher.update(BUILD.as_deref()?);
         for part in parts {
@@ -57,6 +57,11 @@ impl Key {
             hasher.update(part);
         }
         Some(Self(hasher.digest128()))
+    }
+
+    /// The key of a part of what this one names.
+    pub(crate) fn and(self, part: &[u8]) -> Self {
+        Self(xxh3_128(&[&self.0.to_le_bytes(), part].concat()))
     }
 
     /// Also tells an entry from one that was copied over it.
@@ -79,7 +84,7 @@ impl Cache {
         self.shard(key).join(format!("{:032x}", key.0))
     }
 
-    fn read(&self, key: Key) -> Option<Vec<u8>> {
+    pub(crate) fn read(&self, key: Key) -> Option<Vec<u8>> {
         let path = self.path(key);
         fs::metadata(&path)
             .ok()
@@ -92,7 +97,7 @@ impl Cache {
         (checksum == key.checksum(&contents)).then_some(contents)
     }
 
-    fn write(&self, key: Key, contents: &[u8]) -> io::Result<()> {
+    pub(crate) fn write(&self, key: Key, contents: &[u8]) -> io::Result<()> {
         let (shard, entry) = (self.shard(key), [&key.checksum(contents), contents].concat());
         let room =
             self.shard_size.checked_sub(entry.len() as u64).ok_or(io::ErrorKind::FileTooLarge)?;
@@ -131,48 +136,4 @@ fn shrink(shard: &Path, size: u64) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-// SAFETY: an entry's name and checksum cover its key and the build, and only the user's own are read.
-#[cfg(feature = "llvm")]
-unsafe impl trefoil_jit::CodeCache for Cache {
-    fn get(&self, key: &[u8]) -> Option<Vec<u8>> {
-        self.read(Key::of([b"code", key])?)
-    }
-
-    fn put(&self, key: &[u8], code: &[u8]) {
-        Key::of([b"code", key]).map(|key| self.write(key, code));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn key(number: u32) -> Key {
-        Key::of([&number.to_le_bytes()[..]]).unwrap()
-    }
-
-    #[test]
-    fn a_damaged_or_misplaced_entry_is_a_miss() {
-        let folder = tempfile::tempdir().unwrap();
-        let cache = Cache { folder: folder.path().into(), shard_size: 100 };
-        [0, 1].iter().for_each(|&number| cache.write(key(number), b"code").unwrap());
-        assert_eq!(cache.read(key(0)).unwrap(), b"code");
-        let [whole, other] = [0, 1].map(|number| fs::read(cache.path(key(number))).unwrap());
-        for damaged in [&whole[..5], &whole[..11], &[&whole[..11], b"E"].concat(), &other] {
-            fs::write(cache.path(key(0)), damaged).unwrap();
-            assert_eq!(cache.read(key(0)), None);
-        }
-    }
-
-    #[test]
-    fn the_size_is_capped() {
-        let folder = tempfile::tempdir().unwrap();
-        let cache = Cache { folder: folder.path().into(), shard_size: 250 };
-        (0..1000).for_each(|number| cache.write(key(number), &[7; 100]).unwrap());
-        let kept = (0..1000).filter(|&number| cache.read(key(number)).is_some());
-        assert_eq!(kept.count() as u64, 2 * SHARDS);
-        assert!(cache.write(key(0), &[7; 250]).is_err());
-    }
 }

@@ -22,8 +22,8 @@ struct Preamble {
 }
 
 impl Cache {
-    /// As [`Unit::compile`].
-    pub(crate) fn compile(&self, source: &Source) -> Result<Unit, Error> {
+    /// As [`Unit::compile`]. Says too whether the unit was in the cache.
+    pub(crate) fn compile(&self, source: &Source) -> Result<(Unit, bool), Error> {
         let Source { format, specialization, specialization_text, .. } = source;
         let choices = format!("{format:?} {specialization:?} {specialization_text:?}");
         let mut parts = vec![
@@ -38,15 +38,15 @@ impl Cache {
         let is_kept =
             matches!(format, Format::OpenClC | Format::Glsl) && parts().all(is_predictable);
         let Some(key) = is_kept.then(|| Key::of(parts())).flatten() else {
-            return Unit::compile(source);
+            return Ok((Unit::compile(source)?, false));
         };
         if let Some(unit) = self.read(key).and_then(|entry| unit_if_current(&entry)) {
-            return Ok(unit);
+            return Ok((unit, true));
         }
         let start = SystemTime::now();
         let (unit, dependencies) = Unit::compile_noting_dependencies(source)?;
         entry(&unit, dependencies, start).map(|entry| self.write(key, &entry));
-        Ok(unit)
+        Ok((unit, false))
     }
 }
 

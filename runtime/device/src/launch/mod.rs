@@ -1,5 +1,6 @@
 //! A launch as a command: its work-groups, and what watches over them.
 
+mod logged;
 mod pace;
 
 use std::cell::RefCell;
@@ -16,7 +17,7 @@ use crate::device::append_json;
 use crate::guest::KERNEL_STACK;
 use crate::svm::Snapshot;
 use crate::tiers::{Choice, Variant};
-use crate::{Argument, Error, Kernel, Profile};
+use crate::{Argument, Device, Error, Kernel, Profile};
 
 /// A launch, with everything that its addresses point to.
 pub(crate) struct KernelRun {
@@ -30,14 +31,15 @@ pub(crate) struct KernelRun {
     shared_memory: Arc<Snapshot>,
     checks: Option<Box<LaunchChecks>>,
     watchdog: Option<Box<Watchdog>>,
-    profiler: Option<Profiler>,
+    profiler: Option<Box<Profiler>>,
+    logged: Option<Box<logged::Logged>>,
 }
 
 impl KernelRun {
     /// `values` are what `arguments` was laid out from.
     pub(crate) fn new(
         kernel: Kernel,
-        (choice, quick_items): (Choice, usize),
+        (choice, quick_items): (Choice, u64),
         geometry: Geometry,
         arguments: Arguments,
         values: &[Argument],
@@ -50,7 +52,10 @@ impl KernelRun {
                 _ => None,
             });
             let objects = buffers.chain(built.variables.watched()).collect();
-            Box::new(LaunchChecks::new(objects, settings.target.subgroup_size))
+            Box::new(LaunchChecks::new(
+                objects,
+                kernel.declaration().sub_group_size(&settings.target),
+            ))
         });
         let is_object =
             |value: &&Argument| matches!(value, Argument::Buffer(_) | Argument::Image(_));
@@ -58,9 +63,10 @@ impl KernelRun {
             _objects: values.iter().filter(is_object).cloned().collect(),
             shared_memory: built.device.shared_memory().snapshot(),
             watchdog: settings.timeout.map(|limit| Box::new(Watchdog::new(limit))),
-            profiler: settings.profile_log.as_ref().map(|_| Profiler::default()),
+            profiler: settings.profile_log.as_ref().map(|_| Box::default()),
+            logged: settings.log.watches_launches().then(Box::default),
             kernel,
-            grain: (quick_items as u64 / u64::from(geometry.group_size())).max(1),
+            grain: (quick_items / u64::from(geometry.group_size())).max(1),
             choice,
             pace: pace::Pace::default(),
             geometry,
@@ -69,12 +75,16 @@ impl KernelRun {
         }
     }
 
-    /// A launch of `variant` with nothing watching it.
-    fn launch_of<'a>(&'a self, variant: &'a Variant) -> Launch<'a> {
+    fn device(&self) -> &Device {
+        &self.kernel.program.0.device
+    }
+
+    /// The launch with nothing watching it.
+    fn plain_launch(&self) -> Launch<'_> {
         let built = &self.kernel.program.0;
         let mut launch = Launch::new(
-            &variant.module,
-            variant.kernel(),
+            &built.module,
+            self.kernel.declaration(),
             self.geometry,
             &self.arguments,
             built.variables.addresses(),
@@ -86,12 +96,16 @@ impl KernelRun {
 
     fn run_on(&self, variant: &Variant, groups: Range<u64>) -> Result<(), Error> {
         let checker = self.checks.as_deref().map(Checker::new);
-        let mut launch = self.launch_of(variant);
+        let mut launch = self.plain_launch();
         launch.checker = checker.as_ref();
         launch.watchdog = self.watchdog.as_deref();
-        launch.profiler = self.profiler.as_ref();
+        launch.profiler = self.profiler.as_deref();
+        if let Some(logged) = &self.logged {
+            logged.run_on(variant.tier);
+            launch.slow_accesses = Some(&logged.slow_accesses);
+        }
         if launch.has_time_left() {
-            // SAFETY: `launch_of` made the launch.
+            // SAFETY: `plain_launch` made the launch.
             unsafe { run_groups(variant, &launch, groups) }?;
         }
         let limit = self.kernel.program.0.device.settings().timeout.filter(|_| launch.is_stopped());
@@ -104,9 +118,9 @@ impl KernelRun {
         let mut profile = Profile {
             version: Profile::VERSION,
             program: built.fingerprint(),
-            kernel: self.kernel.signature().name.to_string(),
+            kernel: self.kernel.declaration().name.to_string(),
             target: target.name.clone(),
-            subgroup_size: target.subgroup_size,
+            subgroup_size: self.kernel.declaration().sub_group_size(target),
             launches: 1,
             lines: Default::default(),
             sources: Default::default(),
@@ -133,7 +147,7 @@ thread_local! {
 
 /// # Safety
 ///
-/// `launch` must be from [`KernelRun::launch_of`] with a variant of its choice. That was made for the
+/// `launch` must be from [`KernelRun::plain_launch`], and the variant of its choice. That was made for the
 /// kernel and the launch's shape, and the run keeps every object alive. A user who turns the checks
 /// off vouches for the kernel.
 unsafe fn run_groups(
@@ -159,6 +173,10 @@ impl Work for KernelRun {
         self.geometry.group_count()
     }
 
+    fn prepare(&self) {
+        self.wait_if_wise();
+    }
+
     fn run(&self, groups: Range<u64>) -> Result<(), Error> {
         self.run_on_best(groups)
     }
@@ -170,6 +188,11 @@ impl Work for KernelRun {
     fn finish(&self) {
         let built = &self.kernel.program.0;
         built.reports.flush();
+        if let Some(logged) = &self.logged {
+            let waited = self.pace.waited.get().copied().unwrap_or_default();
+            let name = &self.kernel.declaration().name;
+            logged.finish(built.device.settings().log, name, &self.geometry, waited);
+        }
         if let Some((profiler, log)) =
             self.profiler.as_ref().zip(built.device.settings().profile_log.as_ref())
         {

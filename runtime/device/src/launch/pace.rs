@@ -1,60 +1,83 @@
-//! Timing a launch as it runs, to start compiling when that pays and to switch when it is done.
+//! Timing a launch as it runs, to compile when that pays and to switch when it is done.
+//!
+//! | What the simulator takes | Then |
+//! |---|---|
+//! | Longer than compiling would | The launch waits for machine code |
+//! | Long enough for a program to notice | Code is compiled meanwhile, and the next launch waits for it |
+//! | Less | Code is compiled once such launches add up to a share of its cost |
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Once};
-use std::thread;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use trefoil_abi::{Checks, Reports, Watchdog};
 
 use super::{KernelRun, run_groups};
-use crate::Error;
 use crate::tiers::{Choice, Upgrade, Variant};
+use crate::{Engine, Error};
 
 /// The first work-groups also pay for cold caches, so less than this says little about the rest.
 const LEAST_SAMPLE: Duration = Duration::from_micros(500);
+/// A launch that takes this long is mostly its kernel's time, so a program may be measuring it.
+const NOTICEABLE: Duration = Duration::from_micros(400);
 /// A rehearsal may take this fraction of the time that compiling would.
-const REHEARSAL_SHARE: u32 = 8;
-const POLL: Duration = Duration::from_micros(200);
+const REHEARSAL_SHARE: u32 = 16;
+/// Short launches get machine code once they have taken this fraction of its cost. It is less than
+/// all of it, since another core compiles and later runs find the code on disk.
+const SHORT_LAUNCHES_SHARE: u32 = 8;
+/// Better machine code only saves a part of the time, so launches must take this multiple of its cost.
+const BETTER_CODE_MULTIPLE: u32 = 4;
 
+#[derive(Default)]
 pub(super) struct Pace {
-    rehearsed: Once,
-    /// The work-groups that have ended, on any variant.
+    /// How long the launch waited for the compiler before it began.
+    pub(super) waited: OnceLock<Duration>,
+    /// The work-groups that the simulator has run, and its time for them.
     done: AtomicU64,
     simulated_nanoseconds: AtomicU64,
 }
 
-impl Default for Pace {
-    fn default() -> Self {
-        Self {
-            rehearsed: Once::new(),
-            done: AtomicU64::new(0),
-            simulated_nanoseconds: AtomicU64::new(0),
-        }
-    }
-}
-
 impl KernelRun {
+    /// Waits for machine code if the launch had better not begin without. That is no part of its time.
+    pub(super) fn wait_if_wise(&self) {
+        let (Choice::Compile(upgrade) | Choice::Simulate(_, upgrade, _)) = &self.choice else {
+            return;
+        };
+        self.pace.waited.get_or_init(|| {
+            let start = Instant::now();
+            let must_wait = upgrade.result().is_none()
+                && match &self.choice {
+                    Choice::Simulate(first, _, has_loops) => {
+                        upgrade.is_missed()
+                            || (*has_loops && self.has_long_groups(first, upgrade.cost))
+                    }
+                    _ => true,
+                };
+            if !must_wait {
+                return Duration::ZERO;
+            }
+            self.device().compilers().wait_for(upgrade);
+            start.elapsed()
+        });
+    }
+
     pub(super) fn run_on_best(&self, groups: Range<u64>) -> Result<(), Error> {
         let (first, upgrade) = match &self.choice {
             Choice::Settled(variant) => return self.run_on(variant, groups),
             Choice::Compile(upgrade) => {
-                return self.run_on(upgrade.compile().as_ref().map_err(Error::clone)?, groups);
+                return match upgrade.compile() {
+                    Ok(variant) => self.run_on(variant, groups),
+                    Err(error) if self.device().settings().engine == Engine::Jit => {
+                        Err(error.clone())
+                    }
+                    Err(_) => self.run_on(&*self.kernel.simulated()?, groups),
+                };
             }
             Choice::Simulate(first, upgrade, _) | Choice::General(first, upgrade) => {
                 (first, upgrade)
             }
         };
-        if let Choice::Simulate(.., true) = self.choice {
-            self.pace.rehearsed.call_once_force(|_| {
-                if upgrade.result().is_none()
-                    && self.has_long_groups(first, upgrade.cost / REHEARSAL_SHARE)
-                {
-                    let _ = upgrade.compile();
-                }
-            });
-        }
         if let Some(Ok(better)) = upgrade.result() {
             return self.run_on(better, groups);
         }
@@ -65,48 +88,55 @@ impl KernelRun {
     }
 
     /// A work-group cannot change engines half-way, so two are first simulated without effect.
-    fn has_long_groups(&self, simulated: &Variant, limit: Duration) -> bool {
-        let (watchdog, unheard) = (Watchdog::new(limit), Reports::new(Checks::OFF, drop));
-        let mut launch = self.launch_of(simulated);
-        (launch.watchdog, launch.reports, launch.is_rehearsal) = (Some(&watchdog), &unheard, true);
+    fn has_long_groups(&self, simulated: &Variant, cost: Duration) -> bool {
+        let watchdog = Watchdog::new(cost / REHEARSAL_SHARE);
+        let unheard = Reports::new(Checks::OFF, drop);
+        let mut launch = self.plain_launch();
+        launch.watchdog = Some(&watchdog);
+        launch.reports = &unheard;
+        launch.is_rehearsal = true;
         let middle = Some(self.geometry.group_count() / 2).filter(|&middle| middle > 0);
         for group in [0].into_iter().chain(middle) {
-            // SAFETY: `launch_of` made the launch. Any error comes again when the group is run.
+            // SAFETY: `plain_launch` made the launch. Any error comes again when the group is run.
             let _ = unsafe { run_groups(simulated, &launch, group..group + 1) };
         }
         launch.is_stopped()
     }
 
     fn consider_compiling(&self, upgrade: &Arc<Upgrade>, groups: u64, took: Duration) {
-        let device = &self.kernel.program.0.device;
+        let compilers = self.device().compilers();
         let all = self.geometry.group_count();
-        let threads = all.min(device.settings().threads.get() as u64) as u32;
+        let threads = all.min(self.device().settings().threads.get() as u64) as u32;
         let spent = upgrade.charge(took / threads);
         if let Choice::General(..) = self.choice {
-            // Arguments only save a part of the time.
-            if spent >= 2 * upgrade.cost {
-                device.compilers().start(upgrade);
+            if spent >= BETTER_CODE_MULTIPLE * upgrade.cost {
+                compilers.order(upgrade);
             }
             return;
         }
+
         let Pace { done, simulated_nanoseconds, .. } = &self.pace;
         let ended = done.fetch_add(groups, Relaxed) + groups;
-        let sample = took
-            + Duration::from_nanos(
-                simulated_nanoseconds.fetch_add(took.as_nanos() as u64, Relaxed),
-            );
-        let share_left =
-            if sample < LEAST_SAMPLE { 0.0 } else { (all - ended) as f64 / ended as f64 };
+        let earlier = simulated_nanoseconds.fetch_add(took.as_nanos() as u64, Relaxed);
+        let sample = took + Duration::from_nanos(earlier);
+        if sample >= NOTICEABLE {
+            upgrade.miss();
+        }
+        if upgrade.is_missed() || spent >= upgrade.cost / SHORT_LAUNCHES_SHARE {
+            compilers.order(upgrade);
+        }
+        let share_left = (all - ended) as f64 / ended as f64;
         let ahead = sample.as_secs_f64() * share_left / f64::from(threads);
-        let cost = upgrade.cost.as_secs_f64();
-        // Where the simulator would still be far from done, the compiler gets this thread's core.
-        if spent.as_secs_f64() + ahead >= cost
-            && device.compilers().start(upgrade)
-            && ahead >= 1.5 * cost
-        {
-            while upgrade.result().is_none() && done.load(Relaxed) < all {
-                thread::sleep(POLL);
-            }
+        if sample >= LEAST_SAMPLE && ahead >= upgrade.cost.as_secs_f64() {
+            self.without_time_limit(|| compilers.wait_for(upgrade));
+        }
+    }
+
+    /// A launch's time limit is for its own work.
+    fn without_time_limit(&self, wait: impl FnOnce()) {
+        match &self.watchdog {
+            Some(watchdog) => watchdog.paused(wait),
+            None => wait(),
         }
     }
 }

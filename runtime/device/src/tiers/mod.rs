@@ -1,30 +1,41 @@
 //! Which code runs a launch: the simulator, machine code for its shape, or machine code for its
-//! arguments too. Each gives way to the next once it has run for about as long as compiling takes.
+//! arguments too. Code that is on disk is used at once; `launch/pace.rs` says when more is compiled.
 
+mod compilers;
+#[cfg_attr(not(feature = "llvm"), path = "no_machine_code.rs")]
+mod machine_code;
+mod recipe;
+mod record;
 mod steady;
 mod upgrade;
-mod variant;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use trefoil_lower::{Specialization, steering_arguments};
-use trefoil_nir::Function;
+use trefoil_lower::Specialization;
 
 use crate::{Checks, Engine, Error};
+pub(crate) use compilers::Compilers;
+pub(crate) use recipe::{Recipe, Variant, Workshop};
+use record::Record;
 use steady::Steadiness;
-pub(crate) use upgrade::{Compilers, Upgrade};
-pub(crate) use variant::{Recipe, Variant, no_jit};
+pub(crate) use upgrade::Upgrade;
 
 /// The most shapes of launch that get machine code of their own, for one kernel. The rest share some.
 const MOST_SHAPES: usize = 8;
 /// The most variants with arguments compiled in, for one kernel.
 const MOST_WITH_ARGUMENTS: usize = 6;
+/// The most of those that a kernel's record on disk leads to, from all runs.
+const MOST_REMEMBERED: usize = 32;
+/// About what the simulator takes for one operation of one work-item.
+const SIMULATED_OPERATION: f64 = 1e-9;
+/// Work that takes machine code a few microseconds, in operations.
+const QUICK_OPERATIONS: u64 = 1 << 16;
 
 /// What a launch starts on, and what it may switch to between work-groups.
 pub(crate) enum Choice {
     Settled(Arc<Variant>),
-    /// Machine code that has to be compiled before the launch.
+    /// Machine code that the launch waits for.
     Compile(Arc<Upgrade>),
     /// Says too whether the kernel has loops, so that a work-group could take any time.
     Simulate(Arc<Variant>, Arc<Upgrade>, bool),
@@ -34,10 +45,8 @@ pub(crate) enum Choice {
 
 /// The variants of one kernel.
 pub(crate) struct Tiers {
-    recipe: Recipe,
-    cost: Duration,
-    has_loops: bool,
-    instructions: usize,
+    recipe: Arc<Recipe>,
+    record: Record,
     simulated: Option<Arc<Variant>>,
     by_shape: Vec<Arc<Upgrade>>,
     with_arguments: Vec<Arc<Upgrade>>,
@@ -45,52 +54,66 @@ pub(crate) struct Tiers {
 }
 
 impl Tiers {
-    pub(crate) fn new(recipe: Recipe) -> Self {
-        let module = &recipe.module;
-        let reached =
-            module.call_order(module.kernels[recipe.kernel].functions()).unwrap_or_default();
-        let functions = || reached.iter().map(|&id| &module.functions[id]);
+    pub(crate) fn new(recipe: Arc<Recipe>, record: Record) -> Self {
         Self {
-            cost: functions().map(compile_time).sum(),
-            has_loops: functions().any(has_loops),
-            instructions: functions().map(Function::inst_count).sum(),
             simulated: None,
             by_shape: Vec::new(),
             with_arguments: Vec::new(),
-            arguments: Steadiness::new(steering_arguments(module, recipe.kernel)),
+            arguments: Steadiness::new(record.steering.clone()),
+            record,
             recipe,
         }
     }
 
-    /// For a launch of this shape, which names no arguments, and this argument block.
-    pub(crate) fn choose(&mut self, shape: &Specialization, block: &[u8]) -> Result<Choice, Error> {
-        if self.recipe.settings.is_simulated() {
+    /// For a launch of `items` work-items in this shape, which names no arguments, and with this
+    /// argument block.
+    pub(crate) fn choose(
+        &mut self,
+        shape: &Specialization,
+        items: u64,
+        block: &[u8],
+    ) -> Result<Choice, Error> {
+        if self.recipe.settings().is_simulated() {
             return Ok(Choice::Settled(self.simulated()?));
         }
         self.arguments.observe(block);
+        if let Some(variant) = self.compiled_for_arguments(shape) {
+            return Ok(Choice::Settled(variant));
+        }
         let general = self.for_shape(shape);
-        let settings = &self.recipe.settings;
-        let is_auto = settings.engine == Engine::Auto;
-        // A rehearsal may stray where the launch itself would not, so it needs the bounds check.
-        let may_simulate = is_auto && (settings.checks != Checks::OFF || !self.has_loops);
+        let is_auto = self.recipe.settings().engine == Engine::Auto;
         Ok(match general.result() {
-            None if may_simulate => Choice::Simulate(self.simulated()?, general, self.has_loops),
-            None => Choice::Compile(general),
             Some(Err(_)) if is_auto => Choice::Settled(self.simulated()?),
             Some(result) => self.for_arguments(&general.known, result.clone()?),
+            None if is_auto && let Some(wider) = self.compiled_for_more(shape) => {
+                Choice::General(wider, general)
+            }
+            None if is_auto && self.is_worth_simulating(&general, items) => {
+                Choice::Simulate(self.simulated()?, general, self.record.has_loops)
+            }
+            None => Choice::Compile(general),
         })
     }
 
     /// How many work-items machine code is sure to run in a few microseconds, if any.
-    pub(crate) fn quick_items(&self) -> usize {
-        const QUICK_INSTRUCTIONS: usize = 1 << 16;
-        if self.has_loops { 0 } else { QUICK_INSTRUCTIONS / self.instructions.max(1) }
+    pub(crate) fn quick_items(&self) -> u64 {
+        if self.record.has_loops { 0 } else { QUICK_OPERATIONS / self.record.operations }
     }
 
-    fn simulated(&mut self) -> Result<Arc<Variant>, Error> {
+    pub(crate) fn simulated(&mut self) -> Result<Arc<Variant>, Error> {
         let variant =
             self.simulated.take().map_or_else(|| self.recipe.simulated().map(Arc::new), Ok)?;
         Ok(Arc::clone(self.simulated.insert(variant)))
+    }
+
+    fn is_worth_simulating(&self, general: &Upgrade, items: u64) -> bool {
+        let settings = self.recipe.settings();
+        // A rehearsal may stray where the launch itself would not, so it needs the bounds check.
+        let can_rehearse = settings.checks != Checks::OFF || !self.record.has_loops;
+        let seconds = items as f64 * self.record.operations as f64 * SIMULATED_OPERATION
+            / settings.threads.get() as f64;
+        let is_short = Duration::try_from_secs_f64(seconds).is_ok_and(|time| time < general.cost);
+        can_rehearse && is_short && !general.is_missed()
     }
 
     fn for_shape(&mut self, shape: &Specialization) -> Arc<Upgrade> {
@@ -101,20 +124,43 @@ impl Tiers {
         if let Some(upgrade) = find(shape).or_else(|| find(wanted)) {
             return Arc::clone(upgrade);
         }
-        Arc::clone(self.by_shape.push_mut(Upgrade::new(
-            self.recipe.clone(),
-            wanted.clone(),
-            self.cost,
-        )))
+        let upgrade = Upgrade::new(&self.recipe, wanted.clone(), self.record.cost);
+        Arc::clone(self.by_shape.push_mut(upgrade))
+    }
+
+    /// Machine code that assumes less than `shape` says, and so can stand in for its own.
+    fn compiled_for_more(&self, shape: &Specialization) -> Option<Arc<Variant>> {
+        let serves = |known: &Specialization| {
+            known.local_size.is_none_or(|size| shape.local_size == Some(size))
+                && (shape.are_buffers_disjoint || !known.are_buffers_disjoint)
+        };
+        let mut serving = self.by_shape.iter().filter(|upgrade| serves(&upgrade.known));
+        serving.find_map(|upgrade| upgrade.result()?.clone().ok())
+    }
+
+    /// Machine code for the latest launch's arguments, if this run or an earlier one has made any.
+    fn compiled_for_arguments(&mut self, shape: &Specialization) -> Option<Arc<Variant>> {
+        let fits = |known: &Specialization| {
+            has_shape(known, shape) && self.arguments.has(&known.arguments)
+        };
+        let mut own = self.with_arguments.iter().filter(|upgrade| fits(&upgrade.known));
+        if let Some(variant) = own.find_map(|upgrade| upgrade.result()?.clone().ok()) {
+            return Some(variant);
+        }
+        let position = self.record.with_arguments.iter().position(fits)?;
+        let known = self.record.with_arguments.remove(position);
+        let upgrade = Upgrade::new(&self.recipe, known, self.record.cost);
+        let variant = upgrade.result()?.clone().ok()?;
+        self.with_arguments.push(upgrade);
+        Some(variant)
     }
 
     fn for_arguments(&mut self, shape: &Specialization, general: Arc<Variant>) -> Choice {
         let fits = |upgrade: &&Arc<Upgrade>| {
             let known = &upgrade.known;
-            (known.local_size, known.are_buffers_disjoint)
-                == (shape.local_size, shape.are_buffers_disjoint)
+            has_shape(known, shape)
                 && self.arguments.has(&known.arguments)
-                && (upgrade.is_started()
+                && (upgrade.is_ordered()
                     || self.arguments.steady().eq(known.arguments.iter().copied()))
         };
         if let Some(upgrade) = self.with_arguments.iter().find(fits) {
@@ -125,28 +171,24 @@ impl Tiers {
         }
         let mut known = shape.clone();
         known.arguments = self.arguments.steady().collect();
-        // One that no launch holds any more will never be started.
+        // One that no launch holds any more will never be ordered.
         let is_outdated =
-            |upgrade: &Arc<Upgrade>| !upgrade.is_started() && Arc::strong_count(upgrade) == 1;
-        if self.with_arguments.len() == MOST_WITH_ARGUMENTS {
+            |upgrade: &Arc<Upgrade>| !upgrade.is_ordered() && Arc::strong_count(upgrade) == 1;
+        if self.with_arguments.len() >= MOST_WITH_ARGUMENTS {
             self.with_arguments.retain(|upgrade| !is_outdated(upgrade));
         }
-        if known.arguments.is_empty() || self.with_arguments.len() == MOST_WITH_ARGUMENTS {
+        if known.arguments.is_empty() || self.with_arguments.len() >= MOST_WITH_ARGUMENTS {
             return Choice::Settled(general);
         }
-        let upgrade = Upgrade::new(self.recipe.clone(), known, self.cost);
+        let upgrade = Upgrade::new(&self.recipe, known, self.record.cost);
         Choice::General(general, Arc::clone(self.with_arguments.push_mut(upgrade)))
     }
 }
 
-/// A fit to the benchmark's kernels. Accesses cost most, since each has several ways.
-fn compile_time(func: &Function) -> Duration {
-    let accesses = func.insts().filter(|&inst| func.memory_access(inst).is_some()).count();
-    Duration::from_micros((6000 + 60 * func.inst_count() + 1500 * accesses) as u64)
+fn has_shape(known: &Specialization, shape: &Specialization) -> bool {
+    (known.local_size, known.are_buffers_disjoint) == (shape.local_size, shape.are_buffers_disjoint)
 }
 
-fn has_loops(func: &Function) -> bool {
-    func.blocks
-        .iter()
-        .any(|(block, data)| data.terminator.successors().any(|target| target <= block))
+pub(crate) fn no_jit() -> Error {
+    Error::Setting("this Trefoil was built without LLVM, so it has no JIT".into())
 }
