@@ -108,3 +108,21 @@ fn a_call_tree_that_doubles_twenty_times_stays_small() {
         build(&[&(0..20).map(level).fold(text.to_owned(), |all, more| all + &more)]).unwrap();
     assert!(module.functions.values().map(|func| func.inst_count()).sum::<usize>() < 30_000);
 }
+
+#[test]
+fn a_pass_that_comes_too_early_is_refused() {
+    let text = "nir 1 kernel k = @k fn @k { b0: %sum: 32 = reduce 1:32 [op=iadd] return }";
+    let mut module: Module = text.parse().unwrap();
+    let error = Pass::named("io").unwrap().run(&mut module, &Options::default()).unwrap_err();
+    let cause = "function `k`: `reduce` is not allowed in phase `expanded`";
+    assert_eq!(error.to_string(), format!("pass `io` comes too early: {cause}"));
+}
+
+#[test]
+fn a_target_that_was_made_in_code_is_checked() {
+    let mut module: Module = "nir 1 kernel k = @k fn @k { b0: return }".parse().unwrap();
+    let mut options = Options::default();
+    options.target.alu_width = 0;
+    let error = lower(&mut module, &options).unwrap_err().to_string();
+    assert_eq!(error, "invalid target: `alu_width` is 0, but must be a power of two up to 16");
+}

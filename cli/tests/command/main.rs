@@ -10,6 +10,7 @@ mod profile;
 #[cfg(feature = "glsl")]
 mod shaders;
 mod stats;
+mod untrusted_ir;
 
 use std::fs;
 use std::path::Path;

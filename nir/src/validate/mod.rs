@@ -5,7 +5,6 @@
 //! - Operands and results have the types that their operation asks for.
 //! - Derefs only feed derefs and memory operations.
 //! - A kernel's function takes its arguments, or nothing once lowered, and reads no others.
-//!   It takes a pointer only from an argument that is one, in that space.
 
 mod engine_form;
 mod phase;
@@ -108,19 +107,7 @@ impl Module {
     }
 
     fn check_argument_reads(&self, kernel: &Kernel) -> Check {
-        let offsets = kernel.arg_offsets();
-        let size = offsets[kernel.args.len()];
-        let is_pointer_into = |space: Space, offset: u32| {
-            let arg = offsets.binary_search(&offset).ok().and_then(|at| kernel.args.get(at));
-            match arg.map(|arg| arg.kind) {
-                Some(ArgKind::Pointer(own)) if own.has_host_addresses() => {
-                    space.has_host_addresses()
-                }
-                Some(ArgKind::Pointer(own)) => own == space,
-                Some(ArgKind::Struct { .. } | ArgKind::Image(_)) => space == Space::Constant,
-                _ => false,
-            }
-        };
+        let size = kernel.arg_offsets().pop().unwrap_or(0);
         for id in self.call_order(kernel.functions()).unwrap_or_default() {
             let func = &self.functions[id];
             for inst in func.insts() {
@@ -132,11 +119,6 @@ impl Module {
                 require(end <= size, || {
                     format!("{inst} reads past its {size} bytes of arguments")
                 })?;
-                if let Op::ArgPointer(space, offset) = func.op(inst) {
-                    require(is_pointer_into(space, offset), || {
-                        format!("no {space} pointer lies at byte {offset} of its arguments")
-                    })?;
-                }
             }
         }
         Ok(())

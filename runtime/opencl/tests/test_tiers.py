@@ -101,7 +101,7 @@ def test_the_cache_follows_included_files_and_spares_clang(tmp_path: Path) -> No
     assert result(CLANG_PATH="/nowhere") == ""
     assert result(TREFOIL_ENGINE="jit") == "[2]\n"
     entries = [file for file in cache.rglob("*") if file.is_file()]
-    assert len(entries) == 2
+    assert len(entries) == 3  # The program's IR, and the kernel's record and machine code.
     assert result(TREFOIL_ENGINE="jit", CLANG_PATH="/nowhere") == "[2]\n"
 
     for entry in entries:
@@ -111,6 +111,38 @@ def test_the_cache_follows_included_files_and_spares_clang(tmp_path: Path) -> No
     assert result() == "[3]\n"
     define(first, 3)
     assert result() == "[4]\n"
+
+
+def log_of(body: str, **variables: str) -> list[str]:
+    done = run(*script(body), TREFOIL_LOG="build,launch,summary", **variables)
+    assert done.returncode == 0, done.stderr
+    return [line.removeprefix("trefoil: ") for line in done.stderr.splitlines()]
+
+
+def test_a_warm_run_lowers_nothing_and_starts_on_machine_code(tmp_path: Path) -> None:
+    body = """
+        program = build(context, ADD + "kernel void unused(global int *x) { *x = 1; }")
+        cl.Kernel(program, "add")(queue, (4,), (2,), upload(context, [0] * 4), np.int32(1)).wait()
+    """
+    cold = "\n".join(log_of(body, TREFOIL_CACHE=str(tmp_path), TREFOIL_ENGINE="jit"))
+    assert "`add`: lowered" in cold and "(jit): compiled" in cold and "unused" not in cold
+
+    source, code, launch, _, row = log_of(body, TREFOIL_CACHE=str(tmp_path))
+    assert "loaded from the cache" in source
+    assert code.startswith("build: `add` for groups of [2, 1, 1] (jit): loaded from the cache")
+    assert launch.startswith("launch: `add`: [4] in groups of [2] on jit:")
+    assert row.split()[4:] == ["0", "1", "0", "0", "1", "0", "add"]
+
+
+@pytest.mark.parametrize(("size", "local"), [("get_global_size", 256), ("get_num_groups", 1)])
+def test_a_prime_size_gets_long_groups_unless_the_kernel_could_tell(size: str, local: int) -> None:
+    body = f"""
+        source = "kernel void k(global int *x) {{ x[get_global_id(0)] = {size}(0); }}"
+        buffer = upload(context, [0] * 10008)
+        only_kernel(context, source)(queue, (10007,), None, buffer)
+        assert download(queue, buffer) == [10007] * 10007 + [0]
+    """
+    assert f"[10007] in groups of [{local}] on" in "".join(log_of(body))
 
 
 def test_a_cache_that_cannot_be_written_is_only_slower(tmp_path: Path) -> None:
