@@ -13,8 +13,10 @@ use crate::shader::{Bindings, View};
 
 /// The kernel of this name or, with no name, the only one.
 pub fn choose_kernel<'m>(module: &'m Module, name: Option<&str>) -> Result<&'m Kernel> {
-    let names = || module.kernels.iter().map(|kernel| &*kernel.name).collect::<Vec<_>>().join(", ");
-    match (name, module.kernels.as_slice()) {
+    let is_visible = |kernel: &&Kernel| kernel.constructor_priority.is_none();
+    let kernels: Vec<_> = module.kernels.iter().filter(is_visible).collect();
+    let names = || kernels.iter().map(|kernel| &*kernel.name).collect::<Vec<_>>().join(", ");
+    match (name, kernels.as_slice()) {
         (_, []) => bail!("the program has no kernel"),
         (None, [only]) => Ok(only),
         (None, _) => bail!("the program has several kernels, so name one of them: {}", names()),

@@ -25,7 +25,7 @@ pub enum Binding {
 
 impl Kernel {
     pub(super) fn parameter(&self, index: cl_uint) -> ClResult<&KernelArg> {
-        self.entry.signature().args.get(index as usize).ok_or(ClError::InvalidArgIndex)
+        self.entry.declaration().args.get(index as usize).ok_or(ClError::InvalidArgIndex)
     }
 
     fn bind(&self, index: cl_uint, binding: Binding) {

@@ -26,7 +26,7 @@ pub unsafe extern "C" fn get_kernel_info(
 ) -> cl_int {
     answer(capacity, output, size, || {
         let kernel = Kernel::get(kernel)?;
-        let signature = kernel.entry.signature();
+        let signature = kernel.entry.declaration();
         Ok(match name {
             cl::CL_KERNEL_FUNCTION_NAME => Info::text(signature.name.as_str()),
             cl::CL_KERNEL_NUM_ARGS => Info::of(signature.args.len() as cl_uint),
@@ -105,7 +105,7 @@ pub unsafe extern "C" fn get_kernel_work_group_info(
     answer(capacity, output, size, || {
         let kernel = Kernel::get(kernel)?;
         DEVICE.check_optional(device)?;
-        let signature = kernel.entry.signature();
+        let signature = kernel.entry.declaration();
         Ok(match name {
             cl::CL_KERNEL_WORK_GROUP_SIZE => Info::of(MAX_WORK_GROUP_SIZE),
             cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
@@ -113,7 +113,9 @@ pub unsafe extern "C" fn get_kernel_work_group_info(
             }
             cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::of(kernel.sub_group_size()),
             cl::CL_KERNEL_LOCAL_MEM_SIZE => Info::of(local_memory(&kernel)),
-            cl::CL_KERNEL_PRIVATE_MEM_SIZE => Info::of(signature.memory.size(Space::Private)),
+            cl::CL_KERNEL_PRIVATE_MEM_SIZE => {
+                Info::of(kernel.entry.signature().memory.size(Space::Private))
+            }
             _ => return Err(ClError::InvalidValue),
         })
     })

@@ -29,14 +29,14 @@ impl Kind for Kernel {
 
 impl Kernel {
     fn new(program: Ref<Program>, attachment: Attachment, entry: trefoil::Kernel) -> Self {
-        let bindings = Mutex::new(vec![None; entry.signature().args.len()]);
+        let bindings = Mutex::new(vec![None; entry.declaration().args.len()]);
         Self { program, attachment, entry, bindings }
     }
 
     /// The size that the kernel requires, or else the target's.
     fn sub_group_size(&self) -> usize {
         let usual = self.program.context.device.settings().target.subgroup_size;
-        self.entry.signature().required_sub_group_size.unwrap_or(usual) as usize
+        self.entry.declaration().required_sub_group_size.unwrap_or(usual) as usize
     }
 }
 

@@ -27,7 +27,7 @@ pub unsafe extern "C" fn get_kernel_sub_group_info(
         let kernel = Kernel::get(kernel)?;
         DEVICE.check_optional(device)?;
         let lanes = kernel.sub_group_size();
-        let signature = kernel.entry.signature();
+        let signature = kernel.entry.declaration();
         let required_count = signature.required_sub_group_count.map(|count| count as usize);
         // The product of up to `most` sizes.
         let items = |most: usize| {

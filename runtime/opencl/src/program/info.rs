@@ -21,7 +21,7 @@ impl Program {
     fn kernel_names(&self) -> ClResult<Vec<String>> {
         let executable = self.state.lock().executable.clone();
         let executable = executable.ok_or(ClError::InvalidProgramExecutable)?;
-        Ok(executable.kernels().map(|kernel| kernel.signature().name.to_string()).collect())
+        Ok(executable.kernels().map(|kernel| kernel.declaration().name.to_string()).collect())
     }
 }
 
