@@ -7,7 +7,8 @@ use std::fs;
 use std::path::Path;
 
 use trefoil_lower::{Error, Options, Pass, link, lower};
-use trefoil_nir::{Module, Target};
+use trefoil_nir::analysis::ControlFlow;
+use trefoil_nir::{Module, Op, Target};
 
 fn run_passes(text: &str) -> String {
     let mut module: Module = text.parse().unwrap();
@@ -125,4 +126,25 @@ fn a_target_that_was_made_in_code_is_checked() {
     options.target.alu_width = 0;
     let error = lower(&mut module, &options).unwrap_err().to_string();
     assert_eq!(error, "invalid target: `alu_width` is 0, but must be a power of two up to 16");
+}
+
+#[test]
+fn a_block_that_a_loops_end_leads_to_is_after_the_loop() {
+    // `b3` is the end, and `b4` passes it by.
+    let text = "nir 1 fn @f {
+        b0(%c: 1): jump b1
+        b1: branch %c, b2, b3
+        b2: branch %c, b1, b4
+        b3: jump b5
+        b4: %early: 32 = reduce 1:32 [op=iadd]  jump b5
+        b5: %late: 32 = reduce 2:32 [op=iadd]  return }";
+    let mut module: Module = text.parse().unwrap();
+    let func = module.functions.values_mut().next().unwrap();
+    let flow = ControlFlow::new(func);
+    func.mark_source_loops(&flow, |_, block| block.as_u32() == 3);
+    let marked = func.blocks.values().filter_map(|block| match block.insts[..] {
+        [mark, sum] if func.op(mark) == Op::InLoop => func.as_const(func.args(sum)[0]),
+        _ => None,
+    });
+    assert_eq!(marked.collect::<Vec<_>>(), [1]);
 }

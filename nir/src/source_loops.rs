@@ -23,22 +23,10 @@ impl Function {
         is_outside: impl Fn(Loop, Block) -> bool,
     ) {
         for (id, data) in flow.loops.iter() {
-            let mut seen: FxHashSet<Block> = data.blocks.iter().copied().collect();
-            let mut pending = data.blocks.clone();
-            let mut marked = Vec::new();
-            while let Some(block) = pending.pop() {
-                for next in self.blocks[block].terminator.successors() {
-                    let is_inside =
-                        flow.dominators.dominates(data.header, next) && !is_outside(id, next);
-                    if !is_inside || !seen.insert(next) {
-                        continue;
-                    }
-                    pending.push(next);
-                    if self.blocks[next].insts.iter().any(|&inst| self.can_be_noticed(inst)) {
-                        marked.push(next);
-                    }
-                }
-            }
+            let mut marked = self.ways_out(flow, id, |block| is_outside(id, block));
+            marked.retain(|&block| {
+                self.blocks[block].insts.iter().any(|&inst| self.can_be_noticed(inst))
+            });
             if marked.is_empty() {
                 continue;
             }
@@ -47,6 +35,42 @@ impl Function {
                 self.prepend(block, Op::InLoop, Type::VOID, &[token]);
             }
         }
+    }
+
+    /// The blocks that are written inside a loop but are no part of its natural loop.
+    fn ways_out(
+        &self,
+        flow: &ControlFlow,
+        id: Loop,
+        is_outside: impl Fn(Block) -> bool,
+    ) -> Vec<Block> {
+        let data = &flow.loops[id];
+        let mut inside: FxHashSet<Block> = data.blocks.iter().copied().collect();
+        let mut pending = data.blocks.clone();
+        let mut found = Vec::new();
+        while let Some(block) = pending.pop() {
+            for next in self.blocks[block].terminator.successors() {
+                let may_be_inside =
+                    flow.dominators.dominates(data.header, next) && !is_outside(next);
+                if may_be_inside && inside.insert(next) {
+                    pending.push(next);
+                    found.push(next);
+                }
+            }
+        }
+
+        // A `goto` may pass the loop's end by. What it reaches is after the loop all the same if
+        // the end leads there too.
+        let is_entered_from_outside =
+            |block: &Block| flow.cfg.predecessors(*block).iter().any(|it| !inside.contains(it));
+        let mut after: Vec<_> = found.iter().copied().filter(is_entered_from_outside).collect();
+        while let Some(block) = after.pop() {
+            if inside.remove(&block) {
+                after.extend(self.blocks[block].terminator.successors());
+            }
+        }
+        found.retain(|block| inside.contains(block));
+        found
     }
 
     fn can_be_noticed(&self, inst: Value) -> bool {

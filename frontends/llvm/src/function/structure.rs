@@ -23,10 +23,16 @@ pub(super) fn mark_source_loops<'m>(
     if blocks.len() < 2 || !is_from_clang || source.has_unnamed_address() {
         return;
     }
-    let written: Vec<_> =
-        source.blocks().filter_map(|block| Some((*blocks.get(&block)?, block.name()))).collect();
-    let positions = written.iter().enumerate().map(|(at, (block, _))| (*block, at)).collect();
-    let layout = Layout { flow: ControlFlow::new(func), written, positions };
+    let reachable = || source.blocks().filter(|block| blocks.contains_key(block));
+    let written: Vec<_> = reachable().map(|block| (blocks[&block], block.name())).collect();
+    let positions: FxHashMap<_, _> =
+        written.iter().enumerate().map(|(at, (block, _))| (*block, at)).collect();
+    let earliest_target = |block: llvm::Value<'m>| {
+        let targets = block.terminator().successors().map(|target| positions[&blocks[&target]]);
+        targets.min().unwrap_or(usize::MAX)
+    };
+    let earliest_targets = reachable().map(earliest_target).collect();
+    let layout = Layout { flow: ControlFlow::new(func), written, positions, earliest_targets };
 
     let mut extents: FxHashMap<Loop, Range<usize>> = FxHashMap::default();
     for (id, data) in layout.flow.loops.iter() {
@@ -47,6 +53,8 @@ struct Layout {
     /// The blocks and their names, in the module's order.
     written: Vec<(Block, String)>,
     positions: FxHashMap<Block, usize>,
+    /// For each position, the least one that its block leads to.
+    earliest_targets: Vec<usize>,
 }
 
 impl Layout {
@@ -54,28 +62,46 @@ impl Layout {
     fn extent(&self, data: &LoopData) -> Option<Range<usize>> {
         let first = *self.positions.get(&data.header)?;
         let last_latch = *data.blocks.iter().filter_map(|block| self.positions.get(block)).max()?;
-        if starts_statement(&self.written[first].1).is_none() {
-            return Some(first..last_latch + 1);
-        }
+        let after_latches = last_latch + 1;
+        let Some(keyword) = starts_statement(&self.written[first].1) else {
+            return Some(first..after_latches);
+        };
+        let (end, ending) = self.statement_end(data.header, after_latches);
+        // Of clang's names only `return` lacks a dot, as every label does.
+        let Some(label) = (after_latches..end).find(|&at| !self.written[at].1.contains('.')) else {
+            return Some(first..end);
+        };
+        // A label may follow a loop that has no end of its own, and then that end is another's.
+        let is_own_end = ending == Some(keyword)
+            && keyword != "do"
+            && self.earliest_targets[label..end].iter().all(|&target| target >= first);
+        Some(first..if is_own_end { end } else { label })
+    }
+
+    /// The first position from `start` on that cannot be inside the statement of `header`, and the
+    /// keyword of the statement that ends there, if one does.
+    ///
+    /// No inner statement is open at `start`, since a `continue` in it would be its own.
+    fn statement_end(&self, header: Block, start: usize) -> (usize, Option<&str>) {
         let dominates = |a, b| self.flow.dominators.dominates(a, b);
-        let mut inner: Vec<(&str, Block)> = Vec::new();
-        for (at, (block, name)) in self.written.iter().enumerate().skip(first + 1) {
-            inner.extend(starts_statement(name).map(|keyword| (keyword, *block)));
-            let mut ends_loop = false;
+        let mut open: Vec<(&str, Block)> = Vec::new();
+        for (at, (block, name)) in self.written.iter().enumerate().skip(start) {
+            if !dominates(header, *block) {
+                return (at, None);
+            }
+            let follows_condition = without_number(&self.written[at - 1].1) == "while.cond";
+            if let Some(keyword) = starts_statement(name).filter(|_| !follows_condition) {
+                open.push((keyword, *block));
+            }
             if let Some(keyword) = ends_statement(name) {
-                match inner.iter().rposition(|open| open.0 == keyword && dominates(open.1, *block))
-                {
-                    Some(depth) => inner.truncate(depth),
-                    None => ends_loop = true,
+                let ended = open.iter().rposition(|it| it.0 == keyword && dominates(it.1, *block));
+                match ended {
+                    Some(depth) => open.truncate(depth),
+                    None => return (at, Some(keyword)),
                 }
             }
-            // Of clang's names only `return` lacks a dot, as every label does.
-            let is_elsewhere = !name.contains('.') || !dominates(data.header, *block);
-            if at > last_latch && (ends_loop || is_elsewhere) {
-                return Some(first..at);
-            }
         }
-        Some(first..self.written.len())
+        (self.written.len(), None)
     }
 }
 
