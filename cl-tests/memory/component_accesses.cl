@@ -8,6 +8,15 @@ args.quads = "zeros:4"
 expect.quads = "1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16"
 
 [[launch]]
+kernel = "updated_by_subscript"
+global = [4]
+local = [1]
+args.quad = "1 2 3 4"
+args.triple = "5 6 7"
+expect.quad = "10 20 30 40"
+expect.triple = "15 26 37"
+
+[[launch]]
 kernel = "by_name"
 global = [4]
 local = [4]
@@ -26,6 +35,12 @@ expect.bodies = "1 2 3 5 5 6 7 1"
 kernel void by_subscript(global int4 *quads) {
     int i = get_global_id(0);
     quads[i / 4][i % 4] = i + 1;
+}
+
+kernel void updated_by_subscript(global int4 *quad, global int3 *triple) {
+    int i = get_global_id(0);
+    (*quad)[i] *= 10;
+    if (i < 3) (*triple)[i] += (*quad)[i];
 }
 
 kernel void by_name(global int8 *v, global int3 *t) {

@@ -3,6 +3,7 @@
 //! Compilers turn `p->w = a` into a load of the whole vector, an insertion and a store of the whole,
 //! which would undo another work-item's store to `p->x`. They read `p->x` by loading all four.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use trefoil_nir::analysis::{Uses, origin};
 use trefoil_nir::{
     Access, AluOp, Builder, Effects, Function, Op, Rewrite, SecondaryMap, Spaces, Value, Values,
@@ -16,6 +17,7 @@ pub fn narrow_component_accesses(func: &mut Function) -> bool {
     if !func.insts().any(|inst| is_shared_vector_load(func, inst)) {
         return false;
     }
+    narrow_dynamic_extractions(func);
     let mut partly_used = narrow_stores(func);
     remove_dead_code(func);
     let uses = Uses::new(func);
@@ -46,6 +48,78 @@ fn is_private(func: &Function, mut place: Value) -> bool {
             }
             op => return matches!(op, Op::DerefVar(_) | Op::UnpackPointer(Spaces::PRIVATE)),
         }
+    }
+}
+
+/// Makes `(*p)[i]` load one component. That is done where the index is known, so nothing may be
+/// written between the vector's load and there.
+fn narrow_dynamic_extractions(func: &mut Function) {
+    let mut extractions = FxHashMap::default();
+    for block in func.blocks.values() {
+        let mut recent_loads = FxHashSet::default();
+        for &inst in &block.insts {
+            match func.op(inst) {
+                Op::LoadDeref(access) if !access.is_volatile() && !access.is_checked() => {
+                    if is_shared_vector_load(func, inst) {
+                        recent_loads.insert(inst);
+                    }
+                }
+                op if op.effects().contains(Effects::WRITES) => recent_loads.clear(),
+                _ => {
+                    let found = Extraction::ending_at(func, inst);
+                    if let Some(found) = found.filter(|it| recent_loads.contains(&it.vector)) {
+                        extractions.insert(inst, found);
+                    }
+                }
+            }
+        }
+    }
+    if extractions.is_empty() {
+        return;
+    }
+    rewrite(func, |b, inst| {
+        let Extraction { vector, count } = *extractions.get(&inst)?;
+        // The index may have been replaced, if it is such a component itself.
+        let index = b.arg(b.arg(inst, 0), 0);
+        let (access, size) = (b.op(vector).access()?, b.ty(inst).bytes());
+        let index = b.select(b.ult(index, count as u64), index, 0);
+        let place = b.deref_array(b.arg(vector, 0), b.u2u(64, index), size);
+        Some(b.load_deref(b.ty(inst), place, access.at_offset(size)))
+    });
+    remove_dead_code(func);
+}
+
+/// What [`Builder::extract_dynamic`] makes of the first `count` components of `vector`.
+#[derive(Clone, Copy)]
+struct Extraction {
+    vector: Value,
+    count: usize,
+}
+
+impl Extraction {
+    fn ending_at(func: &Function, last: Value) -> Option<Self> {
+        let [is_last, chosen, _] = func.as_alu(last, AluOp::Select)?;
+        let [index, _] = func.as_alu(is_last, AluOp::IEq)?;
+        let (vector, highest) = origin(func, (chosen, 0));
+        // Three components are often loaded as four.
+        let is_whole = matches!((highest + 1, func.ty(vector).components()), (3, 4))
+            || highest + 1 == func.ty(vector).components();
+        if !is_whole || highest == 0 || func.ty(last).is_vector() || func.ty(index).bits() < 8 {
+            return None;
+        }
+        let mut rest = last;
+        for at in (1..=highest).rev() {
+            let [is_here, chosen, otherwise] = func.as_alu(rest, AluOp::Select)?;
+            let [compared, position] = func.as_alu(is_here, AluOp::IEq)?;
+            let fits = compared == index
+                && func.as_const(position) == Some(at as u64)
+                && origin(func, (chosen, 0)) == (vector, at);
+            if !fits {
+                return None;
+            }
+            rest = otherwise;
+        }
+        (origin(func, (rest, 0)) == (vector, 0)).then_some(Self { vector, count: highest + 1 })
     }
 }
 
