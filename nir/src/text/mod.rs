@@ -11,6 +11,8 @@ mod probe;
 
 use thiserror::Error;
 
+use crate::Diagnostic;
+
 /// The first line of every file is `nir` and this number.
 const VERSION: u32 = 1;
 
@@ -21,4 +23,11 @@ pub struct ParseError {
     line: u32,
     column: u32,
     problem: String,
+}
+
+impl ParseError {
+    /// The same as a line of a build log, in a file that has yet to be named.
+    pub fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error(&self.problem).at("", self.line, self.column)
+    }
 }

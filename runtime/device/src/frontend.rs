@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use trefoil_nir::{Diagnostic, Module};
+use trefoil_nir::{Diagnostic, Module, ParseError};
 
 use crate::Error;
 use crate::interface::Interface;
@@ -226,8 +226,7 @@ fn through_glslang(source: &Source) -> Result<Translated, Error> {
 fn read_nir(source: &Source) -> Result<Module, Error> {
     let text = String::from_utf8_lossy(source.bytes);
     let parsed = text.trim_start_matches('\u{feff}').parse();
-    let module: Module =
-        parsed.map_err(|error| Error::Build(format!("{}:{error}", source.name)))?;
+    let module: Module = parsed.map_err(|error: ParseError| source.failed(error.diagnostic()))?;
     module.validate().map_err(|error| source.refused(error))?;
     Ok(module)
 }
