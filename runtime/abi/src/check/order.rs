@@ -1,7 +1,26 @@
 //! Which earlier accesses happen before a work-item's next one.
 //!
-//! A group has one clock, which ticks at each barrier and release. Barriers are then a few times
-//! to compare with; only acquires need the launch's [graph of releases](super::releases).
+//! A group has one clock, which ticks at each barrier and release, and each access remembers its
+//! group, work-item and time. Barriers are then a few times to compare with; only acquires need the
+//! launch's [graph of releases](super::releases).
+//!
+//! The invariant: an access happens before a work-item's next one exactly if it lies within that
+//! work-item's [`Horizon`], or within the horizon of a release that the work-item has acquired,
+//! directly or through others. A horizon holds the work-item's own earlier accesses, its
+//! sub-group's from before their last barrier, and the group's from before the group's. A barrier
+//! only counts for the spaces that it fences.
+//!
+//! Take work-items A and B, in different sub-groups of one group:
+//!
+//! | Clock | A | B | What B's read comes after |
+//! |--:|---|---|---|
+//! | 0 | writes `x` | | |
+//! | 1 | barrier | barrier | |
+//! | 1 | writes `y` | reads `x` | `x`: time 0 is before the barrier's 1 |
+//! | 2 | releases `flag` | | |
+//! | 2 | writes `z` | acquires `flag` | |
+//! | 2 | | reads `y` | `y`: not by the barrier, but time 1 is before the release's 2 |
+//! | 2 | | reads `z` | Not `z`, whose time is before neither. That is a race |
 
 use parking_lot::Mutex;
 use trefoil_nir::{Probe, Scope, Space, Spaces};
