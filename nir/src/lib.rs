@@ -24,6 +24,7 @@ mod alu;
 pub mod analysis;
 mod builder;
 mod builtin;
+mod channels;
 mod collective;
 mod compact;
 mod control;

@@ -1,6 +1,6 @@
 //! The formats of images, by their names in GLSL.
 
-use trefoil::nir::NumberKind;
+use trefoil::nir::{ChannelEncoding, NumberKind};
 use trefoil::{ChannelOrder, ChannelType, ImageFormat};
 
 use crate::data::{Element, Scalar};
@@ -63,11 +63,18 @@ impl Format {
         self.is_normalized || self.texel.scalar.is_float()
     }
 
-    /// The stored number that the shader sees as one.
-    pub fn one(self) -> f64 {
+    /// The encoding and the mask of a normalised format's channels.
+    fn normalization(self) -> (ChannelEncoding, u32) {
         let Scalar { kind, bits, .. } = self.texel.scalar;
-        let digits = bits - u32::from(kind == NumberKind::Int);
-        if self.is_normalized { f64::from(digits).exp2() - 1.0 } else { 1.0 }
+        let encoding =
+            if kind == NumberKind::Int { ChannelEncoding::Snorm } else { ChannelEncoding::Unorm };
+        (encoding, u32::MAX >> (32 - bits))
+    }
+
+    /// The bits of the 32-bit float that the shader sees in a channel of a normalised format.
+    pub fn decode_normalized(self, stored: u64) -> u64 {
+        let (encoding, mask) = self.normalization();
+        encoding.decode(stored as u32, mask).into()
     }
 
     /// The bits of the nearest number that can be stored.
@@ -78,7 +85,10 @@ impl Format {
 
     /// The bits that the shader sees as `value`, or the nearest.
     pub fn encode(self, value: f64) -> u64 {
-        let lowest = if self.texel.scalar.kind == NumberKind::Int { -1.0 } else { 0.0 };
-        self.store(if self.is_normalized { value.clamp(lowest, 1.0) * self.one() } else { value })
+        if !self.is_normalized {
+            return self.store(value);
+        }
+        let (encoding, mask) = self.normalization();
+        encoding.encode((value.clamp(-1.0, 1.0) as f32).to_bits(), mask).into()
     }
 }

@@ -234,14 +234,13 @@ impl Texture {
     /// What the shader sees, with any layers from top to bottom.
     pub fn picture(&self, bytes: &[u8]) -> Result<Array> {
         let (stored, [width, height, depth]) = (self.first_level(bytes), self.layout.extent());
-        let Element { scalar, components } = stored.element;
+        let components = stored.element.components;
         let shape = Some(vec![height * depth, width, components]);
         let Some(float) = Scalar::new(NumberKind::Float, 32).filter(|_| self.format.is_normalized)
         else {
             return Ok(Array { shape, ..stored });
         };
-        let seen =
-            stored.scalars().map(|bits| float.nearest(scalar.to_f64(bits) / self.format.one()));
+        let seen = stored.scalars().map(|bits| self.format.decode_normalized(bits));
         let element = Element { scalar: float, components };
         Ok(Array { shape, ..Array::from_scalars(element, stored.len() * components, seen)? })
     }

@@ -40,7 +40,7 @@ pub fn reader() -> Function {
         let fields = b.iand(b.ushr(own_words, b.iand(first_bits, 31)), masks);
         let colour =
             switch(b, image.encoding(), &ENCODINGS, |encoding| encoding as u32, &|encoding| {
-                Some(decode(b, encoding, fields, masks))
+                Some(b.decode_channels(encoding, fields, masks))
             });
         b.ret(&[b.select(b.ieq(masks, 0), image.defaults(), colour[0])]);
     })
@@ -52,9 +52,9 @@ pub fn writer() -> Function {
         let (first_bits, masks) = (image.first_bits(), image.write_masks());
         let fields =
             switch(b, image.encoding(), &ENCODINGS, |encoding| encoding as u32, &|encoding| {
-                Some(encode(b, encoding, colour, masks))
+                Some(b.encode_channels(encoding, colour, masks))
             });
-        let placed = b.ishl(b.iand(fields[0], masks), b.iand(first_bits, 31));
+        let placed = b.ishl(fields[0], b.iand(first_bits, 31));
         let (homes, texel) = (b.ushr(first_bits, 5), address(image, offset));
         let word = |home: usize| {
             let parts = b.components(b.select(b.ieq(homes, home as u64), placed, 0));
@@ -111,34 +111,5 @@ fn switch<T: Copy>(
             || arm(first),
             || switch(b, selector, rest, number, arm).pop(),
         ),
-    }
-}
-
-fn decode(b: &Builder, encoding: ChannelEncoding, fields: Value, masks: Value) -> Value {
-    let signed = || {
-        let sign_bits = b.ixor(masks, b.ushr(masks, 1));
-        b.isub(b.ixor(fields, sign_bits), sign_bits)
-    };
-    let ratio = |steps, all| b.fdiv(b.i2f(32, steps), b.i2f(32, all));
-    match encoding {
-        ChannelEncoding::Signed => signed(),
-        ChannelEncoding::Unorm => ratio(fields, masks),
-        ChannelEncoding::Snorm => b.fmax(ratio(signed(), b.ushr(masks, 1)), -1.0),
-        ChannelEncoding::Half => b.f2f(32, b.u2u(16, fields)),
-        _ => fields,
-    }
-}
-
-/// Every conversion rounds to nearest and saturates.
-fn encode(b: &Builder, encoding: ChannelEncoding, colour: Value, masks: Value) -> Value {
-    let highest = b.ushr(masks, 1);
-    let signed = |numbers| b.imin(b.imax(numbers, b.inot(highest)), highest);
-    let steps = |all| b.f2i(32, b.fround_even(b.fmul(colour, b.i2f(32, all))));
-    match encoding {
-        ChannelEncoding::Signed => signed(colour),
-        ChannelEncoding::Unorm => b.imin(b.imax(steps(masks), 0), masks),
-        ChannelEncoding::Snorm => signed(steps(highest)),
-        ChannelEncoding::Half => b.u2u(32, b.f2f(16, colour)),
-        _ => b.umin(colour, masks),
     }
 }

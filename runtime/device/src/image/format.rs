@@ -1,7 +1,7 @@
 //! How a texel's bytes stand for a colour.
 
 use strum::{FromRepr, VariantArray};
-use trefoil_nir::{ChannelEncoding, float_bits};
+use trefoil_nir::ChannelEncoding;
 
 /// The channels of a texel, in the order of their addresses. The numbers are OpenCL's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr, VariantArray)]
@@ -150,23 +150,12 @@ impl ImageFormat {
     /// The texel that a kernel's write of this colour leaves. The colour holds the bits of floats
     /// or of integers, whichever the format takes.
     pub fn encode(self, colour: [u32; 4]) -> Vec<u8> {
-        let fields = colour.into_iter().zip(self.write_masks()).zip(self.first_bits());
-        let place =
-            |((value, mask), first_bit)| u128::from(self.field(value, mask) & mask) << first_bit;
-        fields.map(place).sum::<u128>().to_le_bytes()[..self.texel_size()].to_vec()
-    }
-
-    fn field(self, value: u32, mask: u32) -> u32 {
-        let (highest, float) = (mask >> 1, f32::from_bits(value));
-        let signed = |number: i32| number.clamp(!highest as i32, highest as i32) as u32;
-        let steps = |all: u32| (float * all as f32).round_ties_even();
-        match self.encoding() {
-            ChannelEncoding::Signed => signed(value as i32),
-            ChannelEncoding::Unorm => (steps(mask) as u32).min(mask),
-            ChannelEncoding::Snorm => signed(steps(highest) as i32),
-            ChannelEncoding::Half => float_bits(16, float.into()) as u32,
-            _ => value.min(mask),
+        let (masks, first_bits) = (self.write_masks(), self.first_bits());
+        let mut texel = 0_u128;
+        for (at, component) in colour.into_iter().enumerate() {
+            texel |= u128::from(self.encoding().encode(component, masks[at])) << first_bits[at];
         }
+        texel.to_le_bytes()[..self.texel_size()].to_vec()
     }
 
     pub(super) fn encoding(self) -> ChannelEncoding {
