@@ -7,16 +7,15 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
+use super::block_sets::{BlockSet, BlockSets};
 use super::ordered_writes::OrderedWrites;
 use crate::{Block, Effects, Function, Op, Value};
-
-/// Blocks in increasing order.
-type BlockSet = SmallVec<[Block; 4]>;
 
 /// The divergence of a function in engine form: see [`Function::validate_engine_form`].
 #[derive(Clone, Debug)]
 pub struct Divergence {
     varying: SecondaryMap<Value, bool>,
+    sets: BlockSets,
     waiting: SecondaryMap<Block, BlockSet>,
     may_be_empty: SecondaryMap<Block, bool>,
     is_join: SecondaryMap<Block, bool>,
@@ -45,6 +44,7 @@ impl Divergence {
     fn from_sources(func: &Function, is_source: impl Fn(Value) -> bool) -> Self {
         let mut this = Self {
             varying: SecondaryMap::new(),
+            sets: BlockSets::new(),
             waiting: SecondaryMap::new(),
             may_be_empty: SecondaryMap::new(),
             is_join: SecondaryMap::new(),
@@ -91,12 +91,12 @@ impl Divergence {
 
     /// The later blocks where other lanes may be waiting while `block` runs, earliest first.
     pub fn waiting(&self, block: Block) -> &[Block] {
-        &self.waiting[block]
+        self.sets.get(self.waiting[block])
     }
 
     /// Whether all the lanes that entered the function run `block` together.
     pub fn is_convergent(&self, block: Block) -> bool {
-        self.waiting[block].is_empty()
+        self.waiting(block).is_empty()
     }
 
     /// Whether the lanes that run `block` together may have come to it at different times.
@@ -112,7 +112,7 @@ impl Divergence {
 
     /// What runs after `block` has sent its lanes to `targets`.
     pub fn handover(&self, block: Block, targets: &[Block]) -> Option<Handover> {
-        let next = *targets.iter().chain(self.waiting[block].first()).min()?;
+        let next = *targets.iter().chain(self.waiting(block).first()).min()?;
         let has_lanes = !targets.is_empty() && targets.iter().all(|&target| target == next);
         Some(Handover { next, has_lanes })
     }
@@ -121,7 +121,7 @@ impl Divergence {
     fn leave(&mut self, func: &Function, block: Block) -> Option<Block> {
         let terminator = &func.blocks[block].terminator;
         let parts = terminator.selector().is_some_and(|selector| self.varying[selector]);
-        let mut targets: BlockSet = terminator.successors().collect();
+        let mut targets: SmallVec<[Block; 4]> = terminator.successors().collect();
         targets.sort_unstable();
         let is_repeated = |target: Block| {
             targets.get(targets.partition_point(|&other| other < target) + 1) == Some(&target)
@@ -132,12 +132,13 @@ impl Divergence {
         }
         let mut changed = false;
         for edge in terminator.edges() {
-            let joins = self.waiting[block].binary_search(&edge.target).is_ok()
+            let joins = self.waiting(block).binary_search(&edge.target).is_ok()
                 || (parts && is_repeated(edge.target));
             self.is_join[edge.target] |= joins;
             for (&phi, &arg) in func.blocks[edge.target].phis.iter().zip(&edge.args) {
                 if !self.varying[phi] && (joins || self.varying[arg]) {
-                    (self.varying[phi], changed) = (true, true);
+                    self.varying[phi] = true;
+                    changed = true;
                 }
             }
             if !parts {
@@ -150,16 +151,16 @@ impl Divergence {
         targets.first().copied().filter(|&target| changed && target <= block)
     }
 
+    /// Passes on where lanes wait to the block that runs next, and says whether that is news to it.
     fn hand_over(&mut self, block: Block, targets: &[Block]) -> bool {
         let Some(Handover { next, has_lanes }) = self.handover(block, targets) else {
             return false;
         };
-        let mut merged = self.waiting[next].clone();
-        merged.extend(self.waiting[block].iter().chain(targets).copied().filter(|&at| at != next));
-        merged.sort();
-        merged.dedup();
+        let still_waiting = self.sets.after(self.waiting[block], next);
+        let merged = self.sets.union_after([self.waiting[next], still_waiting], next);
+        let merged = self.sets.with(merged, targets.iter().copied().filter(|&at| at != next));
         self.may_be_empty[next] |= !has_lanes;
-        let grew = merged.len() > self.waiting[next].len();
+        let grew = self.sets.get(merged).len() > self.waiting(next).len();
         self.waiting[next] = merged;
         grew
     }

@@ -1,6 +1,7 @@
 //! Facts computed from a function. Each holds until the part that it describes is changed.
 
 mod alias;
+mod block_sets;
 mod cfg;
 mod divergence;
 mod dominators;
