@@ -41,6 +41,9 @@ pub enum Error {
     /// Inlining the calls that reach barriers would make a function too large.
     #[error("`{0}` grows too large when the calls that reach a barrier are inlined")]
     TooLarge(String),
+    /// Inlining the calls that nest too deeply for an engine's stack would make a function too large.
+    #[error("`{0}` nests its calls too deeply, and grows too large when they are inlined")]
+    TooDeep(String),
     /// Inlining all calls, which passes cannot make, would make a function too large.
     #[error("`{0}` grows too large when its calls are inlined, as splitting it into passes needs")]
     TooLargeToPartition(String),

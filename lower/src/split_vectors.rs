@@ -8,10 +8,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use trefoil_nir::{
-    Builder, EntityRef, Function, Module, Op, Rewrite, Terminator, Type, Value, Values, rewrite,
+    Builder, EntityRef, FuncId, Function, Module, Op, Rewrite, Type, Value, Values, rewrite,
 };
 
 use crate::opt::{remove_dead_code, simplify_shuffle};
+use crate::signatures::{Convention, Receiver, apply_convention};
 
 /// Splits arithmetic, phis, parameters and results to `alu_width` components, and memory
 /// intrinsics to `memory_width`.
@@ -20,26 +21,42 @@ pub fn split_vectors(module: &mut Module, alu_width: usize, memory_width: usize)
     let results: Vec<_> = module.functions.values().map(|func| func.results.clone()).collect();
     let mut progress = false;
     for func in module.functions.values_mut() {
-        let mut calls: FxHashMap<Value, Values> = FxHashMap::default();
-        progress |= rewrite(func, |b, inst| match b.op(inst) {
-            Op::Alu(_) | Op::Convert(_) | Op::LoadArg(_) => alu.split_arithmetic(b, inst).into(),
-            Op::Load(..) | Op::Store(..) => memory.split_access(b, inst),
-            Op::Call(callee) => {
-                let types = &results[callee.index()];
-                let args = alu.split_values(b, &b.args(inst));
-                let mut chunks = b.call(callee, &args, &alu.split_types(types)).into_iter();
-                let mut rejoin = |&ty| alu.join(b, ty, |_| chunks.next().expect("one for each"));
-                calls.insert(inst, types.iter().map(&mut rejoin).collect());
-                Rewrite::Remove
-            }
-            Op::CallResult(index) => Rewrite::Replace(calls[&b.arg(inst, 0)][index as usize]),
-            _ => Rewrite::Keep,
-        });
+        progress |= apply_convention(func, &mut Splitter { alu, memory, results: &results });
         progress |= alu.split_phis(func);
         while rewrite(func, simplify_shuffle) {}
         remove_dead_code(func);
     }
     progress
+}
+
+struct Splitter<'m> {
+    alu: Width,
+    memory: Width,
+    /// The results of each function, before they are split.
+    results: &'m [Vec<Type>],
+}
+
+impl Convention for Splitter<'_> {
+    fn pass(&self, b: &Builder<'_>, values: &[Value], _: Receiver) -> Values {
+        self.alu.split_values(b, values)
+    }
+
+    fn call(&mut self, b: &Builder<'_>, callee: FuncId, args: &[Value]) -> Option<Values> {
+        let types = &self.results[callee.index()];
+        let mut chunks = b.call(callee, args, &self.alu.split_types(types)).into_iter();
+        let rejoin = |&ty| self.alu.join(b, ty, |_| chunks.next().expect("one for each"));
+        Some(types.iter().map(rejoin).collect())
+    }
+
+    fn visit(&mut self, b: &Builder<'_>, inst: Value) -> Rewrite {
+        match b.op(inst) {
+            Op::Alu(_) | Op::Convert(_) | Op::LoadArg(_) => {
+                self.alu.split_arithmetic(b, inst).into()
+            }
+            Op::Load(..) | Op::Store(..) => self.memory.split_access(b, inst),
+            _ => Rewrite::Keep,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -108,7 +125,9 @@ impl Width {
         let access_chunk = |range: Range<usize>| {
             let skipped = ty.with_components(range.start).bytes();
             let (mut op, mut args) = (b.op(inst), b.args(inst));
-            op.access_mut().into_iter().for_each(|access| *access = access.at_offset(skipped));
+            if let Some(access) = op.access_mut() {
+                *access = access.at_offset(skipped);
+            }
             args[stored + 1] = b.iadd(args[stored + 1], skipped);
             if stored == 0 {
                 return b.emit(op, ty.with_components(range.len()), &args);
@@ -119,18 +138,20 @@ impl Width {
         if stored == 0 {
             return Rewrite::Replace(self.join(b, ty, access_chunk));
         }
-        self.chunks(ty).for_each(|range| _ = access_chunk(range));
+        for range in self.chunks(ty) {
+            access_chunk(range);
+        }
         Rewrite::Remove
     }
 
-    /// Splits what passes between blocks and functions.
+    /// Splits the phis, parameters and results that chunks are now passed to.
     fn split_phis(self, func: &mut Function) -> bool {
         func.results = self.split_types(&func.results);
         let mut rejoined = FxHashMap::default();
         let blocks = func.blocks.keys();
         let b = &Builder::new(func);
         for block in blocks {
-            let mut data = b.edit(|func| mem::take(&mut func.blocks[block]));
+            let data = b.edit(|func| mem::take(&mut func.blocks[block]));
             b.switch_to(block);
             b.set_loc(data.insts.first().map_or(data.loc, |&first| b.func().loc(first)));
             for phi in data.phis {
@@ -145,12 +166,6 @@ impl Width {
             }
             data.insts.into_iter().for_each(|inst| b.append(inst));
             b.set_loc(data.loc);
-            for edge in data.terminator.edges_mut() {
-                edge.args = self.split_values(b, &edge.args)[..].into();
-            }
-            if let Terminator::Return(results) = &mut data.terminator {
-                *results = self.split_values(b, results);
-            }
             b.terminate(data.terminator);
         }
         b.edit(|func| func.replace_uses(|value| rejoined.get(&value).copied().unwrap_or(value)));

@@ -94,6 +94,11 @@ impl Terminator {
         self.parts_mut().1
     }
 
+    /// The edges that lead to `target`.
+    pub fn edges_to_mut(&mut self, target: Block) -> impl Iterator<Item = &mut Edge> {
+        self.edges_mut().iter_mut().filter(move |edge| edge.target == target)
+    }
+
     /// The targets of the edges, with repeats.
     pub fn successors(&self) -> impl DoubleEndedIterator<Item = Block> + '_ {
         self.edges().iter().map(|edge| edge.target)

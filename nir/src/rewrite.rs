@@ -4,7 +4,7 @@ use std::mem;
 
 use cranelift_entity::SecondaryMap;
 
-use crate::{Builder, Function, Value};
+use crate::{Builder, Function, Terminator, Value};
 
 /// What becomes of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,27 +40,39 @@ pub fn rewrite<R: Into<Rewrite>>(
     let blocks = func.blocks.keys();
     let b = Builder::new(func);
     for block in blocks {
-        let (insts, mut terminator, loc) = b.edit(|func| {
-            let data = &mut func.blocks[block];
-            (mem::take(&mut data.insts), mem::take(&mut data.terminator), data.loc)
-        });
-        b.switch_to(block);
-        for inst in insts {
-            b.edit(|func| {
-                func.args_mut(inst)
-                    .iter_mut()
-                    .for_each(|arg| *arg = replaced[*arg].unwrap_or(*arg));
-                b.set_loc(func.loc(inst));
-            });
-            match visit(&b, inst).into() {
-                Rewrite::Keep => b.append(inst),
-                Rewrite::Replace(value) => (replaced[inst], changed) = (Some(value), true),
-                Rewrite::Remove => changed = true,
+        let insts = b.edit(|func| mem::take(&mut func.blocks[block].insts));
+        b.edit_terminator(block, |terminator| {
+            for inst in insts {
+                b.edit(|func| {
+                    for arg in func.args_mut(inst) {
+                        *arg = replaced[*arg].unwrap_or(*arg);
+                    }
+                    b.set_loc(func.loc(inst));
+                });
+                match visit(&b, inst).into() {
+                    Rewrite::Keep => b.append(inst),
+                    Rewrite::Replace(value) => {
+                        replaced[inst] = Some(value);
+                        changed = true;
+                    }
+                    Rewrite::Remove => changed = true,
+                }
             }
-        }
-        terminator.values_mut().for_each(|arg| *arg = replaced[*arg].unwrap_or(*arg));
-        b.set_loc(loc);
-        b.terminate(terminator);
+            for value in terminator.values_mut() {
+                *value = replaced[*value].unwrap_or(*value);
+            }
+        });
     }
     changed
+}
+
+impl Function {
+    /// [`Builder::edit_terminator`] for each block there is now, in order.
+    pub fn edit_terminators(&mut self, mut edit: impl FnMut(&Builder<'_>, &mut Terminator)) {
+        let blocks = self.blocks.keys();
+        let b = Builder::new(self);
+        for block in blocks {
+            b.edit_terminator(block, |terminator| edit(&b, terminator));
+        }
+    }
 }

@@ -56,8 +56,8 @@ fn live_intervals(func: &Function) -> FxHashMap<Scalar, [usize; 2]> {
             if func.as_const(value).is_some() {
                 continue;
             }
-            let around = loops.around(block).take_while(|&id| !loops.contains(id, homes[value]));
-            let [first, last] = around.last().map_or([position; 2], |id| loop_spans[id]);
+            let entered = loops.entered_after(homes[value], block);
+            let [first, last] = entered.map_or([position; 2], |id| loop_spans[id]);
             let interval = intervals.entry(scalar).or_insert([first, last]);
             *interval = [interval[0].min(first), interval[1].max(last)];
         }

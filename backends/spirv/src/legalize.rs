@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 use trefoil_nir::{
-    Access, AluOp, Builder, Builtin, Conversion, Edge, Function, NumberKind, Op, Rewrite,
-    SystemValue, Terminator, Type, Value, rewrite,
+    Access, AluOp, Builder, Builtin, Conversion, Function, NumberKind, Op, Rewrite, SystemValue,
+    Type, Value, rewrite,
 };
 
 pub fn legalize(func: &mut Function) {
@@ -164,19 +164,14 @@ fn system(b: &Builder, which: SystemValue) -> Option<Value> {
 
 /// A phi has one value for each block before it, so two edges with arguments may not share both ends.
 fn split_parallel_edges(func: &mut Function) {
-    for block in func.blocks.keys() {
-        let mut terminator = std::mem::take(&mut func.blocks[block].terminator);
-        let edges = terminator.edges_mut();
+    func.edit_terminators(|b, terminator| {
         let mut seen = FxHashSet::default();
         let repeated: FxHashSet<_> =
-            edges.iter().map(|edge| edge.target).filter(|&target| !seen.insert(target)).collect();
-        for edge in edges.iter_mut().filter(|edge| repeated.contains(&edge.target)) {
-            if !edge.args.is_empty() {
-                let between = func.add_block();
-                let onward = std::mem::replace(edge, Edge::from(between));
-                func.blocks[between].terminator = Terminator::Jump(onward);
+            terminator.successors().filter(|&target| !seen.insert(target)).collect();
+        for edge in terminator.edges_mut() {
+            if repeated.contains(&edge.target) && !edge.args.is_empty() {
+                b.split_edge(edge);
             }
         }
-        func.blocks[block].terminator = terminator;
-    }
+    });
 }

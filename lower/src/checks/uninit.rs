@@ -1,16 +1,14 @@
 //! The second half of the `uninit` check: gives each value a [shadow](super::shadow), and tests it
 //! where the value is used. The shadows of memory are kept by the runtime.
 
-use std::mem;
-
-use rustc_hash::FxHashMap;
 use trefoil_nir::{
-    AccessFlags, AtomicOp, Builder, EntityRef, Function, Module, Op, Probe, Rewrite, SecondaryMap,
-    Space, Span, Terminator, Type, Usage, Value, Values, rewrite,
+    AccessFlags, AtomicOp, Builder, EntityRef, FuncId, Function, Module, Op, Probe, Rewrite,
+    SecondaryMap, Space, Span, Type, Usage, Value, Values,
 };
 
 use super::Operands;
 use super::shadow::propagate;
+use crate::signatures::{Convention, Receiver, apply_convention};
 
 /// The bytes of shadow that one probe moves.
 const WORD: u32 = 8;
@@ -19,8 +17,9 @@ const WORD: u32 = 8;
 pub fn track_initialization(module: &mut Module) -> bool {
     let results: Vec<_> = module.functions.values().map(|func| func.results.clone()).collect();
     for func in module.functions.values_mut() {
-        Tracker { results: &results, shadows: SecondaryMap::new(), calls: FxHashMap::default() }
-            .run(func);
+        let mut tracker = Tracker { results: &results, shadows: SecondaryMap::new() };
+        tracker.add_shadows(func);
+        apply_convention(func, &mut tracker);
     }
     true
 }
@@ -29,47 +28,26 @@ struct Tracker<'m> {
     /// The results of each function, without their shadows.
     results: &'m [Vec<Type>],
     shadows: SecondaryMap<Value, Option<Value>>,
-    /// The results of each replaced call.
-    calls: FxHashMap<Value, Values>,
 }
 
-impl Tracker<'_> {
-    fn run(mut self, func: &mut Function) {
-        func.sort_blocks();
-        for block in func.blocks.keys() {
-            for phi in func.blocks[block].phis.clone() {
-                self.shadows[phi] = Some(func.add_phi(block, func.ty(phi)));
-            }
-        }
-        func.results.extend_from_within(..);
-        rewrite(func, |b, inst| self.visit(b, inst));
-
-        let blocks = func.blocks.keys();
-        let b = &Builder::new(func);
-        for block in blocks {
-            let mut terminator = b.edit(|func| mem::take(&mut func.blocks[block].terminator));
-            terminator
-                .edges_mut()
-                .iter_mut()
-                .for_each(|edge| self.append_shadows(b, &mut edge.args));
-            if let Terminator::Return(results) = &mut terminator {
-                self.append_shadows(b, results);
-            }
-            b.edit(|func| func.blocks[block].terminator = terminator);
-        }
+impl Convention for Tracker<'_> {
+    fn pass(&self, b: &Builder<'_>, values: &[Value], _: Receiver) -> Values {
+        let shadows = values.iter().map(|&value| self.shadow(b, value));
+        values.iter().copied().chain(shadows).collect()
     }
 
-    fn shadow(&self, b: &Builder<'_>, value: Value) -> Value {
-        self.shadows[value].unwrap_or_else(|| b.constant(b.ty(value), 0))
-    }
-
-    fn append_shadows(&self, b: &Builder<'_>, values: &mut (impl Extend<Value> + AsRef<[Value]>)) {
-        let shadows: Values = values.as_ref().iter().map(|&value| self.shadow(b, value)).collect();
-        values.extend(shadows);
+    fn call(&mut self, b: &Builder<'_>, callee: FuncId, args: &[Value]) -> Option<Values> {
+        let types = &self.results[callee.index()];
+        let all = b.call(callee, args, &types.repeat(2));
+        let (values, shadows) = all.split_at(types.len());
+        for (&value, &shadow) in values.iter().zip(shadows) {
+            self.shadows[value] = Some(shadow);
+        }
+        Some(values.into())
     }
 
     fn visit(&mut self, b: &Builder<'_>, inst: Value) -> Rewrite {
-        let (ty, mut args) = (b.ty(inst), b.args(inst));
+        let (ty, args) = (b.ty(inst), b.args(inst));
         match b.op(inst) {
             Op::Undefined(_) => {
                 // A value of its own, since the constant zero is shared and has no shadow.
@@ -81,17 +59,6 @@ impl Tracker<'_> {
                 require(b, usage, &[self.shadow(b, args[0])]);
                 return Rewrite::Remove;
             }
-            Op::Call(callee) => {
-                self.append_shadows(b, &mut args);
-                let types = &self.results[callee.index()];
-                let results = b.call(callee, &args, &types.repeat(2));
-                for (&value, &shadow) in results.iter().zip(&results[types.len()..]) {
-                    self.shadows[value] = Some(shadow);
-                }
-                self.calls.insert(inst, results);
-                return Rewrite::Remove;
-            }
-            Op::CallResult(index) => return Rewrite::Replace(self.calls[&args[0]][index as usize]),
             _ if let Some(at) = Operands::of(b, inst) => {
                 self.shadows[inst] = self.access(b, inst, &at)
             }
@@ -102,6 +69,23 @@ impl Tracker<'_> {
             _ => {}
         }
         Rewrite::Keep
+    }
+}
+
+impl Tracker<'_> {
+    /// Appends a shadow for each phi, parameter and result.
+    fn add_shadows(&mut self, func: &mut Function) {
+        func.sort_blocks();
+        for block in func.blocks.keys() {
+            for phi in func.blocks[block].phis.clone() {
+                self.shadows[phi] = Some(func.add_phi(block, func.ty(phi)));
+            }
+        }
+        func.results.extend_from_within(..);
+    }
+
+    fn shadow(&self, b: &Builder<'_>, value: Value) -> Value {
+        self.shadows[value].unwrap_or_else(|| b.constant(b.ty(value), 0))
     }
 
     /// Gives the shadow of what is read.

@@ -10,6 +10,19 @@ use trefoil_nir::{Block, Function, Loc, Op, Reg, Type, Value};
 
 use super::loops::funnel;
 use super::registers::{localize_derefs, read_through_registers, registers_to_ssa};
+use crate::liveness::Liveness;
+
+/// The values that leave one loop, each with the blocks outside it that use it.
+type Escapes = BTreeMap<Value, Vec<Block>>;
+
+/// A way out of a loop.
+#[derive(Default)]
+struct Exit {
+    /// The loop's blocks that take it.
+    sources: Vec<Block>,
+    /// The loop's values that are used after it.
+    live: Vec<Value>,
+}
 
 /// Closes one level of loops at a time, from the inside out.
 pub fn close_loops(func: &mut Function) {
@@ -20,10 +33,12 @@ pub fn close_loops(func: &mut Function) {
         let left_loop = |value: Value, user: Block| {
             flow.loops.innermost(homes[value]).filter(|&id| !flow.loops.contains(id, user))
         };
-        let mut escaping: BTreeMap<Loop, Vec<Value>> = BTreeMap::new();
+        let mut escaping: BTreeMap<Loop, Escapes> = BTreeMap::new();
         for block in func.blocks.keys() {
             for value in func.uses_in(block) {
-                left_loop(value, block).inspect(|&id| escaping.entry(id).or_default().push(value));
+                if let Some(id) = left_loop(value, block) {
+                    escaping.entry(id).or_default().entry(value).or_default().push(block);
+                }
             }
         }
         if escaping.is_empty() {
@@ -31,68 +46,80 @@ pub fn close_loops(func: &mut Function) {
         }
         // Nested loops may share exits, so the outer one waits for a fresh analysis.
         for id in escaping.keys().copied().collect::<Vec<_>>() {
-            flow.loops
-                .around(flow.loops[id].header)
-                .skip(1)
-                .for_each(|outer| _ = escaping.remove(&outer));
+            for outer in flow.loops.around(flow.loops[id].header).skip(1) {
+                escaping.remove(&outer);
+            }
         }
 
         let mut registers: FxHashMap<Value, Reg> = FxHashMap::default();
-        for values in escaping.values_mut() {
-            values.sort_unstable();
-            values.dedup();
-            registers
-                .extend(values.iter().map(|&value| (value, func.registers.push(func.ty(value)))));
+        for &value in escaping.values().flat_map(Escapes::keys) {
+            registers.insert(value, func.registers.push(func.ty(value)));
         }
-        let exits: Vec<_> = escaping.keys().map(|&id| exit_blocks(func, &flow, id)).collect();
+        let mut liveness = Liveness::new(&flow.cfg);
+        let mut exits = Vec::new();
+        for (id, escapes) in escaping {
+            exits.extend(live_exits(func, &flow, id, escapes, &mut liveness));
+        }
+        for (target, exit) in &mut exits {
+            // The phis need a block that nothing else leads to.
+            if exit.sources.len() != flow.cfg.predecessors(*target).len() {
+                *target = funnel(func, &exit.sources, *target);
+            }
+        }
         read_through_registers(func, |value, user| {
             registers.get(&value).copied().filter(|_| left_loop(value, user).is_some())
         });
-        for (values, exits) in escaping.values().zip(exits) {
-            for (exit, sources) in exits {
-                for &value in values {
-                    let is_set = |source| flow.dominators.dominates(homes[value], source);
-                    let phi = pass_along(func, value, &sources, is_set, exit);
-                    let store =
-                        func.create(Op::StoreReg(registers[&value]), Type::VOID, &[phi], Loc::NONE);
-                    func.blocks[exit].insts.insert(0, store);
-                }
-            }
+        for (target, exit) in exits {
+            pass_along(func, &exit, target, &registers);
         }
         registers_to_ssa(func);
     }
 }
 
-/// Makes sure that the loop's exits lead to blocks that nothing else leads to, and gives each with
-/// the blocks that it is reached from.
-fn exit_blocks(func: &mut Function, flow: &ControlFlow, id: Loop) -> Vec<(Block, Vec<Block>)> {
-    let mut exits: BTreeMap<Block, Vec<Block>> = BTreeMap::new();
+/// The exits after which some value of the loop is used, each with the block that it leads to.
+fn live_exits(
+    func: &Function,
+    flow: &ControlFlow,
+    id: Loop,
+    escapes: Escapes,
+    liveness: &mut Liveness<'_>,
+) -> BTreeMap<Block, Exit> {
+    let is_inside = |block| flow.loops.contains(id, block);
+    let mut exits: BTreeMap<Block, Exit> = BTreeMap::new();
     for &block in &flow.loops[id].blocks {
-        let targets = func.blocks[block].terminator.successors();
-        for target in targets.filter(|&target| !flow.loops.contains(id, target)) {
-            exits.entry(target).or_default().push(block);
+        for target in func.blocks[block].terminator.successors().filter(|&it| !is_inside(it)) {
+            let sources = &mut exits.entry(target).or_default().sources;
+            if sources.last() != Some(&block) {
+                sources.push(block);
+            }
         }
     }
-    let dedicate = |(target, mut sources): (Block, Vec<Block>)| {
-        sources.dedup();
-        let is_shared = sources.len() != flow.cfg.predecessors(target).len();
-        (if is_shared { funnel(func, &sources, target) } else { target }, sources)
-    };
-    exits.into_iter().map(dedicate).collect()
+    for (value, users) in escapes {
+        let live_in = match exits.len() {
+            1 => exits.keys().copied().collect(),
+            _ => liveness.live_in(users, is_inside),
+        };
+        for block in live_in {
+            if let Some(exit) = exits.get_mut(&block) {
+                exit.live.push(value);
+            }
+        }
+    }
+    exits.retain(|_, exit| !exit.live.is_empty());
+    exits
 }
 
-/// A new phi of `exit` that is `value`. Where that is not set, nothing will read the phi.
-fn pass_along(
-    func: &mut Function,
-    value: Value,
-    sources: &[Block],
-    is_set: impl Fn(Block) -> bool,
-    exit: Block,
-) -> Value {
-    for &source in sources {
-        let arg = if is_set(source) { value } else { func.constant(func.ty(value), 0) };
-        let edges = func.blocks[source].terminator.edges_mut().iter_mut();
-        edges.filter(|edge| edge.target == exit).for_each(|edge| edge.args.push(arg));
+/// Gives `target` a phi for each live value, and makes it start by writing that to its register.
+fn pass_along(func: &mut Function, exit: &Exit, target: Block, registers: &FxHashMap<Value, Reg>) {
+    for &source in &exit.sources {
+        for edge in func.blocks[source].terminator.edges_to_mut(target) {
+            edge.args.extend_from_slice(&exit.live);
+        }
     }
-    func.add_phi(exit, func.ty(value))
+    let mut stores = Vec::new();
+    for value in &exit.live {
+        let phi = func.add_phi(target, func.ty(*value));
+        stores.push(func.create(Op::StoreReg(registers[value]), Type::VOID, &[phi], Loc::NONE));
+    }
+    func.blocks[target].insts.splice(..0, stores);
 }

@@ -30,16 +30,13 @@ pub fn funnel(func: &mut Function, sources: &[Block], target: Block) -> Block {
     let mut args = passed[0].clone();
     let differing: Vec<usize> =
         (0..args.len()).filter(|&at| passed.iter().any(|other| other[at] != args[at])).collect();
-    differing.iter().for_each(|&at| args[at] = func.add_phi(via, func.ty(args[at])));
+    for &at in &differing {
+        args[at] = func.add_phi(via, func.ty(args[at]));
+    }
     func.blocks[via].terminator = Terminator::Jump(Edge { target, args });
     for &source in sources {
         func.blocks[via].loc = func.blocks[source].loc;
-        for edge in func.blocks[source]
-            .terminator
-            .edges_mut()
-            .iter_mut()
-            .filter(|edge| edge.target == target)
-        {
+        for edge in func.blocks[source].terminator.edges_to_mut(target) {
             *edge = Edge { target: via, args: differing.iter().map(|&at| edge.args[at]).collect() };
         }
     }

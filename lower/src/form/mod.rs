@@ -1,6 +1,7 @@
 //! Passes that give control flow and SSA the shapes that other passes and the engines rely on.
 
 mod closed_loops;
+mod dispatcher;
 mod loops;
 mod reducible;
 mod registers;
@@ -9,8 +10,9 @@ use trefoil_nir::analysis::{ControlFlow, execution_order};
 use trefoil_nir::{Builder, Function, Op, Terminator, Type, Values};
 
 pub use closed_loops::close_loops;
+pub use dispatcher::add_dispatcher;
 pub use loops::{funnel, simplify_loops};
-pub use reducible::{add_dispatcher, make_reducible};
+pub use reducible::make_reducible;
 pub use registers::{localize_derefs, move_to_registers, registers_to_ssa};
 
 use crate::opt::remove_dead_code;

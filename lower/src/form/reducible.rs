@@ -1,89 +1,95 @@
-//! Gives a cycle with several entries a single one, which remembers where each edge was going.
+//! Gives a cycle with several entries a single one, a [dispatcher](super::dispatcher).
+//!
+//! The cycles are those of Steensgaard (1993): the strongly connected components of the graph, and
+//! then those of each component without its entries. All are found before any is changed.
 
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
+use trefoil_nir::analysis::Cfg;
+use trefoil_nir::{Block, Function};
 
-use trefoil_nir::analysis::{Cfg, Dominators};
-use trefoil_nir::{Block, Builder, Edge, Function, Terminator, Type, Values};
-
+use super::dispatcher::add_narrow_dispatcher;
 use super::registers::{localize_derefs, move_to_registers, registers_to_ssa};
 
 /// Copies no code.
 pub fn make_reducible(func: &mut Function) -> bool {
-    if tangled_entries(func).is_none() {
+    func.sort_blocks();
+    let cfg = Cfg::new(func);
+    let tangles = tangled_entries(func, &cfg);
+    if tangles.is_empty() {
         return false;
     }
+    // A dispatcher is a new way to each entry, which no definition dominates.
     localize_derefs(func);
     move_to_registers(func, |_| true);
-    while let Some(entries) = tangled_entries(func) {
-        add_dispatcher(func, &func.blocks.keys().collect::<Vec<_>>(), &entries);
+    for entries in tangles {
+        let mut sources: Vec<_> =
+            entries.iter().flat_map(|&entry| cfg.predecessors(entry)).copied().collect();
+        sources.sort_unstable();
+        sources.dedup();
+        add_narrow_dispatcher(func, &sources, &entries);
     }
     registers_to_ssa(func);
     true
 }
 
-/// The entries of some cycle that has more than one.
-fn tangled_entries(func: &Function) -> Option<Vec<Block>> {
-    let cfg = Cfg::new(func);
-    let dominators = Dominators::new(&cfg);
-    let entry = *cfg.order().iter().find(|&&block| {
-        let mut sources = cfg.predecessors(block).iter();
-        sources.any(|&from| {
-            cfg.position(from) >= cfg.position(block) && !dominators.dominates(block, from)
-        })
-    })?;
-    // The cycle lies below the entry's dominator, which keeps any loop around it out of the search.
-    let top = dominators.parent(entry)?;
-    let reach = |neighbours: &dyn Fn(Block) -> Vec<Block>| {
-        let (mut reached, mut pending) = (BTreeSet::new(), vec![entry]);
-        while let Some(block) = pending.pop() {
-            if block != top && dominators.dominates(top, block) && reached.insert(block) {
-                pending.extend(neighbours(block));
+/// The entries of each cycle that has more than one.
+fn tangled_entries(func: &Function, cfg: &Cfg) -> Vec<Vec<Block>> {
+    let mut tangles = Vec::new();
+    let mut regions = vec![cfg.order().to_vec()];
+    while let Some(region) = regions.pop() {
+        for cycle in cycles(func, cfg, &region) {
+            let members: FxHashSet<_> = cycle.iter().copied().collect();
+            let is_entered =
+                |block: &Block| cfg.predecessors(*block).iter().any(|it| !members.contains(it));
+            let (mut entries, others): (Vec<_>, _) = cycle.into_iter().partition(is_entered);
+            regions.push(others);
+            if entries.len() > 1 {
+                entries.sort_unstable();
+                tangles.push(entries);
             }
         }
-        reached
-    };
-    let forwards = reach(&|block| func.blocks[block].terminator.successors().collect());
-    let cycle = &forwards & &reach(&|block| cfg.predecessors(block).to_vec());
-    let is_entered =
-        |block: &Block| cfg.predecessors(*block).iter().any(|from| !cycle.contains(from));
-    Some(cycle.iter().copied().filter(is_entered).collect())
+    }
+    tangles
 }
 
-/// Leads the edges from `sources` to any of `entries` through one new block. That takes the number
-/// of an entry, and then arguments for the phis of all of them.
-pub fn add_dispatcher(func: &mut Function, sources: &[Block], entries: &[Block]) {
-    let phi_types: Vec<_> =
-        entries.iter().map(|&entry| func.types_of(&func.blocks[entry].phis)).collect();
-    let b = &Builder::new(func);
-    let dispatcher = b.add_block();
-    for &block in sources {
-        let mut terminator = b.func().blocks[block].terminator.clone();
-        for edge in terminator.edges_mut() {
-            let Some(chosen) = entries.iter().position(|&entry| entry == edge.target) else {
-                continue;
-            };
-            let mut args = Values::from_elem(b.constant(Type::B32, chosen as u64), 1);
-            for (index, types) in phi_types.iter().enumerate() {
-                if index == chosen {
-                    args.extend_from_slice(&edge.args);
-                } else {
-                    args.extend(types.iter().map(|&ty| b.constant(ty, 0)));
+/// The strongly connected components of `region` that have several blocks, by Kosaraju's method.
+fn cycles(func: &Function, cfg: &Cfg, region: &[Block]) -> Vec<Vec<Block>> {
+    let mut unplaced: FxHashSet<_> = region.iter().copied().collect();
+    let mut cycles = Vec::new();
+    for root in postorder(func, region).into_iter().rev() {
+        let (mut component, mut pending) = (Vec::new(), vec![root]);
+        while let Some(block) = pending.pop() {
+            if unplaced.remove(&block) {
+                component.push(block);
+                pending.extend(cfg.predecessors(block));
+            }
+        }
+        if component.len() > 1 {
+            cycles.push(component);
+        }
+    }
+    cycles
+}
+
+/// The order in which depth-first searches that stay in `region` finish its blocks.
+fn postorder(func: &Function, region: &[Block]) -> Vec<Block> {
+    let successors = |block: Block| func.blocks[block].terminator.successors();
+    let mut unseen: FxHashSet<_> = region.iter().copied().collect();
+    let (mut order, mut path) = (Vec::new(), Vec::new());
+    for &root in region {
+        if unseen.remove(&root) {
+            path.push((root, successors(root)));
+        }
+        while let Some((block, rest)) = path.last_mut() {
+            match rest.next() {
+                Some(next) if unseen.remove(&next) => path.push((next, successors(next))),
+                Some(_) => {}
+                None => {
+                    order.push(*block);
+                    path.pop();
                 }
             }
-            *edge = Edge::new(dispatcher, &args);
         }
-        b.edit(|func| func.blocks[block].terminator = terminator);
     }
-    b.switch_to(dispatcher);
-    let selector = b.add_phi(dispatcher, Type::B32);
-    let onward = |(&target, types): (&Block, &Vec<Type>)| Edge {
-        target,
-        args: types.iter().map(|&ty| b.add_phi(dispatcher, ty)).collect(),
-    };
-    let edges = entries.iter().zip(&phi_types).map(onward).collect();
-    b.terminate(Terminator::Switch {
-        selector,
-        cases: (0..entries.len() as u64 - 1).collect(),
-        edges,
-    });
+    order
 }

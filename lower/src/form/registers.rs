@@ -21,11 +21,14 @@ pub fn localize_derefs(func: &mut Function) {
                     b.args(*deref).first().copied().filter(|&up| b.ty(up) == Type::DEREF)
                 };
                 let chain: Vec<_> = std::iter::successors(Some(arg), parent).collect();
-                let copy = chain.into_iter().rev().fold(None, |parent, deref| {
+                let mut copy = None;
+                for &deref in chain.iter().rev() {
                     let mut args = b.args(deref);
-                    parent.inspect(|&parent| args[0] = parent);
-                    Some(b.emit(b.op(deref), Type::DEREF, &args))
-                });
+                    if let Some(parent) = copy {
+                        args[0] = parent;
+                    }
+                    copy = Some(b.emit(b.op(deref), Type::DEREF, &args));
+                }
                 b.edit(|func| func.args_mut(inst)[index] = copy.unwrap_or(arg));
             }
         }
@@ -110,14 +113,16 @@ pub fn registers_to_ssa(func: &mut Function) {
             }
             false
         });
-        let mut terminator = mem::take(&mut func.blocks[block].terminator);
-        terminator.values_mut().for_each(|arg| *arg = replaced[*arg].unwrap_or(*arg));
-        for edge in terminator.edges_mut() {
-            for &(reg, _) in &phis[edge.target] {
-                edge.args.push(current(func, &mut history[reg], reg, block));
+        func.blocks[block].insts = insts;
+        let b = Builder::new(func);
+        b.edit_terminator(block, |terminator| {
+            terminator.values_mut().for_each(|arg| *arg = replaced[*arg].unwrap_or(*arg));
+            for edge in terminator.edges_mut() {
+                for &(reg, _) in &phis[edge.target] {
+                    edge.args.push(b.edit(|func| current(func, &mut history[reg], reg, block)));
+                }
             }
-        }
-        (func.blocks[block].insts, func.blocks[block].terminator) = (insts, terminator);
+        });
     }
     func.registers.clear();
 }
@@ -128,14 +133,15 @@ fn place_phis(
     dominators: &Dominators,
 ) -> SecondaryMap<Block, Vec<(Reg, Value)>> {
     let mut writers: SecondaryMap<Reg, Vec<Block>> = SecondaryMap::new();
-    let mut crosses_blocks: SecondaryMap<Reg, bool> = SecondaryMap::new();
+    // The blocks that read a value from another block.
+    let mut readers: SecondaryMap<Reg, Vec<Block>> = SecondaryMap::new();
     for (block, data) in &func.blocks {
         for &inst in &data.insts {
             match func.op(inst) {
                 Op::StoreReg(reg) if writers[reg].last() != Some(&block) => {
                     writers[reg].push(block)
                 }
-                Op::LoadReg(reg) => crosses_blocks[reg] |= writers[reg].last() != Some(&block),
+                Op::LoadReg(reg) if writers[reg].last() != Some(&block) => readers[reg].push(block),
                 _ => {}
             }
         }
@@ -143,7 +149,11 @@ fn place_phis(
 
     let frontiers = dominance_frontiers(cfg, dominators);
     let mut phis: SecondaryMap<Block, Vec<(Reg, Value)>> = SecondaryMap::new();
-    for reg in func.registers.keys().filter(|&reg| crosses_blocks[reg]) {
+    for reg in func.registers.keys() {
+        let has_one_source = |&reader: &Block| matches!(writers[reg][..], [only] if only != reader && dominators.dominates(only, reader));
+        if readers[reg].iter().all(has_one_source) {
+            continue;
+        }
         while let Some(writer) = writers[reg].pop() {
             for &join in &frontiers[writer] {
                 if phis[join].last().is_none_or(|placed| placed.0 != reg) {

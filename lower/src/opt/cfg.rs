@@ -4,13 +4,16 @@ use std::mem;
 
 use rustc_hash::FxHashMap;
 use trefoil_nir::analysis::defining_blocks;
-use trefoil_nir::{Block, Edge, Function, SecondaryMap, Terminator, Value};
+use trefoil_nir::{Block, Builder, Edge, Function, SecondaryMap, Terminator, Value};
 
 use crate::convergence::observes_other_lanes;
 
 /// Sends edges past empty blocks, and joins blocks that always run one after the other.
 pub fn clean_cfg(func: &mut Function) -> bool {
-    func.sort_blocks() | thread_edges(func) | merge_chains(func)
+    let mut changed = func.sort_blocks();
+    changed |= thread_edges(func);
+    changed |= merge_chains(func);
+    changed
 }
 
 fn thread_edges(func: &mut Function) -> bool {
@@ -27,14 +30,17 @@ fn thread_edges(func: &mut Function) -> bool {
 
     let mut changed = false;
     // Going backwards finds each target already threaded.
-    for block in func.blocks.keys().rev() {
-        let mut terminator = mem::take(&mut func.blocks[block].terminator);
-        for edge in terminator.edges_mut().iter_mut().filter(|edge| !needed[edge.target]) {
-            if let Some(onward) = edge_beyond(func, edge) {
-                (*edge, changed) = (onward, true);
+    let blocks = func.blocks.keys().rev();
+    let b = Builder::new(func);
+    for block in blocks {
+        b.edit_terminator(block, |terminator| {
+            for edge in terminator.edges_mut().iter_mut().filter(|edge| !needed[edge.target]) {
+                if let Some(onward) = edge_beyond(&b.func(), edge) {
+                    *edge = onward;
+                    changed = true;
+                }
             }
-        }
-        func.blocks[block].terminator = terminator;
+        });
     }
     func.sort_blocks();
     changed

@@ -1,6 +1,6 @@
 //! Moves loads that a loop repeats, from places that it does not change, to before the loop.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use trefoil_nir::analysis::{ControlFlow, Loop, Reach, defining_blocks};
 use trefoil_nir::{Block, Builder, Effects, Function, Op, SecondaryMap, Terminator, Value, Values};
 
@@ -10,7 +10,9 @@ use crate::form::simplify_loops;
 /// A load only moves if the first round would have made it, so no fault is invented. Where the
 /// header can leave the loop at once, its test is made beforehand too.
 pub fn hoist_loads(func: &mut Function, facts: &Facts<'_>) -> bool {
-    hoist_from(Part::Header, func, facts) | hoist_from(Part::Body, func, facts)
+    let mut changed = hoist_from(Part::Header, func, facts);
+    changed |= hoist_from(Part::Body, func, facts);
+    changed
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,8 +31,9 @@ fn hoist_from(part: Part, func: &mut Function, facts: &Facts<'_>) -> bool {
     let mut moved = FxHashMap::default();
     // Outer loops first: an inner loop's test may go into an outer header, and pass for its own.
     for (id, loads) in chosen.iter().rev() {
-        for &load in loads {
-            func.blocks[homes[load]].insts.retain(|&inst| inst != load);
+        let leaving: FxHashSet<_> = loads.iter().copied().collect();
+        for block in loads.chunk_by(|&a, &b| homes[a] == homes[b]).map(|run| homes[run[0]]) {
+            func.blocks[block].insts.retain(|inst| !leaving.contains(inst));
         }
         moved.extend(loads.iter().copied().zip(load_before(func, &flow, (*id, part), loads)));
     }
@@ -63,7 +66,7 @@ fn invariant_loads(
     if loads.is_empty() || (part == Part::Body && !can_be_tested) {
         return Vec::new();
     }
-    let mut written = Vec::new();
+    let mut written = FxHashSet::default();
     for &inst in blocks.iter().flat_map(|&block| &func.blocks[block].insts) {
         match func.op(inst) {
             Op::Store(..) => {
@@ -78,11 +81,20 @@ fn invariant_loads(
             && func.blocks[**block].terminator.successors().any(|to| !loops.contains(id, to))
     };
     let latches = cfg.predecessors(header).iter().filter(|&&from| loops.contains(id, from));
-    let ends: Vec<_> = blocks.iter().filter(leaves).chain(latches).collect();
+    let mut ends = blocks.iter().filter(leaves).chain(latches).copied();
+    // The last block that a round is sure to pass, however it ends.
+    let mut sure = ends.next().expect("a loop has a latch");
+    for end in ends {
+        if !dominators.dominates(sure, end) {
+            sure = dominators.common_ancestor(cfg, sure, end);
+        }
+    }
+    let mut is_written: FxHashMap<Reach, bool> = FxHashMap::default();
     loads.retain(|&load| {
         let reach = Reach::of(func, &func.memory_access(load).expect("it is a load"));
-        ends.iter().all(|&&end| dominators.dominates(homes[load], end))
-            && !written.iter().any(|&store| store.may_overlap(reach, facts.are_buffers_disjoint))
+        let overlaps = |store: &Reach| store.may_overlap(reach, facts.are_buffers_disjoint);
+        dominators.dominates(homes[load], sure)
+            && !*is_written.entry(reach).or_insert_with(|| written.iter().any(overlaps))
     });
     loads
 }

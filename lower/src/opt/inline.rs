@@ -1,10 +1,16 @@
 //! Replaces calls with copies of their callees, within a budget.
+//!
+//! Callees are judged first, so each is in its final shape when it is copied. A function with one
+//! call is the exception: its own calls wait until it has been copied, or a chain of such functions
+//! would copy its last link once for each of the others.
+
+use std::mem;
 
 use rustc_hash::FxHashMap;
 use trefoil_nir::analysis::reverse_postorder;
 use trefoil_nir::{
-    Block, Builder, Edge, FuncId, Function, Inlining, Module, Op, Rewrite, SecondaryMap,
-    Terminator, Value, Values, rewrite,
+    Block, Builder, Edge, FuncId, Function, Inlining, Kernel, Module, Op, SecondaryMap, Terminator,
+    Value, Values,
 };
 
 use super::Facts;
@@ -18,96 +24,216 @@ const SMALL: usize = 100;
 const GROWTH: usize = 4000;
 /// The most instructions that one function may come to.
 const LARGEST: usize = 1 << 21;
-
-/// A function that is to be inlined.
-#[derive(Clone, Copy)]
-struct Choice {
-    /// Its instructions and blocks.
-    size: usize,
-    waits: bool,
-}
+/// The most calls that may be under way at once, since both engines keep them on the host's stack.
+const DEEPEST: usize = 128;
 
 /// Always inlines a function that reaches a work-group barrier, since the engines only wait in a
-/// kernel's own function. Inlines others if `optimize` is set.
+/// kernel's own function, and one whose calls nest too deeply. Inlines others if `optimize` is set.
 pub fn inline(module: &mut Module, optimize: bool) -> Result<bool, Error> {
-    keep_reachable_functions(module)?;
-    let mut calls: SecondaryMap<FuncId, usize> = SecondaryMap::new();
-    module.functions.values().flat_map(Function::callees).for_each(|callee| calls[callee] += 1);
-
-    let mut chosen: SecondaryMap<FuncId, Option<Choice>> = SecondaryMap::new();
-    let mut changed = false;
-    // Callees come first, so each is in its final shape when it is judged and copied.
-    for id in module.functions.keys() {
-        let mut func = std::mem::replace(&mut module.functions[id], Function::new("", &[], &[]));
-        let added = |only_waiting: bool| -> usize {
-            let copied = func.callees().filter_map(|callee| chosen[callee]);
-            copied.filter(|choice| choice.waits || !only_waiting).map(|choice| choice.size).sum()
-        };
-        if added(true) > LARGEST {
-            return Err(Error::TooLarge(func.name.to_string()));
-        }
-        let has_room = added(false) <= LARGEST;
-        changed |= inline_calls(&mut func, |callee| {
-            chosen[callee].filter(|it| it.waits || has_room).map(|_| &module.functions[callee])
-        });
-        if optimize && calls[id] > 1 {
-            super::optimize(&mut func, &Facts::new(&module.globals));
-        }
-        let size = func.inst_count();
-        let pays = size <= SMALL || size * calls[id].saturating_sub(1) <= GROWTH;
-        let waits = func.insts().any(|inst| func.op(inst).is_group_barrier());
-        chosen[id] = (waits || (optimize && pays && func.inlining == Inlining::Auto))
-            .then_some(Choice { size: size + func.blocks.len(), waits });
-        module.functions[id] = func;
-    }
-    keep_reachable_functions(module)?;
-    Ok(changed)
+    Inliner::run(module, if optimize { Goal::Speed } else { Goal::Least })
 }
 
 /// Leaves only the functions of kernels, with no calls.
 pub fn inline_all(module: &mut Module) -> Result<(), Error> {
-    keep_reachable_functions(module)?;
-    let mut sizes: SecondaryMap<FuncId, usize> = SecondaryMap::new();
-    for (id, func) in &module.functions {
-        let added: usize = func.callees().map(|callee| sizes[callee]).sum();
-        if added > LARGEST {
-            return Err(Error::TooLargeToPartition(func.name.to_string()));
+    Inliner::run(module, Goal::NoCalls).map(drop)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Goal {
+    /// Only what the engines need.
+    Least,
+    Speed,
+    NoCalls,
+}
+
+/// How much reason there is to inline a function.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    #[default]
+    Keep,
+    IfThereIsRoom,
+    Always,
+}
+
+/// What a function comes to once its calls have been inlined.
+#[derive(Clone, Copy, Default)]
+struct Shape {
+    /// Its instructions and blocks.
+    size: usize,
+    /// How deeply the calls that stay can nest.
+    depth: usize,
+    has_barrier: bool,
+}
+
+struct Inliner<'m> {
+    module: &'m mut Module,
+    goal: Goal,
+    calls: SecondaryMap<FuncId, usize>,
+    is_kernel: SecondaryMap<FuncId, bool>,
+    shapes: SecondaryMap<FuncId, Shape>,
+    verdicts: SecondaryMap<FuncId, Verdict>,
+    /// The functions whose calls wait until they have been copied.
+    is_put_off: SecondaryMap<FuncId, bool>,
+    changed: bool,
+}
+
+impl<'m> Inliner<'m> {
+    fn run(module: &'m mut Module, goal: Goal) -> Result<bool, Error> {
+        keep_reachable_functions(module)?;
+        let (mut calls, mut is_kernel) = (SecondaryMap::new(), SecondaryMap::new());
+        for callee in module.functions.values().flat_map(Function::callees) {
+            calls[callee] += 1;
         }
-        sizes[id] = func.inst_count() + func.blocks.len() + added;
+        for id in module.kernels.iter().flat_map(Kernel::functions) {
+            is_kernel[id] = true;
+        }
+        let (shapes, verdicts, is_put_off) = Default::default();
+        let mut inliner =
+            Self { module, goal, calls, is_kernel, shapes, verdicts, is_put_off, changed: false };
+        for id in inliner.module.functions.keys() {
+            inliner.visit(id)?;
+        }
+        keep_reachable_functions(inliner.module)?;
+        Ok(inliner.changed)
     }
-    for id in module.functions.keys() {
-        let mut func = std::mem::replace(&mut module.functions[id], Function::new("", &[], &[]));
-        inline_calls(&mut func, |callee| Some(&module.functions[callee]));
-        module.functions[id] = func;
+
+    fn visit(&mut self, id: FuncId) -> Result<(), Error> {
+        if self.added_size(id, Verdict::Always) > LARGEST {
+            return Err(self.too_large(id));
+        }
+        let has_room = self.added_size(id, Verdict::IfThereIsRoom) <= LARGEST;
+        let least = if has_room { Verdict::IfThereIsRoom } else { Verdict::Always };
+        self.judge(id, Some(least));
+        let is_copied_once =
+            self.calls[id] == 1 && !self.is_kernel[id] && self.verdicts[id] != Verdict::Keep;
+        if is_copied_once && has_room {
+            self.is_put_off[id] = true;
+            return Ok(());
+        }
+
+        if !has_room {
+            // Some will stay functions after all.
+            for callee in self.module.functions[id].callees().collect::<Vec<_>>() {
+                if mem::take(&mut self.is_put_off[callee]) {
+                    self.inline_calls(callee, Verdict::IfThereIsRoom);
+                }
+            }
+        }
+        self.inline_calls(id, least);
+        if self.goal == Goal::Speed && self.calls[id] > 1 {
+            super::optimize(&mut self.module.functions[id], &Facts::new(&self.module.globals));
+        }
+        self.judge(id, None);
+        Ok(())
     }
-    keep_reachable_functions(module).map(drop)
+
+    /// What a function gains from the callees whose verdict is at least `least`.
+    fn added_size(&self, id: FuncId, least: Verdict) -> usize {
+        let copied = self.module.functions[id].callees().filter(|&it| self.verdicts[it] >= least);
+        copied.map(|callee| self.shapes[callee].size).sum()
+    }
+
+    fn too_large(&self, id: FuncId) -> Error {
+        let func = &self.module.functions[id];
+        let name = func.name.to_string();
+        if self.goal == Goal::NoCalls {
+            Error::TooLargeToPartition(name)
+        } else if func.callees().any(|callee| self.shapes[callee].has_barrier) {
+            Error::TooLarge(name)
+        } else {
+            Error::TooDeep(name)
+        }
+    }
+
+    /// `to_inline` is the least verdict of the callees that have yet to be copied in, if any have.
+    fn judge(&mut self, id: FuncId, to_inline: Option<Verdict>) {
+        let func = &self.module.functions[id];
+        let inst_count = func.inst_count();
+        let mut shape = Shape {
+            size: inst_count + func.blocks.len(),
+            depth: 0,
+            has_barrier: func.insts().any(|inst| func.op(inst).is_group_barrier()),
+        };
+        for callee in func.callees() {
+            let inner = self.shapes[callee];
+            if to_inline.is_some_and(|least| self.verdicts[callee] >= least) {
+                shape.size += inner.size;
+                shape.depth = shape.depth.max(inner.depth);
+                shape.has_barrier |= inner.has_barrier;
+            } else {
+                shape.depth = shape.depth.max(inner.depth + 1);
+            }
+        }
+
+        let pays = inst_count <= SMALL || inst_count * self.calls[id].saturating_sub(1) <= GROWTH;
+        let is_needed = self.goal == Goal::NoCalls || shape.has_barrier || shape.depth >= DEEPEST;
+        self.shapes[id] = shape;
+        self.verdicts[id] = if is_needed {
+            Verdict::Always
+        } else if self.goal == Goal::Speed && pays && func.inlining == Inlining::Auto {
+            Verdict::IfThereIsRoom
+        } else {
+            Verdict::Keep
+        };
+    }
+
+    /// Copies in the callees whose verdict is at least `least`.
+    fn inline_calls(&mut self, id: FuncId, least: Verdict) {
+        let mut func = mem::replace(&mut self.module.functions[id], Function::new("", &[], &[]));
+        func.sort_blocks();
+        let mut results: FxHashMap<Value, Values> = FxHashMap::default();
+        let mut replaced: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
+        // The last is next, and a call is met before its results.
+        let mut pending: Vec<_> = func.blocks.keys().rev().collect();
+        let b = &Builder::new(&mut func);
+        while let Some(block) = pending.pop() {
+            let insts = b.edit(|func| mem::take(&mut func.blocks[block].insts));
+            b.edit_terminator(block, |_| {
+                for inst in insts {
+                    match b.op(inst) {
+                        Op::Call(callee) if self.verdicts[callee] >= least => {
+                            let copy = copy_body(b, &self.module.functions[callee], inst);
+                            results.insert(inst, copy.results);
+                            if self.is_put_off[callee] {
+                                pending.extend(copy.blocks.iter().rev());
+                            }
+                        }
+                        Op::CallResult(index) if let Some(all) = results.get(&b.arg(inst, 0)) => {
+                            replaced[inst] = Some(all[index as usize]);
+                        }
+                        _ => b.append(inst),
+                    }
+                }
+            });
+        }
+        func.replace_uses(|value| replaced[value].unwrap_or(value));
+        self.changed |= !results.is_empty();
+        self.module.functions[id] = func;
+    }
 }
 
-fn inline_calls<'m>(func: &mut Function, body: impl Fn(FuncId) -> Option<&'m Function>) -> bool {
-    let mut results: FxHashMap<Value, Values> = FxHashMap::default();
-    rewrite(func, |b, inst| match b.op(inst) {
-        Op::Call(callee) => body(callee).map_or(Rewrite::Keep, |callee| {
-            results.insert(inst, build_body(b, callee, &b.args(inst)));
-            Rewrite::Remove
-        }),
-        Op::CallResult(index) => results.get(&b.arg(inst, 0)).map(|all| all[index as usize]).into(),
-        _ => Rewrite::Keep,
-    })
+struct CopiedBody {
+    /// Each after those that dominate it.
+    blocks: Vec<Block>,
+    results: Values,
 }
 
-fn build_body(b: &Builder<'_>, callee: &Function, args: &[Value]) -> Values {
-    let blocks = reverse_postorder(callee);
-    let copy = b.edit(|func| BlockCopy::import(func, callee, &blocks));
-    b.jump(copy.block(Block::ENTRY), args);
+/// Builds `callee` in the place of `call`, and goes on after it.
+fn copy_body(b: &Builder<'_>, callee: &Function, call: Value) -> CopiedBody {
+    let originals = reverse_postorder(callee);
+    let copy = b.edit(|func| BlockCopy::import(func, callee, &originals));
+    let blocks: Vec<_> = originals.iter().map(|&block| copy.block(block)).collect();
+    b.set_loc(b.func().loc(call));
+    b.jump(copy.block(Block::ENTRY), &b.args(call));
     let after = b.add_block();
     b.edit(|func| {
         for &block in &blocks {
-            let terminator = &mut func.blocks[copy.block(block)].terminator;
+            let terminator = &mut func.blocks[block].terminator;
             if let Terminator::Return(results) = terminator {
                 *terminator = Terminator::Jump(Edge::new(after, results));
             }
         }
     });
     b.switch_to(after);
-    callee.results.iter().map(|&ty| b.add_phi(after, ty)).collect()
+    CopiedBody { blocks, results: callee.results.iter().map(|&ty| b.add_phi(after, ty)).collect() }
 }

@@ -39,15 +39,13 @@ pub fn unpack_pointer_phis(func: &mut Function) -> bool {
         let block = homes[phi];
         let position = b.func().blocks[block].phis.iter().position(|&other| other == phi);
         for &source in cfg.predecessors(block) {
-            let mut terminator = b.func().blocks[source].terminator.clone();
-            b.switch_to(source);
-            b.set_loc(b.func().blocks[source].loc);
-            for edge in terminator.edges_mut().iter_mut().filter(|edge| edge.target == block) {
-                let bits = edge.args[position.expect("a phi is in its block")];
-                let pointer = twin(b, bits, spaces, &mut unfilled);
-                edge.args.push(pointer.unwrap_or_else(|| b.unpack_pointer(spaces, bits)));
-            }
-            b.terminate(terminator);
+            b.edit_terminator(source, |terminator| {
+                for edge in terminator.edges_to_mut(block) {
+                    let bits = edge.args[position.expect("a phi is in its block")];
+                    let pointer = twin(b, bits, spaces, &mut unfilled);
+                    edge.args.push(pointer.unwrap_or_else(|| b.unpack_pointer(spaces, bits)));
+                }
+            });
         }
         filled += 1;
     }

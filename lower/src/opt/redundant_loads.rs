@@ -49,10 +49,14 @@ fn visit(func: &Function, inst: Value, known: &mut Known, facts: &Facts<'_>) -> 
     }
     if let Op::Store(..) = func.op(inst) {
         known.retain(|(other, _)| !other.may_overlap(&access, facts));
-        known.extend((!access.is_checked()).then(|| (access, func.args(inst)[0])));
+        if !access.is_checked() {
+            known.push((access, func.args(inst)[0]));
+        }
         return None;
     }
     let earlier = known.iter().find(|(other, _)| *other == access).map(|found| found.1);
-    known.extend(earlier.is_none().then_some((access, inst)));
+    if earlier.is_none() {
+        known.push((access, inst));
+    }
     earlier
 }

@@ -30,10 +30,11 @@ pub fn simplify(func: &mut Function, facts: &Facts<'_>) -> bool {
             b.switch_to(block);
             walk.visit_phis(b, &incoming);
             walk.visit_insts(b);
-            walk.visit_terminator(b);
+            b.edit_terminator(block, |terminator| walk.visit_terminator(b, terminator));
         }
     }
-    walk.changed | func.sort_blocks()
+    let renumbered = func.sort_blocks();
+    walk.changed || renumbered
 }
 
 /// What the edges into a block pass, as far as the walk has come.
@@ -141,11 +142,9 @@ impl Walk<'_> {
         Some(known.0).filter(|&twin| twin != inst)
     }
 
-    fn visit_terminator(&mut self, b: &Builder<'_>) {
-        let block = b.block();
-        let mut terminator = b.edit(|func| mem::take(&mut func.blocks[block].terminator));
+    fn visit_terminator(&mut self, b: &Builder<'_>, terminator: &mut Terminator) {
         terminator.values_mut().for_each(|value| *value = self.resolve(*value));
-        if let Terminator::Branch(condition, edges) = &mut terminator
+        if let Terminator::Branch(condition, edges) = terminator
             && let Some([opposite, truth]) = b.as_alu(*condition, AluOp::IXor)
             && b.as_const(truth) == Some(1)
         {
@@ -159,7 +158,7 @@ impl Walk<'_> {
             if let Some(taken) =
                 b.as_const(selector).map(|bits| terminator.edge_taken(bits)).or(only)
             {
-                terminator = Terminator::Jump(edges[taken].clone());
+                *terminator = Terminator::Jump(edges[taken].clone());
                 self.changed = true;
             }
         }
@@ -168,7 +167,6 @@ impl Walk<'_> {
             incoming.is_reached = true;
             incoming.args.push(Values::from_slice(&edge.args));
         }
-        b.edit(|func| func.blocks[block].terminator = terminator);
     }
 }
 

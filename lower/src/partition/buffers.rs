@@ -97,8 +97,7 @@ fn lives(func: &Function, graph: &Graph, schedule: &Schedule, loops: &Loops) -> 
         .filter_map(|(index, run)| Some((buffer(run.selector?.scalar)?, index, end_of_run(index))));
     for (read, run, time) in of_passes.chain(of_sequencer) {
         if let Some(life) = &mut lives[read] {
-            let around = loops.around(graph.runs[run].first);
-            let entered = around.take_while(|&id| !loops.contains(id, life.origin)).last();
+            let entered = loops.entered_after(life.origin, graph.runs[run].first);
             life.end = life.end.max(entered.map_or(time, |id| loop_ends[id]));
         }
     }

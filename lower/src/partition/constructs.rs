@@ -146,8 +146,8 @@ impl<'a> Finder<'a> {
             for (operand, at) in reads.chain(leaving).filter(|read| read.0.is_counted) {
                 let (value, home) = (operand.scalar.0, self.homes[operand.scalar.0]);
                 if is_inner(home) && !is_given(func.op(value)) {
-                    let entered = loops.around(block).take_while(|&id| !loops.contains(id, home));
-                    let latch = entered.last().and_then(|id| self.latch(loops[id].header));
+                    let entered = loops.entered_after(home, block);
+                    let latch = entered.and_then(|id| self.latch(loops[id].header));
                     let end = latch.map_or((block, at), |latch| (latch, usize::MAX));
                     until
                         .entry(operand.scalar)

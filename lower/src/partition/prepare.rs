@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use trefoil_nir::analysis::{ControlFlow, execution_order};
 use trefoil_nir::{
-    Block, Builder, Edge, Function, Module, Op, PassLimits, Rewrite, SecondaryMap, Terminator,
-    Type, Value, rewrite,
+    Block, Function, Module, Op, PassLimits, Rewrite, SecondaryMap, Terminator, Type, Value,
+    rewrite,
 };
 
 use super::constructs::Finder;
@@ -76,18 +76,14 @@ pub fn shape_control_flow(func: &mut Function, limits: &PassLimits) {
 }
 
 fn separate_repeated_edges(func: &mut Function) {
-    for block in func.blocks.keys() {
-        let mut terminator = std::mem::take(&mut func.blocks[block].terminator);
+    func.edit_terminators(|b, terminator| {
         let mut first_args = FxHashMap::default();
         for edge in terminator.edges_mut() {
             if *first_args.entry(edge.target).or_insert_with(|| edge.args.clone()) != edge.args {
-                let via = func.add_block();
-                let onward = std::mem::replace(edge, Edge::from(via));
-                func.blocks[via].terminator = Terminator::Jump(onward);
+                b.split_edge(edge);
             }
         }
-        func.blocks[block].terminator = terminator;
-    }
+    });
 }
 
 /// A small loop whose exits only meet far away, as with a `return` in it, gets a single exit. It can
@@ -116,40 +112,39 @@ fn gather_loop_exits(func: &mut Function, limits: &PassLimits) -> bool {
             }
         }
     }
-    chosen.iter().for_each(|(blocks, exits)| add_dispatcher(func, blocks, exits));
+    for (blocks, exits) in &chosen {
+        add_dispatcher(func, blocks, exits);
+    }
     !chosen.is_empty()
 }
 
 /// Each work-item has its own intermediates, so a value needs no phi to leave a loop.
 fn remove_lone_phis(func: &mut Function) {
     let mut entries: SecondaryMap<Block, u32> = SecondaryMap::new();
-    func.edges().for_each(|edge| entries[edge.target] += 1);
-    let mut replaced: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
-    for block in func.blocks.keys() {
-        func.replace_uses_in(block, |value| replaced[value].unwrap_or(value));
-        let mut terminator = std::mem::take(&mut func.blocks[block].terminator);
-        for edge in terminator.edges_mut().iter_mut().filter(|edge| entries[edge.target] == 1) {
-            let phis = std::mem::take(&mut func.blocks[edge.target].phis);
-            phis.into_iter()
-                .zip(edge.args.drain(..))
-                .for_each(|(phi, arg)| replaced[phi] = Some(arg));
-        }
-        func.blocks[block].terminator = terminator;
+    for edge in func.edges() {
+        entries[edge.target] += 1;
     }
+    let mut replaced: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
+    func.edit_terminators(|b, terminator| {
+        for edge in terminator.edges_mut().iter_mut().filter(|edge| entries[edge.target] == 1) {
+            let phis = b.edit(|func| std::mem::take(&mut func.blocks[edge.target].phis));
+            for (phi, arg) in phis.into_iter().zip(edge.args.drain(..)) {
+                replaced[phi] = Some(replaced[arg].unwrap_or(arg));
+            }
+        }
+    });
+    func.replace_uses(|value| replaced[value].unwrap_or(value));
 }
 
 /// A header's phis may be overwritten in different passes, so one that moves to another is copied first.
 fn copy_rotating_phis(func: &mut Function) {
-    for latch in func.blocks.keys() {
-        let Terminator::Jump(mut edge) = func.blocks[latch].terminator.clone() else { continue };
-        if edge.target > latch {
-            continue;
+    func.edit_terminators(|b, terminator| {
+        let Terminator::Jump(edge) = terminator else { return };
+        if edge.target > b.block() {
+            return;
         }
-        let (phis, loc) = (func.blocks[edge.target].phis.clone(), func.blocks[latch].loc);
+        let phis = b.func().blocks[edge.target].phis.clone();
         let all: BTreeSet<_> = phis.iter().copied().collect();
-        let b = Builder::new(func);
-        b.switch_to(latch);
-        b.set_loc(loc);
         for (phi, arg) in phis.into_iter().zip(&mut edge.args) {
             let rotates =
                 scalars(&b.func(), *arg).any(|(from, _)| from != phi && all.contains(&from));
@@ -157,8 +152,7 @@ fn copy_rotating_phis(func: &mut Function) {
                 *arg = b.ior(*arg, 0);
             }
         }
-        b.terminate(Terminator::Jump(edge));
-    }
+    });
 }
 
 fn close_constructs(func: &mut Function, limits: &PassLimits) {

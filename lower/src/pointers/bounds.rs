@@ -3,14 +3,14 @@
 //! The pointer stays a vec2. Its companion, the object's `(base, size)`, follows it through phis,
 //! selects and calls. A pointer from memory or from an integer has its object looked up.
 
-use std::mem;
-
 use rustc_hash::FxHashMap;
 use trefoil_nir::analysis::PointerSpaces;
 use trefoil_nir::{
     AccessFlags, AluOp, Block, Builder, EntityRef, FuncId, Function, Global, GlobalId, Module, Op,
-    PrimaryMap, Rewrite, Terminator, Type, Value, Values, rewrite,
+    PrimaryMap, Rewrite, SecondaryMap, Type, Value, Values,
 };
+
+use crate::signatures::{Convention, Receiver, apply_convention};
 
 /// Marks every access through a deref as checked, so that optimisation keeps its faults.
 pub fn mark_accesses(func: &mut Function) -> bool {
@@ -37,7 +37,9 @@ pub fn attach_bounds(module: &mut Module) -> bool {
     if !module.functions.values().any(is_checked) {
         return false;
     }
-    module.functions.values_mut().for_each(|func| _ = func.sort_blocks());
+    for func in module.functions.values_mut() {
+        func.sort_blocks();
+    }
     let spaces = PointerSpaces::new(module);
     let signatures: Vec<_> = (module.functions.iter())
         .map(|(id, func)| Signature {
@@ -48,13 +50,16 @@ pub fn attach_bounds(module: &mut Module) -> bool {
         .collect();
     for (id, func) in &mut module.functions {
         let mut tracker = Tracker {
+            id,
             globals: &module.globals,
+            spaces: &spaces,
             signatures: &signatures,
+            pointer_phis: SecondaryMap::new(),
             roots: FxHashMap::default(),
             companions: FxHashMap::default(),
-            calls: FxHashMap::default(),
         };
-        tracker.run(id, func, &spaces);
+        tracker.add_companions(func);
+        apply_convention(func, &mut tracker);
     }
     true
 }
@@ -71,53 +76,38 @@ struct Signature {
 }
 
 struct Tracker<'m> {
+    id: FuncId,
     globals: &'m PrimaryMap<GlobalId, Global>,
+    spaces: &'m PointerSpaces,
     signatures: &'m [Signature],
+    /// The positions of the pointers among each block's phis.
+    pointer_phis: SecondaryMap<Block, Vec<usize>>,
     /// For a deref or an address of one, the variable or pointer at the start of its chain.
     roots: FxHashMap<Value, Value>,
     /// The objects of the roots that cannot be worked out where they are needed.
     companions: FxHashMap<Value, Value>,
-    /// The results of each replaced call.
-    calls: FxHashMap<Value, Values>,
 }
 
-impl Tracker<'_> {
-    fn run(&mut self, id: FuncId, func: &mut Function, spaces: &PointerSpaces) {
-        let pointer_phis: Vec<_> =
-            func.blocks.values().map(|block| pointers_among(&block.phis, id, spaces)).collect();
-        for (index, positions) in pointer_phis.iter().enumerate() {
-            for &position in positions {
-                let block = Block::new(index);
-                self.companions
-                    .insert(func.blocks[block].phis[position], func.add_phi(block, Type::POINTER));
-            }
-        }
-        let pointer_results = &self.signatures[id.index()].pointer_results;
-        func.results.extend(pointer_results.iter().map(|_| Type::POINTER));
+impl Convention for Tracker<'_> {
+    fn pass(&self, b: &Builder<'_>, values: &[Value], receiver: Receiver) -> Values {
+        let pointers = match receiver {
+            Receiver::Phis(block) => &self.pointer_phis[block],
+            Receiver::Params(callee) => &self.signatures[callee.index()].pointer_params,
+            Receiver::Results => &self.signatures[self.id.index()].pointer_results,
+        };
+        let objects = pointers.iter().map(|&position| self.object_of(b, values[position]));
+        values.iter().copied().chain(objects).collect()
+    }
 
-        rewrite(func, |b, inst| match b.op(inst) {
-            Op::Alu(AluOp::Select) if spaces.is_pointer(id, inst) => {
-                let [x, y] = [1, 2].map(|index| self.object_of(b, b.arg(inst, index)));
-                self.companions.insert(inst, b.select(b.arg(inst, 0), x, y));
-                Rewrite::Keep
-            }
-            _ => self.visit(b, inst),
-        });
-
-        let blocks = func.blocks.keys();
-        let b = &Builder::new(func);
-        for block in blocks {
-            let mut terminator = b.edit(|func| mem::take(&mut func.blocks[block].terminator));
-            b.switch_to(block);
-            b.set_loc(b.func().blocks[block].loc);
-            for edge in terminator.edges_mut() {
-                self.append_objects(b, &mut edge.args, &pointer_phis[edge.target.index()]);
-            }
-            if let Terminator::Return(results) = &mut terminator {
-                self.append_objects(b, results, pointer_results);
-            }
-            b.terminate(terminator);
+    fn call(&mut self, b: &Builder<'_>, callee: FuncId, args: &[Value]) -> Option<Values> {
+        let Signature { pointer_results, results, .. } = &self.signatures[callee.index()];
+        let types = [results.clone(), vec![Type::POINTER; pointer_results.len()]].concat();
+        let all = b.call(callee, args, &types);
+        let (values, objects) = all.split_at(results.len());
+        for (&position, &object) in pointer_results.iter().zip(objects) {
+            self.companions.insert(values[position], object);
         }
+        Some(values.into())
     }
 
     fn visit(&mut self, b: &Builder<'_>, inst: Value) -> Rewrite {
@@ -128,12 +118,9 @@ impl Tracker<'_> {
             | Op::AddressFromDeref => {
                 self.roots.insert(inst, self.root_of(b.arg(inst, 0)));
             }
-            Op::Call(callee) => {
-                self.call(b, inst, callee);
-                return Rewrite::Remove;
-            }
-            Op::CallResult(index) => {
-                return Rewrite::Replace(self.calls[&b.arg(inst, 0)][index as usize]);
+            Op::Alu(AluOp::Select) if self.spaces.is_pointer(self.id, inst) => {
+                let [x, y] = [1, 2].map(|index| self.object_of(b, b.arg(inst, index)));
+                self.companions.insert(inst, b.select(b.arg(inst, 0), x, y));
             }
             _ => {
                 let position = checked_deref(&b.func(), inst);
@@ -147,28 +134,21 @@ impl Tracker<'_> {
         }
         Rewrite::Keep
     }
+}
 
-    fn call(&mut self, b: &Builder<'_>, inst: Value, callee: FuncId) {
-        let Signature { pointer_params, pointer_results, results } =
-            &self.signatures[callee.index()];
-        let mut args = b.args(inst);
-        self.append_objects(b, &mut args, pointer_params);
-        let types = [results.clone(), vec![Type::POINTER; pointer_results.len()]].concat();
-        let values = b.call(callee, &args, &types);
-        let objects = values[results.len()..].iter().copied();
-        self.companions.extend(pointer_results.iter().map(|&at| values[at]).zip(objects));
-        self.calls.insert(inst, values);
-    }
-
-    fn append_objects(
-        &self,
-        b: &Builder<'_>,
-        values: &mut (impl Extend<Value> + AsRef<[Value]>),
-        pointers: &[usize],
-    ) {
-        for &position in pointers {
-            values.extend([self.object_of(b, values.as_ref()[position])]);
+impl Tracker<'_> {
+    /// Appends a phi, parameter or result for each that is a pointer.
+    fn add_companions(&mut self, func: &mut Function) {
+        for block in func.blocks.keys() {
+            let positions = pointers_among(&func.blocks[block].phis, self.id, self.spaces);
+            for &position in &positions {
+                let pointer = func.blocks[block].phis[position];
+                self.companions.insert(pointer, func.add_phi(block, Type::POINTER));
+            }
+            self.pointer_phis[block] = positions;
         }
+        let pointer_results = &self.signatures[self.id.index()].pointer_results;
+        func.results.extend(pointer_results.iter().map(|_| Type::POINTER));
     }
 
     fn root_of(&self, value: Value) -> Value {

@@ -6,12 +6,13 @@
 use rustc_hash::FxHashMap;
 use trefoil_nir::analysis::PointerSpaces;
 use trefoil_nir::{
-    AluOp, Builder, Builtin, FuncId, Function, Module, Op, Rewrite, SecondaryMap, Space, Spaces,
-    Terminator, Type, Value, Values, rewrite,
+    AluOp, Builder, Builtin, FuncId, Module, Op, Rewrite, SecondaryMap, Space, Spaces, Type, Value,
+    Values,
 };
 
 use super::io::{ladder, number_of, pack, unpack, without_tag};
 use crate::builtins::fence_flags;
+use crate::signatures::{Convention, Receiver, apply_convention};
 
 /// Leaves only pointers of one space, whose packed bits are the driver's own untagged addresses.
 pub fn resolve_generic_pointers(module: &mut Module) -> bool {
@@ -21,8 +22,7 @@ pub fn resolve_generic_pointers(module: &mut Module) -> bool {
     for (id, func) in &mut module.functions {
         let mut resolver =
             Resolver { id, spaces: &spaces, params: &params, made: FxHashMap::default() };
-        rewrite(func, |b, inst| resolver.visit(b, inst));
-        resolver.convert_at_exits(func);
+        apply_convention(func, &mut resolver);
     }
     true
 }
@@ -52,9 +52,31 @@ impl Resolver<'_> {
         }
     }
 
-    /// `value` in the form of the phi, parameter or result that receives it.
-    fn passed(&self, b: &Builder<'_>, value: Value, receiver: Spaces) -> Value {
-        if is_generic(receiver) { self.as_numbers(b, value) } else { value }
+    fn access(&self, b: &Builder<'_>, inst: Value, data: &[Value], place: Value) -> Option<Value> {
+        let arm = |space: Space| {
+            let deref = b.deref(b.unpack_pointer(space.into(), b.address_of(place)));
+            let result = b.emit(b.op(inst), b.ty(inst), &[data, &[deref]].concat());
+            (b.ty(inst) != Type::VOID).then_some(result)
+        };
+        let possible: Vec<_> = self.spaces_of(place).spaces().collect();
+        ladder(b, b.space_of(place), &possible, &arm)
+    }
+}
+
+impl Convention for Resolver<'_> {
+    /// A pointer becomes numbers where its receiver is generic.
+    fn pass(&self, b: &Builder<'_>, values: &[Value], receiver: Receiver) -> Values {
+        let convert = |(index, &value): (usize, &Value)| {
+            let spaces = match receiver {
+                Receiver::Phis(block) => self.spaces_of(b.func().blocks[block].phis[index]),
+                Receiver::Params(callee) => {
+                    self.spaces.may_be_in(callee, self.params[callee][index])
+                }
+                Receiver::Results => self.spaces.result_may_be_in(self.id, index),
+            };
+            if is_generic(spaces) { self.as_numbers(b, value) } else { value }
+        };
+        values.iter().enumerate().map(convert).collect()
     }
 
     fn visit(&mut self, b: &Builder<'_>, inst: Value) -> Rewrite {
@@ -89,14 +111,6 @@ impl Resolver<'_> {
                 let fits = b.is_in_space(numbers, spaces.single().unwrap_or(Space::Global));
                 b.unpack_pointer(spaces, b.select(fits, b.address_of(numbers), 0))
             }
-            (Op::Call(callee), _) => {
-                let receivers =
-                    self.params[callee].iter().map(|&it| self.spaces.may_be_in(callee, it));
-                let passed: Values =
-                    args.iter().zip(receivers).map(|(&arg, to)| self.passed(b, arg, to)).collect();
-                b.edit(|func| func.args_mut(inst).copy_from_slice(&passed));
-                return Rewrite::Keep;
-            }
             (op, &[ref data @ .., place])
                 if op.access().is_some() && b.ty(place) != Type::DEREF =>
             {
@@ -106,39 +120,5 @@ impl Resolver<'_> {
         };
         self.made.insert(replacement, spaces);
         Rewrite::Replace(replacement)
-    }
-
-    fn access(&self, b: &Builder<'_>, inst: Value, data: &[Value], place: Value) -> Option<Value> {
-        let arm = |space: Space| {
-            let deref = b.deref(b.unpack_pointer(space.into(), b.address_of(place)));
-            let result = b.emit(b.op(inst), b.ty(inst), &[data, &[deref]].concat());
-            (b.ty(inst) != Type::VOID).then_some(result)
-        };
-        let possible: Vec<_> = self.spaces_of(place).spaces().collect();
-        ladder(b, b.space_of(place), &possible, &arm)
-    }
-
-    /// Converts the pointers that blocks pass to generic phis and results.
-    fn convert_at_exits(&self, func: &mut Function) {
-        let blocks = func.blocks.keys();
-        let b = &Builder::new(func);
-        for block in blocks {
-            let (mut terminator, loc) =
-                b.edit(|func| (func.blocks[block].terminator.clone(), func.blocks[block].loc));
-            b.switch_to(block);
-            b.set_loc(loc);
-            if let Terminator::Return(results) = &mut terminator {
-                for (index, result) in results.iter_mut().enumerate() {
-                    *result = self.passed(b, *result, self.spaces.result_may_be_in(self.id, index));
-                }
-            }
-            for edge in terminator.edges_mut() {
-                let phis = b.func().blocks[edge.target].phis.clone();
-                for (arg, phi) in edge.args.iter_mut().zip(phis) {
-                    *arg = self.passed(b, *arg, self.spaces_of(phi));
-                }
-            }
-            b.terminate(terminator);
-        }
     }
 }

@@ -5,6 +5,7 @@ use trefoil_nir::analysis::{Cfg, Scalar, defining_blocks};
 use trefoil_nir::{Block, SecondaryMap};
 
 use super::counted::{Counted, Operand};
+use crate::liveness::Liveness;
 
 /// The largest sum of `weight` over the scalars that the kernel's own work still needs, between any
 /// two instructions.
@@ -21,17 +22,23 @@ pub fn peak_live(counted: &Counted<'_>, weight: impl Fn(Scalar) -> u32) -> u32 {
         let mut sum: u32 = live.iter().map(|&scalar| weight(scalar)).sum();
         peak = peak.max(sum);
         for &inst in data.insts.iter().rev() {
-            let results = (0..func.ty(inst).components()).map(|component| (inst, component));
-            sum -= results.filter(|scalar| live.remove(scalar)).map(&weight).sum::<u32>();
-            let operands = counted.operands(inst).filter_map(needed);
-            sum += operands.filter(|&scalar| live.insert(scalar)).map(&weight).sum::<u32>();
+            for result in (0..func.ty(inst).components()).map(|component| (inst, component)) {
+                if live.remove(&result) {
+                    sum -= weight(result);
+                }
+            }
+            for operand in counted.operands(inst).filter_map(needed) {
+                if live.insert(operand) {
+                    sum += weight(operand);
+                }
+            }
             peak = peak.max(sum);
         }
     }
     peak
 }
 
-/// Follows each scalar back from its uses to its definition. A list may have repeats.
+/// The scalars that are live at the end of each block. A list may have repeats.
 fn live_out(
     counted: &Counted<'_>,
     needed: impl Fn(Operand) -> Option<Scalar>,
@@ -46,12 +53,11 @@ fn live_out(
             .for_each(|scalar| users.entry(scalar).or_default().push(block));
     }
     let mut live: SecondaryMap<Block, Vec<Scalar>> = SecondaryMap::new();
-    let mut last_entered: SecondaryMap<Block, Option<Scalar>> = SecondaryMap::new();
-    for (scalar, mut pending) in users {
-        while let Some(block) = pending.pop() {
-            if block != homes[scalar.0] && last_entered[block].replace(scalar) != Some(scalar) {
-                cfg.predecessors(block).iter().for_each(|&source| live[source].push(scalar));
-                pending.extend(cfg.predecessors(block));
+    let mut liveness = Liveness::new(&cfg);
+    for (scalar, users) in users {
+        for block in liveness.live_in(users, |block| block == homes[scalar.0]) {
+            for &source in cfg.predecessors(block) {
+                live[source].push(scalar);
             }
         }
     }

@@ -28,8 +28,16 @@ const MOST_ROUNDS: usize = 8;
 
 /// Moves a saturate from a join to what is joined, where it may fold or meet another.
 pub fn push_through_joins(func: &mut Function) -> bool {
-    let round = |_: &usize| push_through_phis(func) | push_through_selects(func);
-    (0..MOST_ROUNDS).take_while(round).count() > 0
+    let mut changed = false;
+    for _ in 0..MOST_ROUNDS {
+        let mut progress = push_through_phis(func);
+        progress |= push_through_selects(func);
+        if !progress {
+            break;
+        }
+        changed = true;
+    }
+    changed
 }
 
 fn is_only_saturated(func: &Function, uses: &Uses, value: Value) -> bool {
@@ -46,21 +54,16 @@ fn push_through_phis(func: &mut Function) -> bool {
         return false;
     }
     rewrite(func, |b, inst| b.as_alu(inst, FSat).map(|[x]| x).filter(|x| chosen.contains(x)));
-    let blocks = func.blocks.keys();
-    let b = &Builder::new(func);
-    for block in blocks {
-        let (mut terminator, loc) =
-            b.edit(|func| (func.blocks[block].terminator.clone(), func.blocks[block].loc));
-        b.switch_to(block);
-        b.set_loc(loc);
+    func.edit_terminators(|b, terminator| {
         for edge in terminator.edges_mut() {
             let phis = b.func().blocks[edge.target].phis.clone();
-            for (arg, _) in edge.args.iter_mut().zip(phis).filter(|pair| chosen.contains(&pair.1)) {
-                *arg = b.fsat(*arg);
+            for (arg, phi) in edge.args.iter_mut().zip(phis) {
+                if chosen.contains(&phi) {
+                    *arg = b.fsat(*arg);
+                }
             }
         }
-        b.terminate(terminator);
-    }
+    });
     true
 }
 

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use trefoil_nir::analysis::{Cfg, defining_blocks};
-use trefoil_nir::{Block, Function, SecondaryMap, Value};
+use trefoil_nir::{Block, Function, Value};
+
+use crate::liveness::Liveness;
 
 /// For each of `blocks`, the values from other blocks that are used in or after it, in order.
 pub fn live_in(func: &Function, blocks: &[Block]) -> BTreeMap<Block, Vec<Value>> {
@@ -17,12 +19,11 @@ pub fn live_in(func: &Function, blocks: &[Block]) -> BTreeMap<Block, Vec<Value>>
     }
 
     let mut live: BTreeMap<_, _> = blocks.iter().map(|&block| (block, Vec::new())).collect();
-    let mut last_marked: SecondaryMap<Block, Option<Value>> = SecondaryMap::new();
-    for (value, mut pending) in users {
-        while let Some(block) = pending.pop() {
-            if block != homes[value] && last_marked[block].replace(value) != Some(value) {
-                live.entry(block).and_modify(|values| values.push(value));
-                pending.extend(cfg.predecessors(block));
+    let mut liveness = Liveness::new(&cfg);
+    for (value, users) in users {
+        for block in liveness.live_in(users, |block| block == homes[value]) {
+            if let Some(values) = live.get_mut(&block) {
+                values.push(value);
             }
         }
     }

@@ -3,7 +3,7 @@
 //! Arithmetic is scalar by now, but the data of an access is still a vector, and any pass that
 //! reshapes the graph may have to give that a phi.
 
-use trefoil_nir::{Builder, Function, Op, Value, Values};
+use trefoil_nir::{Function, Op, Value, Values};
 
 /// Keeps the function in engine form.
 pub fn split_phis(func: &mut Function) -> bool {
@@ -11,17 +11,11 @@ pub fn split_phis(func: &mut Function) -> bool {
     if !func.blocks.values().flat_map(|block| &block.phis).any(|phi| is_vector(func, phi)) {
         return false;
     }
-    for block in func.blocks.keys() {
-        let mut terminator = std::mem::take(&mut func.blocks[block].terminator);
-        let b = Builder::new(func);
-        b.switch_to(block);
+    func.edit_terminators(|b, terminator| {
         for edge in terminator.edges_mut() {
-            let parts = |&arg: &Value| (0..b.ty(arg).components()).map(move |index| (arg, index));
-            edge.args =
-                edge.args.iter().flat_map(parts).map(|(arg, at)| b.extract(arg, at)).collect();
+            edge.args = edge.args.iter().flat_map(|&arg| b.components(arg)).collect();
         }
-        func.blocks[block].terminator = terminator;
-    }
+    });
     for block in func.blocks.keys() {
         for phi in std::mem::take(&mut func.blocks[block].phis) {
             if !is_vector(func, &phi) {

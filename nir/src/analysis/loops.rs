@@ -88,6 +88,12 @@ impl Loops {
         self.around(block).find(|&around| around >= id) == Some(id)
     }
 
+    /// The outermost loop that holds `user` but not `home`. Each of its rounds needs a value that
+    /// `home` defines and `user` uses, so in a linear scan the value is live through all of it.
+    pub fn entered_after(&self, home: Block, user: Block) -> Option<Loop> {
+        self.around(user).take_while(|&id| !self.contains(id, home)).last()
+    }
+
     /// The loop that starts at `block`.
     pub fn headed_by(&self, block: Block) -> Option<Loop> {
         self.innermost[block].filter(|&id| self.loops[id].header == block)

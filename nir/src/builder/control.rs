@@ -21,6 +21,27 @@ impl Builder<'_> {
         });
     }
 
+    /// Lets `edit` change how `block` ends. Meanwhile the builder stands at the end of that block,
+    /// with the terminator's location, and may build anything, branches too.
+    pub fn edit_terminator(&self, block: Block, edit: impl FnOnce(&mut Terminator)) {
+        let (mut terminator, loc) = self.edit(|func| {
+            let data = &mut func.blocks[block];
+            (std::mem::take(&mut data.terminator), data.loc)
+        });
+        self.switch_to(block);
+        self.set_loc(loc);
+        edit(&mut terminator);
+        self.set_loc(loc);
+        self.terminate(terminator);
+    }
+
+    /// Leads an edge through a new block, which passes its arguments on.
+    pub fn split_edge(&self, edge: &mut Edge) {
+        let via = self.add_block();
+        let onward = std::mem::replace(edge, Edge::from(via));
+        self.edit(|func| func.blocks[via].terminator = Terminator::Jump(onward));
+    }
+
     /// Ends the current block with a jump.
     pub fn jump(&self, target: Block, args: &[Value]) {
         self.terminate(Terminator::Jump(Edge::new(target, args)));
