@@ -20,6 +20,10 @@ pub(crate) fn describe<'m>(unit: &Unit<'m>, source: llvm::Value<'m>, id: FuncId)
 
     let mut args = Vec::new();
     for (index, parameter) in (0..).zip(source.parameters()) {
+        // The host would pass the object's bytes, where a plain pointer takes a buffer.
+        if source.parameter_has_attribute(index, "byref") {
+            return Err(Cause::unsupported(format!("`byref` on the kernel's argument {index}")));
+        }
         let kind = match types.by_value(source, index)? {
             Some((size, align)) => ArgKind::Struct { size, align },
             None => direct_kind(types, parameter.ty())?,

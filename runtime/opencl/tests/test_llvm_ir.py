@@ -209,3 +209,24 @@ def test_what_would_change_the_meaning_is_refused(
 ) -> None:
     said = Runner(tmp_path).refusal(module(body, rest))
     assert "k.ll: error: " in said and f"{cause} is not supported" in said
+
+
+def test_an_argument_by_reference_is_not_taken_for_a_buffer(tmp_path: Path) -> None:
+    text = """target triple = "spir64-unknown-unknown"
+    define spir_kernel void @k(ptr addrspace(1) %out, ptr addrspace(2) byref(i32) %in) {
+        ret void
+    }"""
+    assert "`byref` on the kernel's argument 1" in Runner(tmp_path).refusal({"k.ll": text})
+
+
+@ENGINES
+def test_calls_may_nest_deeper_than_a_stack_would_hold(tmp_path: Path, engine: str) -> None:
+    depth = 30_000
+    links = [
+        f"define i32 @f{level + 1}(i32 %x) noinline {{ %y = call i32 @f{level}(i32 %x)\n"
+        "%z = add i32 %y, 1\nret i32 %z }"
+        for level in range(depth)
+    ]
+    chain = "\n".join(["define i32 @f0(i32 %x) { ret i32 %x }", *links])
+    files = module(f"%v = call i32 @f{depth}(i32 5)\nstore i32 %v, MINE", chain)
+    assert Runner(tmp_path, engine).results(files, out=zeros(1)) == [5 + depth]

@@ -34,9 +34,9 @@ pub(crate) fn translate_body<'m>(
     let b = Builder::new(func);
     let start = unit.loc(source).unwrap_or(Loc::NONE);
     b.set_loc(start);
-    let (values, blocks) = (FxHashMap::default(), FxHashMap::default());
+    let (values, blocks, incoming) = Default::default();
     let result = params.last().copied().filter(|_| unit.types.is_large(source.return_type()));
-    let mut body = Body { unit, b: &b, source, values, blocks, result, current: None };
+    let mut body = Body { unit, b: &b, source, values, blocks, incoming, result, current: None };
     body.translate(&params).map_err(|cause| {
         Box::new(cause.at(&body.unit.module, b.loc(), || {
             let instruction = body.current.map(|inst| format!(", at `{inst}`")).unwrap_or_default();
@@ -52,6 +52,8 @@ struct Body<'a, 'f, 'm> {
     /// The parts of each parameter and instruction.
     values: FxHashMap<llvm::Value<'m>, Values>,
     blocks: FxHashMap<llvm::Value<'m>, Block>,
+    /// What each phi is given by each block.
+    incoming: FxHashMap<(llvm::Value<'m>, llvm::Value<'m>), llvm::Value<'m>>,
     /// Where a large result goes.
     result: Option<Value>,
     /// The instruction being translated, for messages.
@@ -73,6 +75,7 @@ impl<'m> Body<'_, '_, 'm> {
             self.blocks.insert(source, block);
             for phi in phis(source) {
                 self.current = Some(phi);
+                self.incoming.extend(phi.incoming().map(|(from, value)| ((phi, from), value)));
                 let types = self.unit.types.part_types(phi.ty())?;
                 self.values
                     .insert(phi, types.iter().map(|&ty| self.b.add_phi(block, ty)).collect());
@@ -135,7 +138,9 @@ impl<'m> Body<'_, '_, 'm> {
     }
 
     fn edge(&mut self, from: llvm::Value<'m>, to: llvm::Value<'m>) -> Result<Edge> {
-        let args = self.flatten(phis(to).map(|phi| phi.incoming_from(from)))?;
+        // The verifier wants a value for each predecessor.
+        let passed: Vec<_> = phis(to).map(|phi| self.incoming[&(phi, from)]).collect();
+        let args = self.flatten(passed.into_iter())?;
         Ok(Edge::new(self.blocks[&to], &args))
     }
 

@@ -456,6 +456,10 @@ impl<'m> Value<'m> {
         Some(Type::new(ffi!(c::LLVMGetTypeAttributeValue(attribute))))
     }
 
+    pub fn parameter_has_attribute(self, parameter: u32, name: &str) -> bool {
+        self.attribute(parameter + 1, name).is_some()
+    }
+
     pub fn parameter_alignment(self, parameter: u32) -> Option<u64> {
         let attribute = self.attribute(parameter + 1, "align")?;
         Some(ffi!(c::LLVMGetEnumAttributeValue(attribute)))
@@ -511,12 +515,12 @@ impl<'m> Value<'m> {
         (1..self.successor_count()).map(case)
     }
 
-    /// The value that a phi takes when control comes from `block`.
-    pub fn incoming_from(self, block: Self) -> Self {
-        let source =
-            |index| ffi!(c::LLVMBasicBlockAsValue(c::LLVMGetIncomingBlock(self.raw, index)));
-        let index = (0..self.incoming_count()).find(|&index| source(index) == block.raw);
-        self.operand(index.expect("the verifier wants a value for each predecessor"))
+    /// Each block that a phi names, with the value that it takes from there.
+    pub fn incoming(self) -> impl Iterator<Item = (Self, Self)> {
+        (0..self.incoming_count()).map(move |index| {
+            let source = ffi!(c::LLVMBasicBlockAsValue(c::LLVMGetIncomingBlock(self.raw, index)));
+            (Self::new(source).expect("a phi names its blocks"), self.operand(index))
+        })
     }
 
     pub fn allocated_type(self) -> Type<'m> {
