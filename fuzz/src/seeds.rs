@@ -4,10 +4,13 @@ use std::fs;
 use std::path::Path;
 
 use trefoil::nir::Target;
-use trefoil::{Format, Source, Unit};
+use trefoil::{Format, Settings, Source, Unit};
+use trefoil_lower::Pass;
 
 /// Larger inputs slow a fuzzer down more than they teach it.
 const LARGEST: usize = 12_000;
+/// Files that a release wrote: binaries, and IR of several stages.
+const RELEASED: &str = "fixtures/0.1.0";
 
 /// The seeds of the target of this name. Those that come from OpenCL C need a build with LLVM.
 pub fn of(target: &str) -> Vec<Vec<u8>> {
@@ -19,10 +22,13 @@ pub fn of(target: &str) -> Vec<Vec<u8>> {
         }
         "text_ir" => {
             let printed = units().map(|unit| unit.module().to_string().into_bytes());
-            let written = [files("nir/tests", "nir"), files("lower/tests/passes", "nir")];
-            written.concat().into_iter().chain(printed).collect()
+            let written = ["nir/tests", "lower/tests/passes", RELEASED].map(|at| files(at, "nir"));
+            let lowered = compiled(&["fuzz/seeds"]).flat_map(|unit| stages(&unit));
+            written.concat().into_iter().chain(printed).chain(lowered).collect()
         }
-        "program_binary" => units().map(|unit| unit.to_binary()).collect(),
+        "program_binary" => {
+            units().map(|unit| unit.to_binary()).chain(files(RELEASED, "bin")).collect()
+        }
         "cache_entry" => {
             let preamble = b"{\"dependencies\":[[\"absent.h\",null]],\"warnings\":\"none\"}\n";
             units().map(|unit| [preamble, &unit.to_binary()[..]].concat()).collect()
@@ -50,15 +56,36 @@ fn npy(element: &str, fortran_order: &str, shape: &str) -> Vec<u8> {
     [b"\x93NUMPY\x01\0", &[header.len() as u8, 0][..], header.as_bytes(), &[7; 24]].concat()
 }
 
+/// The unit's text once its images, its bounds and its accesses are lowered, and at the end.
+fn stages(unit: &Unit) -> Vec<Vec<u8>> {
+    let options = unit.lowering(&Settings::default());
+    let mut module = unit.module().clone();
+    let mut texts = Vec::new();
+    for pass in Pass::pipeline() {
+        pass.run(&mut module, &options).expect("a seed is valid");
+        if ["images", "bounds", "io", "engine_form"].contains(&pass.name()) {
+            texts.push(module.to_string().into_bytes());
+        }
+    }
+    texts
+}
+
 fn units() -> impl Iterator<Item = Unit> {
-    let modules = files("spirv-samples", "spv").into_iter().map(|file| (Format::SpirV, file));
-    let sources = ["bench/kernels", "bench/varied/kernels"].map(|folder| files(folder, "cl"));
-    let sources = sources.concat().into_iter().map(|file| (Format::OpenClC, file));
-    modules.chain(sources).filter_map(|(format, bytes)| {
-        let mut source = Source::new("seed", format, &bytes);
-        source.options = "-cl-std=CL3.0";
-        Unit::compile(&source).ok()
-    })
+    let modules = files("spirv-samples", "spv").into_iter();
+    let modules = modules.filter_map(|bytes| compile(Format::SpirV, &bytes));
+    modules.chain(compiled(&["bench/kernels", "bench/varied/kernels", "fuzz/seeds"]))
+}
+
+/// The OpenCL C in these folders.
+fn compiled(folders: &[&str]) -> impl Iterator<Item = Unit> {
+    let sources = folders.iter().flat_map(|folder| files(folder, "cl"));
+    sources.filter_map(|bytes| compile(Format::OpenClC, &bytes))
+}
+
+fn compile(format: Format, bytes: &[u8]) -> Option<Unit> {
+    let mut source = Source::new("seed", format, bytes);
+    source.options = "-cl-std=CL3.0";
+    Unit::compile(&source).ok()
 }
 
 fn files(folder: &str, extension: &str) -> Vec<Vec<u8>> {

@@ -1,12 +1,13 @@
 //! Seeded mutations of valid inputs. The seeds are left in `target/tmp`, as a corpus for the fuzzer.
 
-use std::fs;
-use std::panic::catch_unwind;
 use std::path::Path;
+use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use fastrand::Rng;
 
-const ROUNDS: u64 = 2000;
+/// Set in the process that does the work.
+const IS_CHILD: &str = "TREFOIL_FUZZ_CHILD";
 
 /// Changes bytes, digits, whole words or whole lines, so that some mutants get past the parser.
 fn mutate(bytes: &mut Vec<u8>, rng: &mut Rng) {
@@ -37,34 +38,47 @@ fn mutate(bytes: &mut Vec<u8>, rng: &mut Rng) {
     }
 }
 
-fn survives(target: &str, read: fn(&[u8]) -> bool) {
+/// The test starts itself again, so that a crash names its input, and what kernels print is dropped.
+fn survives(target: &str, rounds: u64, read: fn(&[u8]) -> bool) {
+    let latest = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("latest-{target}"));
+    if env::var_os(IS_CHILD).is_some() {
+        return read_mutants(target, rounds, read, &latest);
+    }
+    let mut child = Command::new(env::current_exe().unwrap());
+    child.args(["--exact", target, "--nocapture"]).env(IS_CHILD, "1").stdout(Stdio::null());
+    let output = child.output().unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{} on {}\n{errors}", output.status, latest.display());
+    fs::remove_file(latest).expect("the child has tried some input");
+}
+
+fn read_mutants(target: &str, rounds: u64, read: fn(&[u8]) -> bool, latest: &Path) {
     let seeds = trefoil_fuzz::seeds::of(target);
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("corpus").join(target);
     fs::create_dir_all(&folder).unwrap();
     for (index, seed) in seeds.iter().enumerate() {
         fs::write(folder.join(index.to_string()), seed).unwrap();
     }
-    let accepted = (0..ROUNDS).filter(|&round| {
+    let mut accepted = 0;
+    for round in 0..rounds {
         let mut rng = Rng::with_seed(round);
         let mut bytes = seeds[rng.usize(..seeds.len())].clone();
         (0..rng.u8(1..=2)).for_each(|_| mutate(&mut bytes, &mut rng));
-        catch_unwind(|| read(&bytes)).unwrap_or_else(|_| {
-            let path = folder.join(format!("failure-{round}"));
-            fs::write(&path, &bytes).unwrap();
-            panic!("the input is in {}", path.display())
-        })
-    });
-    let accepted = accepted.count() as u64;
-    assert!((1..ROUNDS).contains(&accepted), "{accepted} of {ROUNDS} mutants were accepted");
+        fs::write(latest, &bytes).unwrap();
+        accepted += u64::from(read(&bytes));
+    }
+    assert!((1..rounds).contains(&accepted), "{accepted} of {rounds} mutants were accepted");
 }
 
 macro_rules! targets {
-    ($($name:ident)*) => {$(
+    ($rounds:literal: $($name:ident)*) => {$(
         #[test]
         fn $name() {
-            survives(stringify!($name), trefoil_fuzz::$name);
+            survives(stringify!($name), $rounds, trefoil_fuzz::$name);
         }
     )*};
 }
 
-targets!(spirv text_ir program_binary cache_entry target_file test_file array_file);
+// These run what they accept, which costs more than to read it.
+targets!(800: spirv text_ir program_binary target_file);
+targets!(2000: cache_entry test_file array_file);
