@@ -1,16 +1,21 @@
 //! Runs random well-defined kernels in several ways, and compares the results.
 
+mod case;
 mod compare;
 mod kernel;
+mod rounds;
+mod text;
 mod ways;
+mod windows;
 
 use std::ops::Range;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
-use kernel::Kernel;
+use case::Case;
 use ways::Way;
 
 /// The kernels that share a program, and so one run of clang and one choice of ways.
@@ -28,6 +33,9 @@ struct Command {
     /// Run each kernel on both engines for this target instead: a name or a TOML file. May be repeated
     #[arg(long, conflicts_with = "all_ways")]
     target: Vec<String>,
+    /// Fail a launch that takes longer. This adds a countdown to each loop, and so changes the code
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
     /// Print the kernels instead of running them
     #[arg(long)]
     print: bool,
@@ -43,10 +51,14 @@ fn seeds(text: &str) -> Result<Range<u64>> {
     Ok(range)
 }
 
+fn seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
 fn main() -> Result<ExitCode> {
-    let Command { seeds, all_ways, target, print } = Command::parse();
+    let Command { seeds, all_ways, target, timeout, print } = Command::parse();
     if print {
-        print!("{}", kernel::program(&seeds.map(Kernel::new).collect::<Vec<_>>()));
+        print!("{}", case::program(&seeds.map(Case::new).collect::<Vec<_>>()));
         return Ok(ExitCode::SUCCESS);
     }
     let targets: Vec<&str> = target.into_iter().map(|name| &*name.leak()).collect();
@@ -55,13 +67,13 @@ fn main() -> Result<ExitCode> {
         let part = seeds.start.max(batch * BATCH)..seeds.end.min((batch + 1) * BATCH);
         // Names the suspects, should an engine crash or hang.
         eprintln!("seeds {part:?}");
-        let kernels: Vec<_> = part.map(Kernel::new).collect();
+        let kernels: Vec<_> = part.map(Case::new).collect();
         let ways = match all_ways {
             true => Way::all(),
             false if targets.is_empty() => Way::in_turn(batch),
             false => Way::on_targets(&targets, batch),
         };
-        for failure in compare::failures(&kernels, &ways)? {
+        for failure in compare::failures(&kernels, &ways, timeout)? {
             println!("{failure}");
             failures += 1;
         }

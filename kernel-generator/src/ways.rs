@@ -7,6 +7,8 @@ use anyhow::{Context, Result};
 use trefoil::nir::Target;
 use trefoil::{Checks, Cpu, Engine, Format, Setting, Settings, Source, Unit};
 
+use crate::case::Case;
+
 /// How OpenCL C reaches the IR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Route {
@@ -24,6 +26,12 @@ pub struct Compilation {
 }
 
 impl Compilation {
+    pub fn suits(self, case: &Case) -> bool {
+        // Unoptimised code keeps every pointer in memory, from where it may reach the next window.
+        let has_exact_bounds = self.optimize || !case.may_stray();
+        has_exact_bounds && (self.route == Route::Llvm || !case.needs_llvm_route())
+    }
+
     pub fn compile(self, text: &str) -> Result<Unit> {
         let format = match self.route {
             Route::Llvm | Route::Written(_) => Format::OpenClC,
@@ -106,6 +114,14 @@ impl Way {
     /// Enough turns for each route, target and processor to come up.
     pub fn all() -> Vec<Self> {
         (0..7).flat_map(Self::in_turn).collect()
+    }
+
+    /// Whether the kernel's results are promised in this way, and cheap to get.
+    pub fn suits(self, case: &Case) -> bool {
+        let is_unsafe = case.may_stray() && self.checks == Checks::OFF;
+        // With the race check's probes around each atomic, the JIT may compile for many seconds.
+        let is_slow = case.has_locks() && self.engine == Engine::Jit && self.checks == Checks::ALL;
+        self.compilation.suits(case) && !is_unsafe && !is_slow
     }
 
     pub fn settings(self) -> Result<Settings> {

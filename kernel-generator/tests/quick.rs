@@ -21,6 +21,12 @@ fn a_kernel_depends_on_its_seed_alone() {
     assert!(generator(&["--print", "5..9"]).contains(kernel));
 }
 
+/// Its written SPIR-V fills a struct's padding, which once drew a report of misalignment.
+#[test]
+fn unaligned_bytes_are_written_as_bytes() {
+    assert_eq!(generator(&["343"]), "1 kernels, 0 failures\n");
+}
+
 /// In these, a vector lives through a ladder, and passes are called for work-groups of one.
 #[test]
 fn kernels_that_were_once_miscompiled_agree_when_split() {

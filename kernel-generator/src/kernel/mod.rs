@@ -12,19 +12,21 @@ mod types;
 use fastrand::Rng;
 use trefoil::nir::NumberKind;
 
+use crate::case::{Case, Family, Launch, Memory, kernel_name};
+use crate::text::{Choose, Text};
 use statements::Place;
 use types::Type;
 
 /// The buffers that are compared, and the bytes that each has for a work-item.
-pub const OUTPUTS: [(&str, usize); 4] =
+const OUTPUTS: [(&str, usize); 4] =
     [("out", VARIABLES * LARGEST_TYPE), ("cells", 4 * LARGEST_TYPE), ("rows", 32), ("totals", 32)];
-pub const INPUT_BYTES: usize = INPUT_ELEMENTS * LARGEST_TYPE;
+const INPUT_BYTES: usize = INPUT_ELEMENTS * LARGEST_TYPE;
 
 const INPUT_ELEMENTS: usize = 1024;
 const LARGEST_TYPE: usize = 128;
 const VARIABLES: usize = 3;
 
-const PRELUDE: &str = "\
+pub const PRELUDE: &str = "\
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define NOINLINE __attribute__((noinline))
 typedef struct { uint words[8]; } Row;
@@ -41,32 +43,19 @@ uint *through_union(uint *p) {
 }
 ";
 
-pub fn program(kernels: &[Kernel]) -> String {
-    kernels.iter().fold(PRELUDE.to_owned(), |text, kernel| text + "\n" + &kernel.text)
-}
+pub fn case(seed: u64) -> Case {
+    let mut rng = Rng::with_seed(seed);
+    let (shape, number) = (Shape::random(&mut rng), rng.u32(..40));
+    let text = Writer::new(rng, &shape).kernel(&kernel_name(seed));
 
-pub struct Kernel {
-    pub seed: u64,
-    pub shape: Shape,
-    /// The value of the argument `n`.
-    pub number: u32,
-    text: String,
-}
-
-impl Kernel {
-    pub fn new(seed: u64) -> Self {
-        let mut rng = Rng::with_seed(seed);
-        let (shape, number) = (Shape::random(&mut rng), rng.u32(..40));
-        let name = format!("k{seed}");
-        let launch =
-            format!("// global {:?}, local {:?}, n = {number}", shape.global(), shape.local);
-        let text = format!("{launch}\n{}", Writer::new(rng, &shape).kernel(&name));
-        Self { seed, shape, number, text }
-    }
-
-    pub fn name(&self) -> String {
-        format!("k{}", self.seed)
-    }
+    let mut input = vec![0; INPUT_BYTES];
+    Rng::with_seed(0).fill(&mut input);
+    let outputs = OUTPUTS.map(|(name, bytes)| Memory::output(name, bytes * shape.items()));
+    let mut memories = Vec::from(outputs);
+    memories.push(Memory::uncompared("links", vec![0; size_of::<u64>() * shape.items()]));
+    memories.push(Memory::uncompared("in", input));
+    let launch = Launch::new(shape.global(), shape.local, memories, number);
+    Case { seed, text, launch, family: Family::Mixed }
 }
 
 /// The sizes of a launch, which has at most 256 work-items.
@@ -129,8 +118,7 @@ struct Writer<'a> {
     /// How many more statements may hold others.
     budget: u32,
     names: u32,
-    text: String,
-    indent: usize,
+    text: Text,
 }
 
 impl<'a> Writer<'a> {
@@ -158,8 +146,7 @@ impl<'a> Writer<'a> {
             cells: memory::Cells::default(),
             budget: 0,
             names: 0,
-            text: String::new(),
-            indent: 0,
+            text: Text::default(),
         }
     }
 
@@ -167,7 +154,7 @@ impl<'a> Writer<'a> {
         if self.one_in(6) {
             let (name, ty) = (format!("{name}_helper"), self.any_type());
             let writer = Self::with_features(self.rng.fork(), self.shape, self.features);
-            self.text = writer.helper(&name, ty);
+            self.text.line(writer.helper(&name, ty));
             self.helper = Some((name, ty));
         }
         self.is_kernel = true;
@@ -196,7 +183,7 @@ impl<'a> Writer<'a> {
             self.save_variable(index);
         }
         self.close();
-        self.text
+        self.text.finish()
     }
 
     fn helper(mut self, name: &str, ty: Type) -> String {
@@ -211,7 +198,7 @@ impl<'a> Writer<'a> {
         self.statements(1, Place::AFTER_BARRIERS);
         self.line("return v0;");
         self.close();
-        self.text
+        self.text.finish()
     }
 
     /// `g` and `l` number the work-items of the launch and of a group; `w` numbers the groups.
@@ -258,11 +245,11 @@ impl<'a> Writer<'a> {
     }
 
     fn one_in(&mut self, count: u32) -> bool {
-        self.rng.u32(..count) == 0
+        self.rng.one_in(count)
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.usize(..choices.len())]
+        self.rng.pick(choices)
     }
 
     fn fresh_name(&mut self, stem: &str) -> String {
@@ -271,16 +258,14 @@ impl<'a> Writer<'a> {
     }
 
     fn line(&mut self, line: impl AsRef<str>) {
-        self.text += &format!("{}{}\n", "    ".repeat(self.indent), line.as_ref());
+        self.text.line(line);
     }
 
     fn open(&mut self, head: impl AsRef<str>) {
-        self.line(format!("{} {{", head.as_ref()).trim_start());
-        self.indent += 1;
+        self.text.open(head);
     }
 
     fn close(&mut self) {
-        self.indent -= 1;
-        self.line("}");
+        self.text.close();
     }
 }
