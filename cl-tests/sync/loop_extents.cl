@@ -44,6 +44,20 @@ global = [8]
 local = [8]
 args.x = "3 1 3 2 1 3 3 2"
 expect.x = "804 802 804 802 802 804 804 802"
+
+[[launch]]
+kernel = "labels_in_and_after_a_loop_with_no_end"
+global = [8]
+local = [8]
+args.x = "3 1 3 2 1 3 3 2"
+expect.x = "804 802 804 802 802 804 804 802"
+
+[[launch]]
+kernel = "label_in_a_macro"
+global = [8]
+local = [8]
+args.x = "3 1 3 2 1 3 3 2"
+expect.x = "804 802 804 802 802 804 804 802"
 */
 
 #define IS_MINE sub_group_broadcast_first(key) == key
@@ -118,5 +132,26 @@ kernel void between_barriers(global int *x) {
         barrier(CLK_LOCAL_MEM_FENCE);
         ONE_KEY_AT_A_TIME(count = PEERS);
     }
+    x[get_global_id(0)] = 100 * PEERS + count;
+}
+
+kernel void labels_in_and_after_a_loop_with_no_end(global int *x) {
+    int key = x[get_global_id(0)], count = 0;
+    for (;;) {
+        if (IS_MINE) goto won;
+        continue;
+    won:
+        count = PEERS;
+        goto together;
+    }
+together:
+    x[get_global_id(0)] = 100 * PEERS + count;
+}
+
+#define COUNT_PEERS for (;;) { if (IS_MINE) goto won; continue; won: count = PEERS; break; }
+
+kernel void label_in_a_macro(global int *x) {
+    int key = x[get_global_id(0)], count = 0;
+    COUNT_PEERS
     x[get_global_id(0)] = 100 * PEERS + count;
 }

@@ -2,8 +2,9 @@
 //!
 //! clang lays out blocks in the order of the source, so a loop runs from its header to its last
 //! latch. It may go on past that, as in `while (1) { if (busy) continue; work(); break; }`, and
-//! then the names of the blocks tell where it ends. An optimiser merges and moves blocks, so
-//! nothing is read from its output.
+//! then the names of the blocks tell where it ends. Lines and columns only settle where a label
+//! is, since all of a macro has the same. An optimiser merges and moves blocks, so nothing is read
+//! from its output.
 
 use std::ops::Range;
 
@@ -23,16 +24,12 @@ pub(super) fn mark_source_loops<'m>(
     if blocks.len() < 2 || !is_from_clang || source.has_unnamed_address() {
         return;
     }
-    let reachable = || source.blocks().filter(|block| blocks.contains_key(block));
-    let written: Vec<_> = reachable().map(|block| (blocks[&block], block.name())).collect();
-    let positions: FxHashMap<_, _> =
-        written.iter().enumerate().map(|(at, (block, _))| (*block, at)).collect();
-    let earliest_target = |block: llvm::Value<'m>| {
-        let targets = block.terminator().successors().map(|target| positions[&blocks[&target]]);
-        targets.min().unwrap_or(usize::MAX)
+    let describe = |source: llvm::Value<'m>| {
+        Some(Written { block: *blocks.get(&source)?, name: source.name(), source })
     };
-    let earliest_targets = reachable().map(earliest_target).collect();
-    let layout = Layout { flow: ControlFlow::new(func), written, positions, earliest_targets };
+    let written: Vec<_> = source.blocks().filter_map(describe).collect();
+    let positions = written.iter().enumerate().map(|(at, it)| (it.block, at)).collect();
+    let layout = Layout { flow: ControlFlow::new(func), written, positions, blocks };
 
     let mut extents: FxHashMap<Loop, Range<usize>> = FxHashMap::default();
     for (id, data) in layout.flow.loops.iter() {
@@ -48,33 +45,44 @@ pub(super) fn mark_source_loops<'m>(
     });
 }
 
-struct Layout {
-    flow: ControlFlow,
-    /// The blocks and their names, in the module's order.
-    written: Vec<(Block, String)>,
-    positions: FxHashMap<Block, usize>,
-    /// For each position, the least one that its block leads to.
-    earliest_targets: Vec<usize>,
+struct Written<'m> {
+    source: llvm::Value<'m>,
+    name: String,
+    block: Block,
 }
 
-impl Layout {
+struct Layout<'a, 'm> {
+    flow: ControlFlow,
+    /// The reachable blocks, in the module's order.
+    written: Vec<Written<'m>>,
+    positions: FxHashMap<Block, usize>,
+    blocks: &'a FxHashMap<llvm::Value<'m>, Block>,
+}
+
+impl<'m> Layout<'_, 'm> {
     /// The positions of the blocks that are written inside a loop.
     fn extent(&self, data: &LoopData) -> Option<Range<usize>> {
         let first = *self.positions.get(&data.header)?;
         let last_latch = *data.blocks.iter().filter_map(|block| self.positions.get(block)).max()?;
-        let after_latches = last_latch + 1;
-        let Some(keyword) = starts_statement(&self.written[first].1) else {
-            return Some(first..after_latches);
+        let Some(keyword) = starts_statement(&self.written[first].name) else {
+            return Some(first..last_latch + 1);
         };
-        let (end, ending) = self.statement_end(data.header, after_latches);
-        // Of clang's names only `return` lacks a dot, as every label does.
-        let Some(label) = (after_latches..end).find(|&at| !self.written[at].1.contains('.')) else {
-            return Some(first..end);
-        };
-        // A label may follow a loop that has no end of its own, and then that end is another's.
+        // A label may follow a loop that has no end of its own, as only `goto` leaves it.
+        let statement = self.written[last_latch].source.terminator().loop_statement();
+        if let Some([start, end]) = statement.filter(|[start, end]| start < end) {
+            let is_outside = |label: &Written| {
+                let place = label.source.instructions().find_map(llvm::Value::debug_location);
+                !place.is_some_and(|it| (start..=end).contains(&(it.line, it.column)))
+            };
+            return Some(first..self.statement_end(data.header, last_latch + 1, is_outside).0);
+        }
+
+        // With no places to go by, labels are inside if the loop's own end follows them.
+        let (end, ending) = self.statement_end(data.header, last_latch + 1, |_| false);
+        let (label, _) = self.statement_end(data.header, last_latch + 1, |_| true);
         let is_own_end = ending == Some(keyword)
             && keyword != "do"
-            && self.earliest_targets[label..end].iter().all(|&target| target >= first);
+            && !self.written[label..end].iter().any(|it| self.leads_before(it, first));
         Some(first..if is_own_end { end } else { label })
     }
 
@@ -82,14 +90,24 @@ impl Layout {
     /// keyword of the statement that ends there, if one does.
     ///
     /// No inner statement is open at `start`, since a `continue` in it would be its own.
-    fn statement_end(&self, header: Block, start: usize) -> (usize, Option<&str>) {
+    fn statement_end(
+        &self,
+        header: Block,
+        start: usize,
+        is_label_outside: impl Fn(&Written) -> bool,
+    ) -> (usize, Option<&str>) {
         let dominates = |a, b| self.flow.dominators.dominates(a, b);
         let mut open: Vec<(&str, Block)> = Vec::new();
-        for (at, (block, name)) in self.written.iter().enumerate().skip(start) {
-            if !dominates(header, *block) {
+        for (at, written @ Written { block, name, .. }) in
+            self.written.iter().enumerate().skip(start)
+        {
+            // Of clang's names only `return` lacks a dot, as every label does.
+            let is_elsewhere =
+                name == "return" || (!name.contains('.') && is_label_outside(written));
+            if is_elsewhere || !dominates(header, *block) {
                 return (at, None);
             }
-            let follows_condition = without_number(&self.written[at - 1].1) == "while.cond";
+            let follows_condition = without_number(&self.written[at - 1].name) == "while.cond";
             if let Some(keyword) = starts_statement(name).filter(|_| !follows_condition) {
                 open.push((keyword, *block));
             }
@@ -102,6 +120,11 @@ impl Layout {
             }
         }
         (self.written.len(), None)
+    }
+
+    fn leads_before(&self, from: &Written<'m>, position: usize) -> bool {
+        let mut targets = from.source.terminator().successors();
+        targets.any(|target| self.positions[&self.blocks[&target]] < position)
     }
 }
 

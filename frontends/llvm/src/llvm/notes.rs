@@ -4,6 +4,7 @@ use std::ffi::CStr;
 use std::ptr;
 
 use inkwell::llvm_sys::core as c;
+use inkwell::llvm_sys::debuginfo;
 use inkwell::llvm_sys::prelude::LLVMContextRef;
 
 use super::{Module, Ordering, Value};
@@ -114,5 +115,25 @@ impl<'m> Value<'m> {
         let text = self.borrowed(start, length);
         let start = ffi!(c::LLVMGetInlineAsmConstraintString(assembly, &mut length));
         Some((text, self.borrowed(start, length)))
+    }
+}
+
+/// A line and a column.
+pub(crate) type Position = (u32, u32);
+
+impl Value<'_> {
+    /// Where the statement starts and ends, if this branch closes a loop and clang has said so.
+    pub fn loop_statement(self) -> Option<[Position; 2]> {
+        let position = |operand: Self| {
+            let node = ffi!(c::LLVMValueAsMetadata(operand.raw));
+            let is_location = ffi!(debuginfo::LLVMGetMetadataKind(node)) as u32
+                == debuginfo::LLVMMetadataKind::LLVMDILocationMetadataKind as u32;
+            is_location.then(|| {
+                let line = ffi!(debuginfo::LLVMDILocationGetLine(node));
+                (line, ffi!(debuginfo::LLVMDILocationGetColumn(node)))
+            })
+        };
+        let mut positions = self.metadata("llvm.loop").into_iter().filter_map(position);
+        Some([positions.next()?, positions.next()?])
     }
 }
