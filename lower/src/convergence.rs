@@ -15,7 +15,7 @@
 //! that branches, or copy such a block into its predecessors. Either could undo the above, or part
 //! lanes that the source has meet.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use trefoil_nir::analysis::{ControlFlow, Loop, defining_blocks};
 use trefoil_nir::{
     Block, Edge, FuncId, Function, Module, Op, Rewrite, Scope, SecondaryMap, Terminator, rewrite,
@@ -56,20 +56,17 @@ pub fn keep_exits_in_loops(module: &mut Module) -> bool {
     changed
 }
 
-/// A block that the source has inside the loop of `header`.
-struct Mark {
-    header: Block,
-    block: Block,
-}
+/// For the header of a loop, the blocks that the source has inside it.
+type Marks = FxHashMap<Block, Vec<Block>>;
 
-fn take_marks(func: &mut Function) -> Vec<Mark> {
+fn take_marks(func: &mut Function) -> Marks {
+    let mut marks = Marks::default();
     if !func.insts().any(|inst| matches!(func.op(inst), Op::LoopHeader | Op::InLoop)) {
-        return Vec::new();
+        return marks;
     }
     let homes = defining_blocks(func);
-    let mut marks = Vec::new();
     for inst in func.insts().filter(|&inst| func.op(inst) == Op::InLoop) {
-        marks.push(Mark { header: homes[func.args(inst)[0]], block: homes[inst] });
+        marks.entry(homes[func.args(inst)[0]]).or_default().push(homes[inst]);
     }
     rewrite(func, |b, inst| match b.op(inst) {
         Op::LoopHeader => Rewrite::Replace(b.constant(b.ty(inst), 0)),
@@ -81,15 +78,25 @@ fn take_marks(func: &mut Function) -> Vec<Mark> {
 
 fn lead_exits_through_latches(
     func: &mut Function,
-    marks: &[Mark],
+    marks: &Marks,
     observes: &dyn Fn(Op) -> bool,
 ) -> bool {
     let mut flow = ControlFlow::new(func);
     let headers: Vec<_> = flow.loops.iter().map(|(_, data)| data.header).collect();
     let mut changed = false;
+    // The blocks of the rounds that have changed since `flow` was made. It still holds for others.
+    let mut outdated = FxHashSet::default();
     for header in headers {
-        let Some(id) = flow.loops.headed_by(header) else { continue };
-        let round = Round::of(func, &flow, id, marks, observes);
+        let round_in = |flow: &ControlFlow| {
+            Some(Round::of(func, flow, flow.loops.headed_by(header)?, marks, observes))
+        };
+        let mut round = round_in(&flow);
+        if round.as_ref().is_some_and(|round| !round.blocks.is_disjoint(&outdated)) {
+            flow = ControlFlow::new(func);
+            outdated.clear();
+            round = round_in(&flow);
+        }
+        let Some(round) = round else { continue };
         let leaving = round.leaving_blocks(func, &flow);
         if leaving.is_empty() {
             continue;
@@ -100,8 +107,8 @@ fn lead_exits_through_latches(
             move_to_registers(func, |_| true);
             changed = true;
         }
+        outdated.extend(&round.blocks);
         round.redirect(func, leaving);
-        flow = ControlFlow::new(func);
     }
     if changed {
         registers_to_ssa(func);
@@ -123,7 +130,7 @@ impl Round {
         func: &Function,
         flow: &ControlFlow,
         id: Loop,
-        marks: &[Mark],
+        marks: &Marks,
         observes: &dyn Fn(Op) -> bool,
     ) -> Self {
         let (header, natural) = (flow.loops[id].header, &flow.loops[id].blocks);
@@ -133,11 +140,8 @@ impl Round {
             natural.iter().copied().filter(|&block| has_observer(block)).collect();
         // Lanes that spin may be waiting for a plain store, too.
         let may_spin = !noticeable.is_empty();
-        let mut pending: Vec<_> = marks
-            .iter()
-            .filter(|mark| mark.header == header && (may_spin || has_observer(mark.block)))
-            .map(|mark| mark.block)
-            .collect();
+        let marked = marks.get(&header).into_iter().flatten().copied();
+        let mut pending: Vec<_> = marked.filter(|&block| may_spin || has_observer(block)).collect();
         noticeable.extend(&pending);
 
         let mut blocks: FxHashSet<_> = natural.iter().copied().collect();
