@@ -148,3 +148,15 @@ fn a_block_that_a_loops_end_leads_to_is_after_the_loop() {
     });
     assert_eq!(marked.collect::<Vec<_>>(), [1]);
 }
+
+#[test]
+fn calls_that_stay_nest_no_deeper_than_a_small_stack_holds() {
+    let link = |level: u32| {
+        format!("fn @f{level} [inline=never] {{ b0: %c = call @f{}  return }}", level + 1)
+    };
+    let chain: String = (0..1000).map(link).collect();
+    let last = "fn @f1000 [inline=never] { b0: store_global 1:32, 128:64, 0:64 [align=4] return }";
+    let module = build(&[&format!("kernel k = @f0 {chain} {last}")]).unwrap();
+    // Each function but the kernel's is one level of calls.
+    assert_eq!(module.functions.len(), 1 + 128);
+}
