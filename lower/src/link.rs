@@ -165,7 +165,9 @@ fn recursion(module: &Module, cycle: &[FuncId]) -> Error {
 
 /// Like [`keep_reachable_functions`], and refuses a program that needs something undefined.
 pub fn keep_what_kernels_need(module: &mut Module) -> Result<bool, Error> {
-    module.functions.values_mut().for_each(|func| _ = func.sort_blocks());
+    for func in module.functions.values_mut() {
+        func.sort_blocks();
+    }
     let dropped = keep_reachable_functions(module)?;
     for func in module.functions.values() {
         if let Some(refusal) = &func.unsupported {

@@ -33,7 +33,9 @@ impl CrossLane {
         let [mut left, mut right]: [Row; 2] = [0, 1].map(side);
         let [result, other] =
             [&mut left, &mut right].map(|row| Cell::from_mut(&mut row[..size]).as_slice_of_cells());
-        self.combine.inspect(|combine| combine(result, [result, other, other]));
+        if let Some(combine) = self.combine {
+            combine(result, [result, other, other]);
+        }
         left
     }
 

@@ -10,29 +10,25 @@ pub fn mark_uses(module: &mut Module) -> bool {
     for func in module.functions.values_mut() {
         rewrite(func, |b, inst| {
             if b.op(inst) == Op::Builtin(Builtin::Printf) {
-                b.args(inst)[1..]
-                    .iter()
-                    .for_each(|&arg| _ = b.probe(Probe::Use(Usage::Print), &[arg]));
+                for &arg in &b.args(inst)[1..] {
+                    b.probe(Probe::Use(Usage::Print), &[arg]);
+                }
             }
             None
         });
         let body = std::mem::take(&mut func.blocks[Block::ENTRY].insts);
-        let (variables, blocks) = (func.variables.clone(), func.blocks.keys());
+        let variables = func.variables.clone();
         let b = Builder::new(func);
         for ((var, variable), number) in variables.iter().zip(&mut numbers) {
             let byte = b.emit(Op::Undefined(number), Type::B8, &[]);
             b.fill_deref(b.deref_var(var), byte, variable.size, Access::aligned(variable.align));
         }
         body.into_iter().for_each(|inst| b.append(inst));
-        for block in blocks {
-            let (selector, loc) = {
-                let data = &b.func().blocks[block];
-                (data.terminator.selector(), data.loc)
-            };
-            b.switch_to(block);
-            b.set_loc(loc);
-            selector.inspect(|&selector| _ = b.probe(Probe::Use(Usage::Branch), &[selector]));
-        }
+        func.edit_terminators(|b, terminator| {
+            if let Some(selector) = terminator.selector() {
+                b.probe(Probe::Use(Usage::Branch), &[selector]);
+            }
+        });
     }
     true
 }

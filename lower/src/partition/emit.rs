@@ -72,7 +72,9 @@ impl Emitter<'_> {
                 while let Some((pass, &function)) =
                     passes.next_if(|(pass, _)| (pass.run, pass.stretch) == (index, stretch))
                 {
-                    pass.nodes.first().inspect(|&&id| writer.b.set_loc(self.graph.nodes[id].loc));
+                    if let Some(&first) = pass.nodes.first() {
+                        writer.b.set_loc(self.graph.nodes[first].loc);
+                    }
                     writer.b.call(function, &[], &[]);
                 }
                 data.barrier_after.into_iter().for_each(|barrier| writer.instruction(barrier));

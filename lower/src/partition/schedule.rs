@@ -316,7 +316,9 @@ impl<'a> Scheduler<'a> {
         let urgency = (self.awaited[id] == 0).then(|| self.urgency(&self.graph.nodes[id]));
         let old = std::mem::replace(&mut self.listed[id], urgency);
         if old != urgency {
-            old.inspect(|&old| _ = self.ready.remove(&(old, id)));
+            if let Some(old) = old {
+                self.ready.remove(&(old, id));
+            }
             self.ready.extend(urgency.map(|new| (new, id)));
         }
     }

@@ -21,7 +21,9 @@ pub fn contain_lowered_accesses(module: &mut Module) -> bool {
     if !module.functions.values().any(is_lowered) {
         return false;
     }
-    module.functions.values_mut().for_each(|func| _ = func.sort_blocks());
+    for func in module.functions.values_mut() {
+        func.sort_blocks();
+    }
     let images = image_arguments(module);
     let mut changed = false;
     for (id, func) in &mut module.functions {

@@ -66,9 +66,9 @@ pub fn place_variables(
         for id in module.call_order(kernel.functions()).unwrap_or_default() {
             let func = &module.functions[id];
             let named = |inst| Placed::named_by(&module.globals, id, func.op(inst));
-            func.insts()
-                .filter_map(named)
-                .for_each(|variable| _ = users.entry(variable).or_default().insert(index));
+            for variable in func.insts().filter_map(named) {
+                users.entry(variable).or_default().insert(index);
+            }
         }
     }
 

@@ -32,7 +32,9 @@ pub unsafe fn apply_atomic(op: AtomicOp, bits: u32, place: *mut u8, data: [u64; 
                     old
                 } else {
                     let old = place.read_unaligned();
-                    updated(old).inspect(|&new| place.write_unaligned(new));
+                    if let Some(new) = updated(old) {
+                        place.write_unaligned(new);
+                    }
                     old
                 }
             }

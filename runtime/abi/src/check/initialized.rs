@@ -119,7 +119,9 @@ impl Shadows {
         }
         for (lane, address) in call.accesses() {
             if span.space.has_host_addresses() {
-                written(call, address).inspect(|written| written.mark(extent(address, span)));
+                if let Some(written) = written(call, address) {
+                    written.mark(extent(address, span));
+                }
             } else if let Some(word) =
                 self.word(call.item(lane).index as usize, span.space, address)
             {
