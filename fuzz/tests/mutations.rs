@@ -80,5 +80,5 @@ macro_rules! targets {
 }
 
 // These run what they accept, which costs more than to read it.
-targets!(800: spirv text_ir program_binary target_file);
+targets!(600: spirv text_ir program_binary target_file);
 targets!(2000: cache_entry test_file array_file);
