@@ -42,7 +42,7 @@ use trefoil_nir::{Module, Target, TargetError, ValidationError};
 pub use host::Cpu;
 use host::Host;
 use llvm::{Ir, LoadedCode, Machine};
-use plan::{Plan, Size};
+use plan::Plan;
 use runtime::Tables;
 
 /// Why a kernel cannot be compiled.
@@ -74,6 +74,8 @@ pub struct Options {
     pub local_size: Option<[u32; 3]>,
     /// Whether no two pointer arguments share a byte.
     pub are_buffers_disjoint: bool,
+    /// Whether a buffer may have a GiB or more. If not, code is quicker, but slow past that much.
+    pub has_huge_buffers: bool,
     /// The GPU that the module was lowered for.
     pub target: Target,
     /// The instructions that may be used.
@@ -218,12 +220,9 @@ impl Translation {
 
     /// Optimises the module, and gives what turns it into machine code.
     fn optimized(&self) -> Result<Machine, Error> {
-        let is_thorough = self.plan.size != Size::Huge;
-        let machine = Machine::new(&self.host, is_thorough)?;
+        let machine = Machine::new(&self.host)?;
         machine.adopt(&self.ir);
-        if is_thorough {
-            machine.optimize(&self.ir, &self.host, self.plan.width == 1)?;
-        }
+        machine.optimize(&self.ir, &self.host, self.plan.width == 1)?;
         Ok(machine)
     }
 }

@@ -1,13 +1,14 @@
 //! How a work-group is laid over the lanes of vectors.
 
 use trefoil_nir::{
-    Axis, Block, BlockData, Function, Kernel, Module, Op, Space, SubGroupOp, SystemValue, Type,
+    AluOp, Axis, Block, BlockData, Function, Kernel, Module, Op, Space, SubGroupOp, SystemValue,
+    Type, Value,
 };
 
 use crate::Options;
 use crate::analysis::{
     Stepped, Strides, has_long_chain, is_bound_by_accesses, is_faster_unvectorized,
-    register_pressure,
+    register_pressure, weight,
 };
 use crate::host::Host;
 
@@ -24,6 +25,8 @@ const MEDIUM_FUNCTION: usize = 1000;
 /// Lanes this many bytes apart fall in no more than two sets of a usual first-level cache.
 const COLLIDING_STEP: i64 = 2048;
 
+/// A kernel with more accesses than this gets lean code.
+const MOST_GENEROUS_ACCESSES: usize = 150;
 /// Rows shorter than this are packed several to a step.
 const SHORTEST_ROW: u32 = 4;
 
@@ -37,7 +40,7 @@ pub enum Layout {
 }
 
 /// Much of LLVM is quadratic in a function's branches, of which each access adds some. So the larger
-/// a kernel is, the less LLVM sees and does at once.
+/// a kernel is, the less LLVM sees at once.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
 )]
@@ -45,29 +48,26 @@ pub enum Size {
     /// The whole kernel is one function.
     Usual,
     /// A step of each region is a function of its own, with no loop around it to hoist things from.
+    /// One that is still large is cut into [parts](crate::analysis::cuts).
     Large,
-    /// And LLVM only selects instructions, quickly and badly.
-    Huge,
 }
 
 impl Size {
+    /// The most [`weight`] of a usual kernel.
+    const MOST_USUAL: usize = 4000;
+
     fn of(module: &Module) -> Self {
-        let weight = |func: &Function| {
-            let accesses = func.insts().filter(|&inst| func.memory_access(inst).is_some());
-            accesses.count() + func.blocks.len() + func.inst_count() / 20
-        };
-        let weights = || module.functions.values().map(weight);
-        match (weights().sum(), weights().max()) {
-            (_, Some(1500..)) => Self::Huge,
-            (200_usize.., _) => Self::Large,
-            _ => Self::Usual,
-        }
+        let total: usize = module.functions.values().map(weight).sum();
+        if total <= Self::MOST_USUAL { Self::Usual } else { Self::Large }
     }
 }
 
 #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Plan {
     pub size: Size,
+    /// Whether the kernel has so many accesses that each had better be little code: one vector, and
+    /// one way besides the runtime's. That halves the time to compile, and spares the caches.
+    pub is_lean: bool,
     /// The lanes in a step: a power of two.
     pub width: u32,
     /// Whether steps run two at a time, taking turns at each instruction. Only for one lane and one block.
@@ -77,6 +77,7 @@ pub struct Plan {
     /// Whether loops look at the time.
     pub is_stoppable: bool,
     pub are_buffers_disjoint: bool,
+    pub has_huge_buffers: bool,
     /// The components of a vector that the bounds check judges as one.
     pub memory_width: usize,
 }
@@ -86,12 +87,14 @@ impl Plan {
         let Options { local_size, is_stoppable, are_buffers_disjoint, .. } = *options;
         let mut plan = Self {
             size: Size::of(module),
+            is_lean: access_count(module) > MOST_GENEROUS_ACCESSES,
             width: host.lanes,
             are_steps_paired: false,
             layout: Layout::Rows(Axis::X),
             local_size,
             is_stoppable,
             are_buffers_disjoint,
+            has_huge_buffers: options.has_huge_buffers,
             memory_width: options.target.memory_width,
         };
         let uses_sub_groups =
@@ -119,27 +122,37 @@ impl Plan {
         };
         let most = if module.functions.values().any(has_bytes) { most } else { most.min(4) };
         // A sequencer's own code says nothing of the registers that its passes need.
-        let most = if plan.size == Size::Huge || kernel.is_multipass { 1 } else { most };
+        let most = if kernel.is_multipass || plan.is_lean { 1 } else { most };
         let wider = [8, 4, 2]
             .into_iter()
             .filter(|&vectors| vectors <= most)
             .map(|vectors| vectors * host.lanes)
             .find(fills);
         plan.width = wider.unwrap_or(host.lanes.min(run.next_power_of_two()));
-        if let [only] = module.functions.values().as_slice()
-            && only.inst_count() <= MEDIUM_FUNCTION
-            && !only.insts().any(|inst| matches!(only.op(inst), Op::Probe(_)))
-            && is_faster_unvectorized(&Stepped::new(only, &plan, &[]), host.lanes)
+        let functions = module.functions.values();
+        let is_plain = |func: &Function| {
+            func.inst_count() <= MEDIUM_FUNCTION
+                && !func.insts().any(|inst| matches!(func.op(inst), Op::Probe(_) | Op::Call(_)))
+        };
+        if functions.clone().all(is_plain)
+            && is_faster_unvectorized(
+                functions.map(|func| Stepped::new(func, &plan, &[])),
+                host.lanes,
+            )
         {
             plan.width = 1;
-            // Steps share one private memory.
-            let can_pair = kernel.memory.size(Space::Private) == 0
-                && only.blocks.len() == 1
-                && plan.size == Size::Usual
-                && run.is_multiple_of(2);
-            plan.are_steps_paired = can_pair && has_long_chain(only);
+            plan.are_steps_paired = plan.can_pair_steps(module, kernel) && run.is_multiple_of(2);
         }
         plan
+    }
+
+    fn can_pair_steps(&self, module: &Module, kernel: &Kernel) -> bool {
+        let [only] = module.functions.values().as_slice() else { return false };
+        // Steps share one private memory.
+        kernel.memory.size(Space::Private) == 0
+            && only.blocks.len() == 1
+            && self.size == Size::Usual
+            && has_long_chain(only)
     }
 
     /// A step is a sub-group, which takes work-items in the order of their linear ids.
@@ -182,7 +195,18 @@ impl Plan {
             let stride = func.memory_access(inst).and_then(|at| strides.of(&code, at.offset));
             stride.is_some_and(|stride| stride.step != 0 && stride.step % COLLIDING_STEP == 0)
         };
-        if func.insts().any(collides) { 1 } else { fitting.min(widest / host.lanes) }
+        // What is uniform or counts up in some lanes may not in more.
+        let is_plain = |vectors: u32, inst| {
+            let wider = Self { width: vectors * host.lanes, ..*self };
+            let [now, then] = [self, &wider].map(|plan| {
+                let kept = plan.lane_bits_kept(func, inst);
+                kept == Some(0) || kept == Some(u64::from(plan.width - 1))
+            });
+            then || !now
+        };
+        let stays_plain = |&vectors: &u32| func.insts().all(|inst| is_plain(vectors, inst));
+        let widest = [8, 4, 2].into_iter().find(stays_plain).unwrap_or(1).min(widest / host.lanes);
+        if func.insts().any(collides) { 1 } else { fitting.min(widest) }
     }
 
     /// Whether an operation that may differ between work-items can do so within one step.
@@ -196,6 +220,17 @@ impl Plan {
             }
             _ => true,
         }
+    }
+
+    /// If `inst` masks the local id along a row: which bits of a lane's number it keeps. A step
+    /// starts at a multiple of its width, so those are all that differ between its lanes.
+    pub fn lane_bits_kept(&self, func: &Function, inst: Value) -> Option<u64> {
+        let ([id, mask], Layout::Rows(axis)) = (func.as_alu(inst, AluOp::IAnd)?, self.layout)
+        else {
+            return None;
+        };
+        let is_along_row = func.op(id) == Op::System(SystemValue::LocalId(axis));
+        func.as_const(mask).filter(|_| is_along_row).map(|mask| mask & u64::from(self.width - 1))
     }
 
     /// The lengths of the three nested loops over a group, innermost first, in work-items.
@@ -218,4 +253,9 @@ impl Plan {
     pub fn fills_every_step(&self) -> bool {
         self.local_size.is_some_and(|size| self.extents(size)[0].is_multiple_of(self.width))
     }
+}
+
+fn access_count(module: &Module) -> usize {
+    let count = |func: &Function| func.insts().filter_map(|inst| func.memory_access(inst)).count();
+    module.functions.values().map(count).sum()
 }

@@ -136,6 +136,7 @@ impl Compile {
         let (mut options, mut specialized) = (unit.lowering(settings), module.clone());
         options.specialization.local_size = self.local_size()?;
         options.specialization.are_buffers_disjoint = true;
+        options.specialization.has_no_offset = true;
         for pass in Pass::jit_pipeline() {
             pass.run(&mut specialized, &options)?;
             if self.observe(pass.name(), &specialized).is_break() {

@@ -2,8 +2,8 @@
 
 use trefoil_nir::AluOp::{FAbs, FCopySign, FFma, FLrp, FNeg};
 use trefoil_nir::{
-    AccessFlags, AluFlags, AluOp, Builder, Class, Conversion, Function, NumberKind, Op, Operand,
-    Rewrite, Rounding, Type, Value, rewrite,
+    AccessFlags, AluFlags, AluOp, Builder, Class, Conversion, Function, MemoryAccess, NumberKind,
+    Op, Operand, Rewrite, Rounding, Space, Type, Value, rewrite,
 };
 
 use crate::conversions::narrow_float;
@@ -77,7 +77,11 @@ fn float_to_half(b: &Builder<'_>, x: Value) -> Value {
 /// Accesses vectors of bytes and shorts as words, which shifts take apart faster than shuffles.
 pub fn access_words(func: &mut Function) -> bool {
     rewrite(func, |b, inst| {
-        let accessed = b.func().memory_access(inst).map(|at| at.ty);
+        // Private memory is interleaved in words, so there a word must not straddle two.
+        let may_straddle = |at: &MemoryAccess<'_>| {
+            at.space == Space::Private && at.access.align() < at.ty.bytes().min(4)
+        };
+        let accessed = b.func().memory_access(inst).filter(|at| !may_straddle(at)).map(|at| at.ty);
         let Some(ty) = accessed.filter(|ty| ty.bits() < 32 && ty.is_vector()) else {
             return Rewrite::Keep;
         };

@@ -1,6 +1,8 @@
 //! Takes one lowered kernel on to the form that the JIT vectorises.
 
+mod coarse_ids;
 mod host_types;
+mod interior;
 mod intermediates;
 mod liveness;
 mod merge_branches;
@@ -34,6 +36,13 @@ pub struct Specialization {
     pub arguments: Vec<(u32, u64)>,
     /// Whether no two pointer arguments share a byte.
     pub are_buffers_disjoint: bool,
+    /// Whether global ids start at zero.
+    pub has_no_offset: bool,
+    /// Whether a buffer may have a GiB or more.
+    pub has_huge_buffers: bool,
+    /// The offsets of the pointer arguments that point into the middle of a shared block. For each,
+    /// the kernel gets one more argument: the whole block.
+    pub interior_pointers: Vec<u32>,
 }
 
 impl Specialization {
@@ -47,6 +56,10 @@ impl Specialization {
 pub(crate) const PIPELINE: &[Pass] = &[
     on_module("place_intermediates", |module, _| Ok(intermediates::place_intermediates(module)))
         .needing(Phase::ExplicitMemory),
+    on_module("whole_blocks", |module, options| {
+        Ok(interior::check_against_whole_blocks(module, &options.specialization.interior_pointers))
+    })
+    .needing(Phase::ExplicitMemory),
     on_functions("substitute", |func, cx| substitute(func, &cx.options.specialization)),
     on_functions("host_types", |func, _| {
         let mut progress = lower_conversions(func);
@@ -57,6 +70,14 @@ pub(crate) const PIPELINE: &[Pass] = &[
     on_module("scalarize", |module, _| Ok(split_vectors(module, 1, usize::MAX)))
         .needing(Phase::ExplicitMemory),
     on_functions("optimize_scalars", |func, cx| optimize(func, &cx.facts)),
+    on_functions("coarse_ids", |func, cx| {
+        let row = cx.options.specialization.local_size.map_or(1, |size| size[0]);
+        let progress = coarse_ids::coarsen_ids(func, row);
+        if progress {
+            optimize(func, &cx.facts);
+        }
+        progress
+    }),
     on_functions("merge_branches", |func, cx| merge_ladders(func, &cx.facts)),
     on_functions("hoist_from_loops", |func, cx| {
         let progress = hoist_loads(func, &cx.facts);
@@ -107,6 +128,9 @@ fn substitute(func: &mut Function, known: &Specialization) -> bool {
         if let Op::LoadArg(offset) = b.op(inst) {
             let &(_, bits) = known.arguments.iter().find(|argument| argument.0 == offset)?;
             return Some(b.constant(b.ty(inst), bits));
+        }
+        if let Op::System(SystemValue::GlobalOffset(_)) = b.op(inst) {
+            return known.has_no_offset.then(|| b.constant(b.ty(inst), 0));
         }
         let (Op::System(which), Some(size)) = (b.op(inst), known.local_size) else { return None };
         let value = match which {

@@ -34,14 +34,28 @@ impl Divergence {
     /// Analyses `func`. `varies` is asked about the parameters, and about each instruction whose
     /// operation has [`Effects::VARIES`]; it may know that the lanes in question agree on one.
     pub fn new(func: &Function, varies: impl Fn(Value) -> bool) -> Self {
-        Self::from_sources(func, |value| {
+        Self::with_exceptions(func, varies, |_| false)
+    }
+
+    /// The same, where lanes are known to `agree` on some instructions though their operands vary.
+    pub fn with_exceptions(
+        func: &Function,
+        varies: impl Fn(Value) -> bool,
+        agree: impl Fn(Value) -> bool,
+    ) -> Self {
+        let is_source = |value| {
             let op = func.op(value);
             (op == Op::Phi || op.effects().contains(Effects::VARIES)) && varies(value)
-        })
+        };
+        Self::from_sources(func, is_source, agree)
     }
 
     /// `is_source` says which parameters and instructions vary whatever their operands are.
-    fn from_sources(func: &Function, is_source: impl Fn(Value) -> bool) -> Self {
+    fn from_sources(
+        func: &Function,
+        is_source: impl Fn(Value) -> bool,
+        agree: impl Fn(Value) -> bool,
+    ) -> Self {
         let mut this = Self {
             varying: SecondaryMap::new(),
             sets: BlockSets::new(),
@@ -57,7 +71,8 @@ impl Divergence {
                 // What lanes bring to a sub-group operation does not make its result vary.
                 let brought = usize::from(matches!(func.op(inst), Op::SubGroup(_)));
                 this.varying[inst] = is_source(inst)
-                    || func.args(inst)[brought..].iter().any(|&arg| this.varying[arg]);
+                    || (func.args(inst)[brought..].iter().any(|&arg| this.varying[arg])
+                        && !agree(inst));
             }
             // A loop is gone over again until its header learns nothing new.
             index = this.leave(func, block).map_or(index + 1, Block::index);
@@ -76,12 +91,13 @@ impl Divergence {
     /// nothing can write there in between.
     pub fn of_work_group_with(func: &Function, are_buffers_disjoint: bool) -> Self {
         let writes = OrderedWrites::of(func);
-        Self::from_sources(func, |value| {
+        let is_source = |value| {
             let op = func.op(value);
             op == Op::Phi
                 || op.effects().contains(Effects::VARIES)
                 || writes.may_change(func, value, are_buffers_disjoint)
-        })
+        };
+        Self::from_sources(func, is_source, |_| false)
     }
 
     /// Whether the active lanes may hold different values.

@@ -101,7 +101,8 @@ impl Arguments {
         Ok(this)
     }
 
-    fn push_extent(&mut self, extent: Extent) {
+    /// Adds an extent to the end of the block, for code that was specialised to read one there.
+    pub fn push_extent(&mut self, extent: Extent) {
         self.block
             .extend_from_slice([extent.address, extent.size].map(u64::to_ne_bytes).as_flattened());
     }

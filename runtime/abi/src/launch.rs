@@ -26,6 +26,8 @@ pub struct Launch<'a> {
     pub global_addresses: &'a [u64],
     /// The live blocks of shared virtual memory, by address. Empty at first.
     pub allocations: &'a [Extent],
+    /// More of those, likewise. A list that changes often is cheaper to keep short.
+    pub recent_allocations: &'a [Extent],
     /// Where faults go.
     pub reports: &'a Reports,
     /// What this thread's probes go to. None at first.
@@ -80,6 +82,7 @@ impl<'a> Launch<'a> {
             arguments,
             global_addresses,
             allocations,
+            recent_allocations: &[],
             reports,
             checker,
             watchdog,

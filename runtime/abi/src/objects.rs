@@ -116,15 +116,18 @@ impl Launch<'_> {
             .chain(self.allocations_at(space, address))
     }
 
-    /// The blocks of shared virtual memory that `address` points into or just past, the later first.
+    /// The blocks of shared virtual memory that `address` points into or just past.
     pub(crate) fn allocations_at(
         &self,
         space: Space,
         address: u64,
     ) -> impl Iterator<Item = Extent> {
-        let after = self.allocations.partition_point(|block| block.address <= address);
-        let earlier = self.allocations[..after].iter().rev().copied();
-        earlier.take_while(move |block| space.has_host_addresses() && block.contains(address, 0))
+        [self.allocations, self.recent_allocations].into_iter().flat_map(move |blocks| {
+            let after = blocks.partition_point(|block| block.address <= address);
+            let earlier = blocks[..after].iter().rev().copied();
+            earlier
+                .take_while(move |block| space.has_host_addresses() && block.contains(address, 0))
+        })
     }
 
     /// The arguments and variables that lie in `space`.

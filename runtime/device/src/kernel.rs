@@ -13,6 +13,9 @@ use crate::launch::KernelRun;
 use crate::tiers::{Choice, Variant};
 use crate::{Buffer, Command, Engine, Error, Image, NdRange, Program, Settings};
 
+/// From this many bytes on, machine code checks offsets in 64 bits.
+const HUGE_BUFFER: u64 = 1 << 30;
+
 /// The value of one of a kernel's arguments.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -68,7 +71,7 @@ impl Kernel {
     }
 
     /// The code that the JIT makes for work-groups of `local` work-items, or with `None` for any,
-    /// and for buffers that do not overlap.
+    /// for buffers that do not overlap, and for no global offset.
     #[cfg(feature = "llvm")]
     pub fn listing(&self, local: Option<&[usize]>, form: crate::Listing) -> Result<String, Error> {
         let required = self.declaration().required_group_size;
@@ -78,6 +81,7 @@ impl Kernel {
         let local_size = local.map(one_group).transpose()?.map(|geometry| geometry.local_size);
         let mut known = Specialization::for_local_size(local_size.or(required));
         known.are_buffers_disjoint = true;
+        known.has_no_offset = true;
         self.entry().recipe.listing(&known, form)
     }
 
@@ -117,7 +121,7 @@ impl Kernel {
             geometry = range.regrouped(geometry, self.declaration());
         }
         let values: Vec<_> = arguments.iter().map(Argument::as_value).collect();
-        let block = Arguments::new(signature, &values).map_err(|error| match error {
+        let mut block = Arguments::new(signature, &values).map_err(|error| match error {
             ArgumentError::Mismatch(_) => Error::Argument(error.to_string()),
             _ => Error::Resources(error.to_string()),
         })?;
@@ -132,6 +136,18 @@ impl Kernel {
         let mut shape =
             Specialization::for_local_size(geometry.is_uniform().then_some(geometry.local_size));
         shape.are_buffers_disjoint = are_disjoint(arguments);
+        shape.has_no_offset = geometry.global_offset == [0; 3];
+        let shared_memory = self.program.0.device.shared_memory().snapshot();
+        for (position, argument) in arguments.iter().enumerate() {
+            let Argument::Buffer(buffer) = argument else { continue };
+            let mut object = buffer.extent();
+            if let Some(whole) = shared_memory.block_around(object) {
+                shape.interior_pointers.push(signature.arg_offsets()[position]);
+                block.push_extent(whole);
+                object = whole;
+            }
+            shape.has_huge_buffers |= object.size >= HUGE_BUFFER;
+        }
         let items = geometry.global_size.iter().product();
         let mut tiers = tiers.lock();
         let (choice, quick_items) =
@@ -145,7 +161,14 @@ impl Kernel {
             Choice::Compile(upgrade) => self.program.0.device.compilers().order(upgrade),
             _ => {}
         }
-        Ok(KernelRun::new(self.clone(), (choice, quick_items), geometry, block, arguments))
+        Ok(KernelRun::new(
+            self.clone(),
+            (choice, quick_items),
+            geometry,
+            block,
+            arguments,
+            shared_memory,
+        ))
     }
 
     pub(crate) fn simulated(&self) -> Result<Arc<Variant>, Error> {

@@ -152,19 +152,23 @@ def test_a_cache_that_cannot_be_written_is_only_slower(tmp_path: Path) -> None:
     assert (done.stdout, done.stderr) == ("[6]\n", "")
 
 
-@pytest.mark.parametrize(("count", "barriers"), [(40, True), (520, False)])
-def test_a_large_kernel_is_compiled_in_parts_or_hastily(count: int, barriers: bool) -> None:
-    x, shared = np.arange(64, dtype=np.uint32), 5
+@pytest.mark.parametrize(("count", "barriers", "rounds"), [(40, True, 1), (150, False, 3)])
+def test_a_large_kernel_is_compiled_in_parts(count: int, barriers: bool, rounds: int) -> None:
     steps = ""
     for k in range(count):
         steps += f"if (a % {k + 2}) x[i] = a += shared; shared = shared * 3 + x[64];"
-        x = np.where(x % (k + 2), x + np.uint32(shared), x)
+        steps += "tile[i] = a; barrier(1); a = tile[63 - i]; barrier(1);" * barriers
+    x, shared = np.arange(64, dtype=np.uint32), 5
+    # Lanes leave the loop in different rounds, and it spans several parts.
+    own_rounds = 1 + np.arange(64) % rounds
+    for turn, k in np.ndindex(rounds, count):
+        x = np.where((x % (k + 2) != 0) & (turn < own_rounds), x + np.uint32(shared), x)
         shared = (shared * 3 + 1) % 2**32
-        if barriers:
-            steps += "tile[i] = a; barrier(1); a = tile[63 - i]; barrier(1);"
-            x = x[::-1]
+        x = x[::-1] if barriers else x
     source = f"""kernel void k(global uint *x, uint shared) {{
-        local uint tile[64]; uint i = get_global_id(0), a = i; {steps} x[i] = a; }}"""
+        local uint tile[64]; uint i = get_global_id(0), a = i;
+        for (uint turn = 0; turn <= i % {rounds}; turn++) {{ {steps} }}
+        x[i] = a; }}"""
     body = """
         buffer = upload(context, [1] * 65)
         only_kernel(context, os.environ["SOURCE"])(queue, (64,), (64,), buffer, np.uint32(5))

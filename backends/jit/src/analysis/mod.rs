@@ -4,6 +4,7 @@ mod bundle;
 mod cost;
 mod demand;
 mod offset;
+mod parts;
 mod pressure;
 mod results;
 mod stride;
@@ -12,6 +13,7 @@ pub use bundle::{Bundles, NarrowIndex};
 pub use cost::{has_long_chain, is_bound_by_accesses, is_faster_unvectorized};
 pub use demand::Demand;
 pub use offset::Terms;
+pub use parts::{cuts, weight};
 pub use pressure::register_pressure;
 pub use results::possible_results;
 pub use stride::{Certainty, Guard, Stride, Strides};
@@ -31,12 +33,12 @@ pub struct Stepped<'a> {
 impl<'a> Stepped<'a> {
     /// `varying_params` says which parameters may differ between lanes.
     pub fn new(func: &'a Function, plan: &'a Plan, varying_params: &[bool]) -> Self {
-        let divergence = Divergence::new(func, |value| {
-            match func.params().iter().position(|&param| param == value) {
-                Some(index) => varying_params.get(index) != Some(&false),
-                None => plan.varies(func.op(value)),
-            }
-        });
+        let varies = |value| match func.params().iter().position(|&param| param == value) {
+            Some(index) => varying_params.get(index) != Some(&false),
+            None => plan.varies(func.op(value)),
+        };
+        let agrees = |inst| plan.lane_bits_kept(func, inst) == Some(0);
+        let divergence = Divergence::with_exceptions(func, varies, agrees);
         Self { func, plan, divergence }
     }
 

@@ -120,6 +120,7 @@ impl Strides {
             (*step, certainty) = (stride.step, certainty.max(stride.certainty));
         }
         let ty = Some(func.ty(inst)).filter(|ty| ty.bits() >= 8 && !ty.is_vector())?;
+        let all_lanes = u64::from(code.plan.width - 1);
         let (step, guard) = match func.op(inst) {
             Op::System(SystemValue::LocalId(_)) if code.plan.layout != Layout::Packed => {
                 (1, Guard::None)
@@ -130,6 +131,9 @@ impl Strides {
                 let extends = ty.bits() > func.ty(operand).bits();
                 let is_safe = !extends || cannot_wrap(code, operand, steps[0], signed);
                 (steps[0], if is_safe { Guard::None } else { Guard::NoWrap { operand, signed } })
+            }
+            Op::Alu(_) if code.plan.lane_bits_kept(func, inst) == Some(all_lanes) => {
+                (1, Guard::None)
             }
             Op::Alu(op) => arithmetic(code, op, args, steps)?,
             _ => return None,

@@ -424,15 +424,18 @@ impl Ir {
         };
     }
 
-    /// Goes on in a new block, in a way that LLVM does not undo.
-    pub fn end_block(&self) {
+    /// Goes on in a new block.
+    pub fn next_block(&self) -> Label {
         let next = self.label();
-        unsafe {
-            let address = c::LLVMBlockAddress(c::LLVMGetBasicBlockParent(next.0), next.0);
-            self.intrinsic("llvm.fake.use", &[], &[Val(address)]);
-        }
         self.jump(next);
         self.go_to(next);
+        next
+    }
+
+    /// Keeps LLVM from joining a block to the one before it. It must stay in its function then.
+    pub fn pin(&self, label: Label) {
+        let address = Val(unsafe { c::LLVMBlockAddress(label.function().0, label.0) });
+        self.at(label, || self.intrinsic("llvm.fake.use", &[], &[address]));
     }
 
     /// Builds code that runs unless `condition` holds.

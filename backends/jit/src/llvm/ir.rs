@@ -245,13 +245,22 @@ impl Ir {
                 0,
             );
             let function = c::LLVMAddFunction(self.module, name.as_ptr(), ty);
-            let no_unwind =
-                c::LLVMGetEnumAttributeKindForName(c"nounwind".as_ptr(), "nounwind".len());
-            let no_unwind = c::LLVMCreateEnumAttribute(self.context, no_unwind, 0);
-            c::LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, no_unwind);
+            self.set_flag(Val(function), LLVMAttributeFunctionIndex, c"nounwind");
             self.set_attribute(Val(function), "prefer-vector-width", "512");
             self.set_attribute(Val(function), "probe-stack", "inline-asm");
             Val(function)
+        }
+    }
+
+    pub(super) fn set_parameter_attribute(&self, function: Val, parameter: u32, name: &CStr) {
+        self.set_flag(function, parameter + 1, name);
+    }
+
+    fn set_flag(&self, function: Val, position: u32, name: &CStr) {
+        unsafe {
+            let kind = c::LLVMGetEnumAttributeKindForName(name.as_ptr(), name.count_bytes());
+            let attribute = c::LLVMCreateEnumAttribute(self.context, kind, 0);
+            c::LLVMAddAttributeAtIndex(function.0, position, attribute);
         }
     }
 

@@ -43,8 +43,7 @@ impl Drop for Machine {
 }
 
 impl Machine {
-    /// Unless `thorough`, code is made about ten times as fast, and runs several times slower.
-    pub fn new(host: &Host, thorough: bool) -> Result<Self, Error> {
+    pub fn new(host: &Host) -> Result<Self, Error> {
         initialize();
         let [name, features] =
             [&host.name, &host.features].map(|text| CString::new(&**text).unwrap_or_default());
@@ -61,11 +60,7 @@ impl Machine {
                 triple.as_ptr(),
                 name.as_ptr(),
                 features.as_ptr(),
-                if thorough {
-                    LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault
-                } else {
-                    LLVMCodeGenOptLevel::LLVMCodeGenLevelNone
-                },
+                LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
             )))

@@ -10,6 +10,7 @@ use inkwell::llvm_sys::core as c;
 use inkwell::llvm_sys::prelude::LLVMValueRef;
 use rustc_hash::FxHashMap;
 
+use super::split::place_before;
 use super::{Ir, Label, Opcode, Val};
 
 /// Leaves the old instructions unused. The module must have no unreachable blocks.
@@ -17,10 +18,8 @@ pub fn widen_masks(ir: &Ir) {
     let instructions = instructions(ir);
     let mut widener = Widener { ir, wide: FxHashMap::default(), unfilled: Vec::new() };
     for user in instructions.into_iter().filter(|&inst| !is_mask_logic(inst)) {
-        for (index, mask) in (0..).zip(operands(user)).filter(|&(_, operand)| is_mask(operand)) {
-            if is_mask_logic(mask)
-                || block_of(mask).is_some_and(|home| Some(home) != block_of(user))
-            {
+        for (index, mask) in (0..).zip(user.operands()).filter(|&(_, operand)| is_mask(operand)) {
+            if is_mask_logic(mask) || mask.home().is_some_and(|home| Some(home) != user.home()) {
                 let wide = widener.widen(mask);
                 place_before(ir, user);
                 unsafe { c::LLVMSetOperand(user.0, index, ir.slt(wide, 0).0) };
@@ -28,7 +27,7 @@ pub fn widen_masks(ir: &Ir) {
         }
     }
     while let Some((old, new)) = widener.unfilled.pop() {
-        for (index, incoming) in (0..).zip(operands(old)) {
+        for (index, incoming) in (0..).zip(old.operands()) {
             ir.add_incoming(
                 new,
                 Label(unsafe { c::LLVMGetIncomingBlock(old.0, index) }),
@@ -52,7 +51,7 @@ impl Widener<'_> {
             return known;
         }
         let ir = self.ir;
-        let wide = match (opcode(mask), &operands(mask)[..]) {
+        let wide = match (opcode(mask), &mask.operands()[..]) {
             (Some(Opcode::LLVMPHI), _) => {
                 place_before(ir, mask);
                 let phi = ir.empty_phi(mask.ty().of(ir.int(32)));
@@ -71,7 +70,7 @@ impl Widener<'_> {
             }
             (Some(Opcode::LLVMShuffleVector), &[one, _]) if is_splat(mask, one) => {
                 place_before(ir, mask);
-                ir.splat(ir.resize(operands(one)[1], 32, true), mask.ty().lanes().unwrap_or(1))
+                ir.splat(ir.resize(one.operands()[1], 32, true), mask.ty().lanes().unwrap_or(1))
             }
             _ => {
                 first_place_with(mask).inspect(|&next| place_before(ir, next));
@@ -91,7 +90,7 @@ fn is_mask(value: Val) -> bool {
 fn is_splat(shuffle: Val, source: Val) -> bool {
     let mut lanes = 0..unsafe { c::LLVMGetNumMaskElements(shuffle.0) };
     opcode(source) == Some(Opcode::LLVMInsertElement)
-        && unsafe { c::LLVMIsNull(operands(source)[2].0) } != 0
+        && unsafe { c::LLVMIsNull(source.operands()[2].0) } != 0
         && lanes.all(|lane| unsafe { c::LLVMGetMaskValue(shuffle.0, lane) } == 0)
 }
 
@@ -99,7 +98,7 @@ fn is_mask_logic(value: Val) -> bool {
     is_mask(value)
         && match opcode(value) {
             Some(Opcode::LLVMPHI | Opcode::LLVMAnd | Opcode::LLVMOr | Opcode::LLVMXor) => true,
-            Some(Opcode::LLVMSelect) => !operands(value)[0].is_vector(),
+            Some(Opcode::LLVMSelect) => !value.operands()[0].is_vector(),
             _ => false,
         }
 }
@@ -116,15 +115,6 @@ fn opcode(value: Val) -> Option<Opcode> {
     as_instruction(value).map(|inst| unsafe { c::LLVMGetInstructionOpcode(inst.0) })
 }
 
-fn block_of(value: Val) -> Option<Label> {
-    as_instruction(value).map(|inst| Label(unsafe { c::LLVMGetInstructionParent(inst.0) }))
-}
-
-fn operands(value: Val) -> Vec<Val> {
-    let count = as_instruction(value).map_or(0, |inst| unsafe { c::LLVMGetNumOperands(inst.0) });
-    (0..count as u32).map(|index| Val(unsafe { c::LLVMGetOperand(value.0, index) })).collect()
-}
-
 /// The first instruction at which a value is available. A constant needs none.
 fn first_place_with(value: Val) -> Option<Val> {
     unsafe {
@@ -137,28 +127,8 @@ fn first_place_with(value: Val) -> Option<Val> {
     }
 }
 
-fn place_before(ir: &Ir, instruction: Val) {
-    unsafe { c::LLVMPositionBuilderBefore(ir.builder, instruction.0) }
-}
-
 fn instructions(ir: &Ir) -> Vec<Val> {
-    unsafe {
-        let functions = successors(present(c::LLVMGetFirstFunction(ir.module)), |at| {
-            present(c::LLVMGetNextFunction(at.0))
-        });
-        let blocks = functions.flat_map(|function| {
-            let first =
-                Some(c::LLVMGetFirstBasicBlock(function.0)).filter(|block| !block.is_null());
-            successors(first, |&at| {
-                Some(c::LLVMGetNextBasicBlock(at)).filter(|block| !block.is_null())
-            })
-        });
-        blocks
-            .flat_map(|block| {
-                successors(present(c::LLVMGetFirstInstruction(block)), |at| {
-                    present(c::LLVMGetNextInstruction(at.0))
-                })
-            })
-            .collect()
-    }
+    let first = present(unsafe { c::LLVMGetFirstFunction(ir.module) });
+    let functions = successors(first, |at| present(unsafe { c::LLVMGetNextFunction(at.0) }));
+    functions.flat_map(Val::labels).flat_map(Label::instructions).collect()
 }

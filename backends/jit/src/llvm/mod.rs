@@ -4,11 +4,13 @@
 //! one after its `Ir` is dropped, which is what makes the safe methods here sound.
 
 mod build;
+mod inspect;
 mod ir;
 mod libcalls;
 mod load;
 mod machine;
 mod masks;
+mod split;
 
 use std::ffi::{CStr, c_char};
 
@@ -25,6 +27,7 @@ pub use ir::{Ir, Label, Ty, Val};
 pub use libcalls::library_calls;
 pub use load::LoadedCode;
 pub use machine::{Machine, host_cpu};
+pub use split::split_function;
 
 use crate::Error;
 

@@ -13,9 +13,11 @@ use trefoil_nir::{Block, Class, Edge, EntityRef, NumberKind, Op, SecondaryMap, T
 use super::function::Translator;
 use super::lanes::FirstLane;
 use super::mask::Mask;
+use super::parts::Partition;
 use crate::Error;
-use crate::analysis::Certainty;
+use crate::analysis::{Certainty, cuts};
 use crate::llvm::{Label, Odds, Val};
+use crate::plan::Size;
 
 /// In instructions. LLVM selects and schedules a block in more than linear time.
 const LONGEST_BLOCK: usize = 500;
@@ -48,20 +50,55 @@ impl Translator<'_> {
         let states: Vec<_> =
             func.blocks.keys().map(|block| self.block_state(block, &is_float)).collect();
         ir.jump(states[0].turn);
+        // A large function is alone in LLVM's, so the parts of that are its own.
+        let cuts =
+            if self.unit.plan.size == Size::Large { cuts(func) } else { FxHashSet::default() };
+        let (mut partition, mut pinned) = (Partition::default(), Vec::new());
         for (block, data) in &func.blocks {
+            let state = &states[block.index()];
+            if cuts.contains(&(block, 0)) || (block == Block::ENTRY && !cuts.is_empty()) {
+                ir.at(partition.begin_part(ir), || ir.jump(state.turn));
+            }
+            partition.adopt(state.turn);
+            partition.adopt(state.body);
             self.enter(block, &states, entry_mask);
-            for (position, &inst) in (1..).zip(&data.insts) {
-                self.instruction(inst)?;
-                if position % LONGEST_BLOCK == 0 {
-                    ir.end_block();
+            for (position, &inst) in data.insts.iter().enumerate() {
+                if position > 0 && cuts.contains(&(block, position)) {
+                    let start = partition.begin_part(ir);
+                    ir.jump(start);
+                    ir.go_to(start);
+                } else if position > 0 && position % LONGEST_BLOCK == 0 {
+                    pinned.push(ir.next_block());
                 }
+                self.instruction(inst)?;
             }
             if let Terminator::Return(results) = &data.terminator {
-                return Ok(results.iter().map(|&result| self.get_int(result)).collect());
+                return Ok(self.finish(results, partition, &pinned));
             }
             self.leave(block, &states);
         }
         Err(Error::NotSpecialized("no return".into()))
+    }
+
+    fn finish(&mut self, results: &[Value], partition: Partition, pinned: &[Label]) -> Vec<Val> {
+        let ir = self.ir;
+        let mut results: Vec<_> = results.iter().map(|&result| self.get_int(result)).collect();
+        // Variables are how results get out of the last part.
+        let mut variables = Vec::new();
+        for &result in results.iter().filter(|_| partition.has_parts()) {
+            let variable = self.frame.variable(result.ty());
+            ir.write(variable, result);
+            variables.push(variable);
+        }
+        partition.finish(ir, || {
+            for (result, &variable) in results.iter_mut().zip(&variables) {
+                if result.as_const().is_none() {
+                    *result = ir.read(variable);
+                }
+            }
+        });
+        pinned.iter().for_each(|&label| ir.pin(label));
+        results
     }
 
     /// The phis that are passed a float, and so had better stay in the registers for those.

@@ -190,6 +190,13 @@ impl<'a> Translator<'a> {
             }
             _ => {}
         }
+        if let (Some(0), Layout::Rows(axis)) =
+            (self.unit.plan.lane_bits_kept(self.func, inst), self.unit.plan.layout)
+        {
+            return self
+                .ir
+                .and(self.step.first_id[axis as usize], self.get(self.func.args(inst)[1]));
+        }
         let operands: Parts = self.func.args(inst).iter().map(|&arg| self.get(arg)).collect();
         self.apply(inst, &operands)
     }

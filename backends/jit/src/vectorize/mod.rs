@@ -11,6 +11,7 @@ mod group;
 mod lanes;
 mod mask;
 mod memory;
+mod parts;
 
 use std::cell::{RefCell, RefMut};
 use std::ffi::CStr;

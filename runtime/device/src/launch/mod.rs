@@ -43,6 +43,7 @@ impl KernelRun {
         geometry: Geometry,
         arguments: Arguments,
         values: &[Argument],
+        shared_memory: Arc<Snapshot>,
     ) -> Self {
         let built = &kernel.program.0;
         let settings = built.device.settings();
@@ -61,7 +62,7 @@ impl KernelRun {
             |value: &&Argument| matches!(value, Argument::Buffer(_) | Argument::Image(_));
         Self {
             _objects: values.iter().filter(is_object).cloned().collect(),
-            shared_memory: built.device.shared_memory().snapshot(),
+            shared_memory,
             watchdog: settings.timeout.map(|limit| Box::new(Watchdog::new(limit))),
             profiler: settings.profile_log.as_ref().map(|_| Box::default()),
             logged: settings.log.watches_launches().then(Box::default),
@@ -90,7 +91,7 @@ impl KernelRun {
             built.variables.addresses(),
             &built.reports,
         );
-        launch.allocations = &self.shared_memory.extents;
+        [launch.allocations, launch.recent_allocations] = self.shared_memory.extents();
         launch
     }
 

@@ -54,10 +54,12 @@ impl KernelRun {
                     }
                     _ => true,
                 };
-            if !must_wait {
+            let compilers = self.device().compilers();
+            if must_wait {
+                compilers.wait_for(upgrade);
+            } else if !compilers.catch_up() {
                 return Duration::ZERO;
             }
-            self.device().compilers().wait_for(upgrade);
             start.elapsed()
         });
     }

@@ -56,6 +56,22 @@ impl Compilers {
         }
     }
 
+    /// Compiles on this thread until at most one order is left waiting. A program with many kernels
+    /// would otherwise meet them all, still uncompiled, in its second round.
+    /// Says whether there was any.
+    pub(crate) fn catch_up(&self) -> bool {
+        let overdue = || {
+            let mut state = self.state.lock();
+            if state.orders.len() > 1 { state.next_order() } else { None }
+        };
+        let mut has_compiled = false;
+        while let Some(upgrade) = overdue() {
+            upgrade.compile();
+            has_compiled = true;
+        }
+        has_compiled
+    }
+
     /// Returns once `upgrade` has been compiled. A thread that would only wait for another takes
     /// the next orders meanwhile, since later launches are likely to wait for those.
     pub(crate) fn wait_for(&self, upgrade: &Upgrade) {

@@ -72,7 +72,8 @@ impl Recipe {
         let tier = if known.arguments.is_empty() { Tier::MachineCode } else { Tier::WithArguments };
         let groups = known.local_size.map_or("any size".to_owned(), |size| format!("{size:?}"));
         let overlap = if known.are_buffers_disjoint { "" } else { ", buffers may overlap" };
-        let what = format_args!(" for groups of {groups}{overlap} ({tier})");
+        let offset = if known.has_no_offset { "" } else { ", any offset" };
+        let what = format_args!(" for groups of {groups}{overlap}{offset} ({tier})");
         self.settings().log.step(&self.declaration().name, what, step, start.elapsed());
         Variant { tier, engine: Box::new(code) }
     }
@@ -86,6 +87,7 @@ impl Recipe {
         let mut options = trefoil_jit::Options::default();
         options.local_size = known.local_size;
         options.are_buffers_disjoint = known.are_buffers_disjoint;
+        options.has_huge_buffers = known.has_huge_buffers;
         options.target = settings.target.clone();
         options.is_stoppable = settings.timeout.is_some();
         options.cpu = match settings.cpu {

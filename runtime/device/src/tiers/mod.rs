@@ -132,6 +132,9 @@ impl Tiers {
     fn compiled_for_more(&self, shape: &Specialization) -> Option<Arc<Variant>> {
         let serves = |known: &Specialization| {
             known.local_size.is_none_or(|size| shape.local_size == Some(size))
+                && known.has_huge_buffers == shape.has_huge_buffers
+                && known.interior_pointers == shape.interior_pointers
+                && (shape.has_no_offset || !known.has_no_offset)
                 && (shape.are_buffers_disjoint || !known.are_buffers_disjoint)
         };
         let mut serving = self.by_shape.iter().filter(|upgrade| serves(&upgrade.known));
@@ -186,7 +189,11 @@ impl Tiers {
 }
 
 fn has_shape(known: &Specialization, shape: &Specialization) -> bool {
-    (known.local_size, known.are_buffers_disjoint) == (shape.local_size, shape.are_buffers_disjoint)
+    known.local_size == shape.local_size
+        && known.has_no_offset == shape.has_no_offset
+        && known.are_buffers_disjoint == shape.are_buffers_disjoint
+        && known.has_huge_buffers == shape.has_huge_buffers
+        && known.interior_pointers == shape.interior_pointers
 }
 
 pub(crate) fn no_jit() -> Error {

@@ -114,6 +114,7 @@ impl Translator<'_> {
         match (at.space, at.atomic) {
             (Space::Private, Some(_)) => {}
             (Space::Private, None) if self.width() > 1 => self.try_private(at, &mut attempts),
+            (Space::Local, Some(op)) if self.width() == 1 => return self.lone_atomic(at, op),
             (_, Some(op)) => self.try_atomic(at, op, &mut attempts),
             _ if is_uniform => {
                 let parts = self.uniform_access(at);
@@ -137,6 +138,11 @@ impl Translator<'_> {
         let NarrowIndex { scale, rest, is_signed, .. } = start;
         let ahead = (skipped as i64 + rest as i64 - own.rest as i64) / scale as i64;
         (start.value != own.value).then_some(Wrap { scale, rest, is_signed, ahead })
+    }
+
+    /// Whether tests in 32 bits, which only reach the first GiB of an object, will do for it.
+    fn has_narrow_offsets(&self, at: &Access) -> bool {
+        !(self.unit.plan.has_huge_buffers && at.space.has_host_addresses())
     }
 
     fn broadcast(&self, parts: &[Val]) -> Parts {

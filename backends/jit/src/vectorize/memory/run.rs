@@ -30,6 +30,10 @@ impl Translator<'_> {
             return self.try_dense(at, pitch, stride.step < 0, odds, attempts) && is_dependable;
         }
 
+        let is_gathered = self.unit.plan.is_lean && !at.ty.is_vector() && stride.step != 0;
+        if is_gathered && !(is_dependable && self.mask.is_full) {
+            return false;
+        }
         let reach = stride.step.unsigned_abs() * last_lane;
         let before = if stride.step < 0 { reach } else { 0 };
         let (offset, is_inside) = self.first_offset(at, before, reach + at.bytes());
@@ -45,7 +49,7 @@ impl Translator<'_> {
                 let parts = self.broadcast(&self.access_one_place(at, start));
                 return parts.into_iter().map(|part| ir.as_int(part)).collect();
             }
-            if scatters {
+            if scatters || (is_gathered && self.unit.host.has_mask_registers) {
                 let indices = self.count_up(ir.int(32).zero(), stride.step);
                 return self.access_places(at, Places { start, indices, scale: 1 }, self.mask);
             }
@@ -95,7 +99,7 @@ impl Translator<'_> {
     /// Compares a 32-bit index with a limit that loops need not recompute. That also shows that
     /// the index does not wrap.
     fn first_offset_by_index(&mut self, at: &Access, length: u64) -> Option<(Val, Option<Val>)> {
-        let (ir, size) = (self.ir, at.size?);
+        let (ir, size) = (self.ir, at.size.filter(|_| self.has_narrow_offsets(at))?);
         let Terms { index, constant, uniform } = Terms::of(&self.code, at.offset)?;
         let step = u64::try_from(self.stride(index.value)?.step).ok()?;
         if !uniform.is_empty() || constant >= index.scale || self.func.ty(index.value).bits() != 32
@@ -136,12 +140,15 @@ impl Translator<'_> {
             () => (both(ir, is_inside, Some(mask.all(ir))), None),
         };
         let odds_of_first = if mask.is_full { odds } else { Odds::Likely };
-        attempts.attempt(condition, odds_of_first, || {
-            self.access_dense(at, dense, ir.offset(object, ir.sub(offset, before)), lanes)
-        });
-
         let can_mask = host.has_mask_registers || (host.has_masked_words && at.ty.bits() >= 32);
-        if mask.is_full || attempts.is_settled() || is_reversed || !can_mask {
+        let has_second_way = !mask.is_full && !is_reversed && can_mask;
+        if !(self.unit.plan.is_lean && has_second_way && host.has_mask_registers) {
+            attempts.attempt(condition, odds_of_first, || {
+                self.access_dense(at, dense, ir.offset(object, ir.sub(offset, before)), lanes)
+            });
+        }
+
+        if !has_second_way || attempts.is_settled() {
             return mask.is_full;
         }
         let first = self.first_lane(at.offset);

@@ -51,7 +51,8 @@ impl Translator<'_> {
     /// The address of each lane, and for a checked access what keeps it inside its object.
     pub(super) fn addresses(&mut self, at: &Access) -> (Places, Option<Limit>) {
         let ir = self.ir;
-        let by_index = Terms::of(&self.code, at.offset).filter(|_| !at.has_object_per_lane());
+        let by_index = Terms::of(&self.code, at.offset)
+            .filter(|_| !at.has_object_per_lane() && self.has_narrow_offsets(at));
         let (places, limit) =
             by_index.and_then(|terms| self.addresses_by_index(at, &terms)).unwrap_or_else(|| {
                 let offsets = self.get_int(at.offset);
@@ -99,11 +100,17 @@ impl Translator<'_> {
             // The index may be negative where the rest is positive, so whole elements move over to
             // it. One unsigned comparison then checks both ends.
             let mut limit = ir.int(64).int((1 << 31) / factor);
-            if index.fits_signed && shift.as_const().is_none_or(|shift| shift >= index.scale) {
+            let may_move = match shift.as_const() {
+                Some(shift) if index.fits_signed => shift >= index.scale,
+                Some(shift) => (shift as i64) < 0,
+                None => true,
+            };
+            if may_move {
                 const MOST_MOVED: u64 = 1 << 30;
                 let biased = ir.add(shift, MOST_MOVED * index.scale);
-                let moved =
-                    ir.sub(ir.umin(ir.udiv(biased, index.scale), 2 * MOST_MOVED), MOST_MOVED);
+                // Adding to an unsigned index could wrap it into range. Taking away cannot.
+                let most = if index.fits_signed { 2 * MOST_MOVED } else { MOST_MOVED };
+                let moved = ir.sub(ir.umin(ir.udiv(biased, index.scale), most), MOST_MOVED);
                 shift = ir.sub(shift, ir.mul(moved, index.scale));
                 indices = ir.add(indices, ir.resize(moved, 32, false));
                 limit = ir.umin(limit, MOST_MOVED);
