@@ -7,8 +7,8 @@ use trefoil_nir::{
 
 use crate::Options;
 use crate::analysis::{
-    Stepped, Strides, has_long_chain, is_bound_by_accesses, is_faster_unvectorized,
-    register_pressure, weight,
+    Stepped, Strides, has_long_chain, irregular_accesses_outside_loops, is_bound_by_accesses,
+    is_faster_unvectorized, register_pressure, weight,
 };
 use crate::host::Host;
 
@@ -27,6 +27,8 @@ const COLLIDING_STEP: i64 = 2048;
 
 /// A kernel with more accesses than this gets lean code.
 const MOST_GENEROUS_ACCESSES: usize = 150;
+/// And one with more than this that go lane by lane, and only once: each of those is much code.
+const MOST_IRREGULAR_ACCESSES: usize = 24;
 /// Rows shorter than this are packed several to a step.
 const SHORTEST_ROW: u32 = 4;
 
@@ -108,6 +110,10 @@ impl Plan {
         plan.layout =
             if row < SHORTEST_ROW && row < items { Layout::Packed } else { Layout::Rows(axis) };
 
+        if let [only] = module.functions.values().as_slice() {
+            let code = Stepped::new(only, &plan, &[]);
+            plan.is_lean |= irregular_accesses_outside_loops(&code) > MOST_IRREGULAR_ACCESSES;
+        }
         // Several vectors a step hide latency and share the scalar work, while registers last.
         let most = kernel
             .functions()
@@ -129,30 +135,20 @@ impl Plan {
             .map(|vectors| vectors * host.lanes)
             .find(fills);
         plan.width = wider.unwrap_or(host.lanes.min(run.next_power_of_two()));
-        let functions = module.functions.values();
-        let is_plain = |func: &Function| {
-            func.inst_count() <= MEDIUM_FUNCTION
-                && !func.insts().any(|inst| matches!(func.op(inst), Op::Probe(_) | Op::Call(_)))
-        };
-        if functions.clone().all(is_plain)
-            && is_faster_unvectorized(
-                functions.map(|func| Stepped::new(func, &plan, &[])),
-                host.lanes,
-            )
+        if let [only] = module.functions.values().as_slice()
+            && only.inst_count() <= MEDIUM_FUNCTION
+            && !only.insts().any(|inst| matches!(only.op(inst), Op::Probe(_)))
+            && is_faster_unvectorized(&Stepped::new(only, &plan, &[]), host.lanes)
         {
             plan.width = 1;
-            plan.are_steps_paired = plan.can_pair_steps(module, kernel) && run.is_multiple_of(2);
+            // Steps share one private memory.
+            let can_pair = kernel.memory.size(Space::Private) == 0
+                && only.blocks.len() == 1
+                && plan.size == Size::Usual
+                && run.is_multiple_of(2);
+            plan.are_steps_paired = can_pair && has_long_chain(only);
         }
         plan
-    }
-
-    fn can_pair_steps(&self, module: &Module, kernel: &Kernel) -> bool {
-        let [only] = module.functions.values().as_slice() else { return false };
-        // Steps share one private memory.
-        kernel.memory.size(Space::Private) == 0
-            && only.blocks.len() == 1
-            && self.size == Size::Usual
-            && has_long_chain(only)
     }
 
     /// A step is a sub-group, which takes work-items in the order of their linear ids.

@@ -29,9 +29,9 @@ def transform(batch: int, *sides: int) -> tuple[Callable[[], np.ndarray], np.nda
     call("CreateDefaultPlan", C.byref(plan), C.c_void_p(context.int_ptr), len(sides), lengths)
     call("SetResultLocation", plan, OUT_OF_PLACE)
     call("SetPlanBatchSize", plan, C.c_size_t(batch))
-    buffers = [C.byref(C.c_void_p(array.data.int_ptr)) for array in (given, result)]
 
     def run() -> np.ndarray:
+        buffers = [C.byref(C.c_void_p(array.data.int_ptr)) for array in (given, result)]
         for _ in range(5):
             call("EnqueueTransform", plan, FORWARD, 1, queues, 0, None, None, *buffers, None)
         return result.get()
@@ -55,4 +55,5 @@ for name, (run, expected) in steps.items():
     assert np.linalg.norm(result - expected) < 1e-5 * np.linalg.norm(expected), name
     print(f"{name}: first {times[0]:.3f} s, then {sum(times[1:]):.3f} s")
     total += sum(times[1:])
+call("Teardown")
 print(f"work_seconds={total:.3f}")

@@ -1,6 +1,6 @@
 //! Shared virtual memory: blocks that any kernel may reach through a pointer that it loads.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -21,23 +21,28 @@ struct Blocks {
     by_address: BTreeMap<usize, Buffer>,
     /// All blocks but the recent ones, unless one of them has been freed.
     older: Option<Arc<List>>,
-    recent: BTreeSet<usize>,
+    recent: BTreeMap<usize, Buffer>,
     /// Kept between launches, until a block comes or goes.
     snapshot: Option<Arc<Snapshot>>,
 }
 
 /// Some blocks, which it keeps alive.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct List {
     /// In order of address.
     extents: Vec<Extent>,
-    _blocks: Vec<Buffer>,
+    /// In batches, which longer lists share.
+    blocks: Vec<Arc<[Buffer]>>,
 }
 
 impl List {
-    fn of<'a>(blocks: impl Iterator<Item = &'a Buffer>) -> Self {
-        let blocks: Vec<_> = blocks.cloned().collect();
-        Self { extents: blocks.iter().map(Buffer::extent).collect(), _blocks: blocks }
+    fn with<'a>(&self, more: impl Iterator<Item = &'a Buffer>) -> Self {
+        let batch: Arc<[Buffer]> = more.cloned().collect();
+        let mut extents = self.extents.clone();
+        extents.extend(batch.iter().map(Buffer::extent));
+        // Two sorted runs, which a stable sort only has to merge.
+        extents.sort_by_key(|block| block.address);
+        Self { extents, blocks: self.blocks.iter().cloned().chain([batch]).collect() }
     }
 }
 
@@ -68,7 +73,7 @@ impl SharedMemory {
         let block = Buffer::zeroed(len)?;
         let mut blocks = self.0.lock();
         blocks.by_address.insert(block.addresses().start, block.clone());
-        blocks.recent.insert(block.addresses().start);
+        blocks.recent.insert(block.addresses().start, block.clone());
         blocks.snapshot = None;
         Ok(block)
     }
@@ -76,7 +81,8 @@ impl SharedMemory {
     /// Frees the block that starts at `address`, if any. Commands already submitted keep its bytes.
     pub fn free(&self, address: usize) {
         let mut blocks = self.0.lock();
-        if blocks.by_address.remove(&address).is_some() && !blocks.recent.remove(&address) {
+        if blocks.by_address.remove(&address).is_some() && blocks.recent.remove(&address).is_none()
+        {
             blocks.older = None;
         }
         blocks.snapshot = None;
@@ -92,12 +98,14 @@ impl SharedMemory {
     pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
         let Blocks { by_address, older, recent, snapshot } = &mut *self.0.lock();
         Arc::clone(snapshot.get_or_insert_with(|| {
-            older.take_if(|_| recent.len() > MOST_RECENT);
             let older = older.get_or_insert_with(|| {
                 recent.clear();
-                Arc::new(List::of(by_address.values()))
+                Arc::new(List::default().with(by_address.values()))
             });
-            let recent = List::of(recent.iter().map(|address| &by_address[address]));
+            if recent.len() > MOST_RECENT {
+                *older = Arc::new(older.with(std::mem::take(recent).values()));
+            }
+            let recent = List::default().with(recent.values());
             Arc::new(Snapshot { older: Arc::clone(older), recent })
         }))
     }

@@ -5,15 +5,14 @@
 
 use rustc_hash::FxHashMap;
 use trefoil_nir::analysis::{ControlFlow, Loop};
-use trefoil_nir::{AtomicOp, Block, Class, Function, Op, SecondaryMap, Value};
+use trefoil_nir::{Block, Class, Function, Op, SecondaryMap, Value};
 
-use super::{Bundles, Demand, Stepped, Strides};
+use super::{Bundles, Demand, Stepped, Stride, Strides};
 
 /// How many rounds a loop is taken to make.
 const ROUNDS: f64 = 8.0;
 /// Scalar code has risks that are not counted, such as branches that are hard to predict.
 const MARGIN: f64 = 1.3;
-const MARGIN_OF_REGIONS: f64 = 2.0;
 
 /// Whether the scalar work of finding and checking places, which a wider step shares among more
 /// lanes, rivals the arithmetic. Only loops count, if there are any.
@@ -35,16 +34,21 @@ pub fn is_bound_by_accesses(code: &Stepped<'_>) -> bool {
             >= hot().filter(|&inst| code.is_varying(inst)).count()
 }
 
-/// For a kernel of these regions.
-pub fn is_faster_unvectorized<'a>(regions: impl Iterator<Item = Stepped<'a>>, lanes: u32) -> bool {
-    let costs: Vec<_> = regions.map(|region| cycles(&region, lanes)).collect();
-    let [vector, scalar] = [0, 1].map(|way| costs.iter().map(|cost| cost[way]).sum::<f64>());
-    // Regions that loop through a barrier are not seen to, and may hide much that vectors do well.
-    vector > if costs.len() == 1 { MARGIN } else { MARGIN_OF_REGIONS } * scalar
+/// How many accesses of scalars, in no loop, are neither to one place nor to neighbours.
+pub fn irregular_accesses_outside_loops(code: &Stepped<'_>) -> usize {
+    let (func, strides) = (code.func, Strides::new(code));
+    let (loops, bundles) = (ControlFlow::new(func).loops, Bundles::new(code, &strides));
+    let is_irregular = |inst: Value| {
+        let Some(at) = func.memory_access(inst) else { return false };
+        let is_dense = |stride: Stride| stride.step.unsigned_abs() <= 4 * u64::from(at.ty.bytes());
+        let is_alone = !at.ty.is_vector() && bundles.of(inst).is_none();
+        is_alone && !strides.of(code, at.offset).is_some_and(is_dense)
+    };
+    let blocks = func.blocks.iter().filter(|&(block, _)| loops.innermost(block).is_none());
+    blocks.flat_map(|(_, data)| &data.insts).filter(|&&inst| is_irregular(inst)).count()
 }
 
-/// In vectors, and one work-item at a time.
-fn cycles(code: &Stepped<'_>, lanes: u32) -> [f64; 2] {
+pub fn is_faster_unvectorized(code: &Stepped<'_>, lanes: u32) -> bool {
     let (func, strides) = (code.func, Strides::new(code));
     let (flow, bundles, demand) =
         (ControlFlow::new(func), Bundles::new(code, &strides), Demand::new(code, &strides));
@@ -53,10 +57,7 @@ fn cycles(code: &Stepped<'_>, lanes: u32) -> [f64; 2] {
         Some(at) if code.is_varying(at.offset) || code.is_varying(at.base) => {
             let vectors = f64::from(at.ty.bytes().div_ceil(4));
             match strides.of(code, at.offset) {
-                // Lanes that read one place together make each other's exchanges fail and repeat.
-                _ if let Op::Atomic(_, _, atomic) = func.op(inst) => {
-                    if atomic.op == AtomicOp::CompareExchange { 8.0 } else { 1.5 }
-                }
+                _ if matches!(func.op(inst), Op::Atomic(..)) => 1.5,
                 Some(stride) if stride.step.unsigned_abs() <= 8 => vectors / lanes,
                 // These move 16 bytes at a time, and then transpose.
                 _ if at.ty.is_vector() || bundles.of(inst).is_some() => 0.6 * vectors,
@@ -89,7 +90,7 @@ fn cycles(code: &Stepped<'_>, lanes: u32) -> [f64; 2] {
             * if has_varying_exit(code, &flow, id) { 2.0 } else { 1.0 };
         scalar += rounds * cycles[data.header][1].max(carried_latency(func, &flow, id));
     }
-    [vector, scalar]
+    vector > MARGIN * scalar
 }
 
 fn has_varying_exit(code: &Stepped<'_>, flow: &ControlFlow, id: Loop) -> bool {

@@ -10,7 +10,9 @@ mod results;
 mod stride;
 
 pub use bundle::{Bundles, NarrowIndex};
-pub use cost::{has_long_chain, is_bound_by_accesses, is_faster_unvectorized};
+pub use cost::{
+    has_long_chain, irregular_accesses_outside_loops, is_bound_by_accesses, is_faster_unvectorized,
+};
 pub use demand::Demand;
 pub use offset::Terms;
 pub use parts::{cuts, weight};

@@ -18,7 +18,8 @@ type Owner = Option<usize>;
 
 const FRAME_ALIGN: u64 = 64;
 
-/// `parts` has the blocks of each. The function's variables must not have been promoted yet.
+/// `parts` has the blocks of each. The function's variables must not have been promoted yet,
+/// and it must only clear those that the parts use once, before it runs any.
 pub fn split_function(ir: &Ir, function: Val, parts: &[Vec<Label>]) {
     let back = ir.here();
     let labels = function.labels();
@@ -139,28 +140,42 @@ impl Splitter<'_> {
                 }
             }
         }
-        for value in used {
-            if value.is(Opcode::LLVMAlloca) {
-                self.share_variable(value, &uses[&value]);
-            } else {
-                self.share_value(value, &uses[&value], labels[0]);
-            }
+        let (variables, values): (Vec<_>, Vec<_>) =
+            used.into_iter().partition(|value| value.is(Opcode::LLVMAlloca));
+        for variable in variables {
+            self.share_variable(variable, &uses[&variable]);
+        }
+        // One call, since LLVM is quadratic in a block's stores too.
+        let ir = self.ir;
+        place_before(ir, next_after(self.frame));
+        let (zero, bytes) = (ir.int(8).zero(), ir.int(64).int(self.frame_bytes));
+        unsafe {
+            c::LLVMBuildMemSet(ir.builder, self.frame.0, zero.0, bytes.0, FRAME_ALIGN as u32)
+        };
+        for value in values {
+            self.share_value(value, &uses[&value], labels[0]);
         }
     }
 
-    /// One that only a single part uses, once it has been cleared, stays a variable, of that part.
+    /// One that only a single part uses stays a variable, of that part. All start as zero.
     fn share_variable(&mut self, variable: Val, uses: &[Use]) {
         let ir = self.ir;
         let Some(number) = uses.iter().find_map(|one| one.owner) else { return };
         let ty = Ty(unsafe { c::LLVMGetAllocatedType(variable.0) });
-        let clears =
-            |one: &Use| one.user.is(Opcode::LLVMStore) && one.user.operands()[0] == ty.zero();
-        if uses.iter().all(|one| one.owner == Some(number) || (one.owner.is_none() && clears(one)))
-        {
+        let clears = |one: &Use| {
+            one.owner.is_none()
+                && one.user.is(Opcode::LLVMStore)
+                && one.user.operands()[0] == ty.zero()
+        };
+        let (clearings, uses): (Vec<Use>, Vec<Use>) = uses.iter().partition(|one| clears(one));
+        for clearing in clearings {
+            unsafe { c::LLVMInstructionEraseFromParent(clearing.user.0) };
+        }
+        if uses.iter().all(|one| one.owner == Some(number)) {
             ir.go_to(self.parts[number].prologue);
             let own = ir.variable(ty);
             ir.write(own, ty.zero());
-            for one in uses.iter().filter(|one| one.owner.is_some()) {
+            for one in uses {
                 unsafe { c::LLVMSetOperand(one.user.0, one.index, own.0) };
             }
             return;

@@ -221,10 +221,11 @@ impl Translator<'_> {
     /// Sends some lanes along each edge, and jumps to the block whose turn it then is.
     fn send(&mut self, block: Block, edges: &[(&Edge, Mask)], states: &[BlockState]) {
         let ir = self.ir;
-        let mut occupied: FxHashSet<Block> =
-            self.code.divergence.waiting(block).iter().copied().collect();
+        let mut occupied = FxHashSet::default();
         for &(edge, lanes) in edges {
-            let (state, has_others) = (&states[edge.target.index()], !occupied.insert(edge.target));
+            let state = &states[edge.target.index()];
+            let has_others = !occupied.insert(edge.target)
+                || self.code.divergence.waiting(block).binary_search(&edge.target).is_ok();
             if let Some(waiting) = state.waiting {
                 ir.write(
                     waiting,

@@ -49,14 +49,6 @@ impl Translator<'_> {
         });
     }
 
-    /// For the only lane of a step, in local memory.
-    pub(super) fn lone_atomic(&mut self, at: &Access, op: AtomicOp) -> Parts {
-        let (reached, _) = self.reach_one_place(at, |_, pointer| Parts::from_slice(&[pointer]));
-        let operands: Parts = at.data.iter().map(|&operand| self.ir.lane(operand, 0)).collect();
-        let old = self.update(at, op, reached[0], &operands);
-        (op != AtomicOp::Store).then_some(old).into_iter().collect()
-    }
-
     /// One operand with the effect of all the active lanes', for updates whose order is no matter.
     fn combined_operand(&self, op: AtomicOp, at: &Access) -> Option<Val> {
         let (name, neutral) = match op {

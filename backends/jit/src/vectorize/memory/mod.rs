@@ -114,7 +114,6 @@ impl Translator<'_> {
         match (at.space, at.atomic) {
             (Space::Private, Some(_)) => {}
             (Space::Private, None) if self.width() > 1 => self.try_private(at, &mut attempts),
-            (Space::Local, Some(op)) if self.width() == 1 => return self.lone_atomic(at, op),
             (_, Some(op)) => self.try_atomic(at, op, &mut attempts),
             _ if is_uniform => {
                 let parts = self.uniform_access(at);

@@ -12,13 +12,21 @@ impl Translator<'_> {
     /// All lanes access one place. Of those that store, the last wins.
     pub(super) fn uniform_access(&mut self, at: &Access) -> Parts {
         let ir = self.ir;
+        let (offset, is_inside) = self.first_offset(at, 0, at.bytes());
         // A lone lane's load takes its address arithmetic along. Others fold into their broadcasts.
         let loads_at_once = self.width() == 1 && at.is_load() && !at.ty.is_vector();
         let reach = |this: &Self, pointer| match loads_at_once {
             true => this.access_one_place(at, pointer),
             false => [pointer].into_iter().collect(),
         };
-        let (reached, is_inside) = self.reach_one_place(at, reach);
+        let mut ways = Attempts::new(ir);
+        ways.attempt(is_inside, Odds::AlmostSure, || {
+            reach(self, ir.offset(self.host_pointer(at.space, at.base), offset))
+        });
+        let reached = ways.finish(|| {
+            let args = self.stray_arguments(at);
+            reach(self, self.frame.call_runtime(runtime::REDIRECT_STRAY, ir.pointer(), &args))
+        });
         if at.is_load() {
             return if loads_at_once { reached } else { self.access_one_place(at, reached[0]) };
         }
@@ -34,25 +42,6 @@ impl Translator<'_> {
             self.finish_stray_store();
         }
         Parts::new()
-    }
-
-    /// Builds `reach` for the access's place, or for its stand-in. Gives too whether it is inside.
-    pub(super) fn reach_one_place(
-        &mut self,
-        at: &Access,
-        reach: impl Fn(&Self, Val) -> Parts,
-    ) -> (Parts, Option<Val>) {
-        let ir = self.ir;
-        let (offset, is_inside) = self.first_offset(at, 0, at.bytes());
-        let mut ways = Attempts::new(ir);
-        ways.attempt(is_inside, Odds::AlmostSure, || {
-            reach(self, ir.offset(self.host_pointer(at.space, at.base), offset))
-        });
-        let reached = ways.finish(|| {
-            let args = self.stray_arguments(at);
-            reach(self, self.frame.call_runtime(runtime::REDIRECT_STRAY, ir.pointer(), &args))
-        });
-        (reached, is_inside)
     }
 
     fn stray_arguments(&mut self, at: &Access) -> [Val; 6] {
