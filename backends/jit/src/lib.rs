@@ -142,7 +142,9 @@ impl JitKernel {
             Some(object) => object,
             None => {
                 let object = translation.optimized()?.object(&translation.ir)?;
-                entry.inspect(|(cache, key)| cache.put(key, &object));
+                if let Some((cache, key)) = entry {
+                    cache.put(&key, &object);
+                }
                 object
             }
         };

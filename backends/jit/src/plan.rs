@@ -29,6 +29,7 @@ const COLLIDING_STEP: i64 = 2048;
 const MOST_GENEROUS_ACCESSES: usize = 150;
 /// And one with more than this that go lane by lane, and only once: each of those is much code.
 const MOST_IRREGULAR_ACCESSES: usize = 24;
+
 /// Rows shorter than this are packed several to a step.
 const SHORTEST_ROW: u32 = 4;
 

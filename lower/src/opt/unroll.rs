@@ -50,8 +50,9 @@ pub fn unroll_loops(func: &mut Function) -> bool {
 
 fn redirect(func: &mut Function, sources: &[Block], old: Block, new: Block) {
     for &source in sources {
-        let edges = func.blocks[source].terminator.edges_mut().iter_mut();
-        edges.filter(|edge| edge.target == old).for_each(|edge| edge.target = new);
+        for edge in func.blocks[source].terminator.edges_to_mut(old) {
+            edge.target = new;
+        }
     }
 }
 

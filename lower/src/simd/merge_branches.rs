@@ -48,8 +48,9 @@ pub fn merge_branches(func: &mut Function) -> bool {
             let twin_of_source = twins.get(&source).copied();
             let own = Some(source).filter(|&source| source != head || twin_of_source.is_none());
             for source in own.into_iter().chain(twin_of_source) {
-                let edges = func.blocks[source].terminator.edges_mut().iter_mut();
-                edges.filter(|edge| edge.target == block).for_each(|edge| edge.target = twin);
+                for edge in func.blocks[source].terminator.edges_to_mut(block) {
+                    edge.target = twin;
+                }
             }
         }
         twins.insert(block, twin);

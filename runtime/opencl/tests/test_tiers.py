@@ -176,3 +176,15 @@ def test_a_large_kernel_is_compiled_in_parts(count: int, barriers: bool, rounds:
     """
     done = run(*script(body), TREFOIL_ENGINE="jit", SOURCE=source)
     assert done.stdout == f"{x.view(np.int32).tolist()}\n"
+
+
+def test_indices_below_a_shared_pointer_stay_off_the_slow_path() -> None:
+    body = """
+        source = "kernel void k(global int *x) { int i = get_global_id(0); x[i] = x[i - 64] + 1; }"
+        block = cl.fsvm_empty(context, 128, np.int32)
+        block[:] = np.arange(128)
+        only_kernel(context, source)(queue, (64,), None, cl.SVM(block[64:])).wait()
+        assert block.tolist() == [*range(64), *range(1, 65)]
+    """
+    *_, header, row = log_of(body, TREFOIL_ENGINE="jit")
+    assert (header.split()[-2], row.split()[-2]) == ("slow", "0")

@@ -7,7 +7,7 @@ use trefoil_nir::{Block, Function, Op, Value};
 /// What an access or a block costs LLVM, in operations of plain arithmetic: each is several blocks.
 const BRANCH_WEIGHT: usize = 20;
 
-/// The weight of a part. Much above twice this, LLVM's time for each access begins to grow.
+/// The weight of a part: small enough for LLVM's time to be linear, large enough to make calls rare.
 const PART_WEIGHT: usize = 64 * BRANCH_WEIGHT;
 
 /// In operations of plain arithmetic.

@@ -27,8 +27,7 @@ pub fn register_pressure(code: &Stepped<'_>) -> u32 {
             .iter()
             .flat_map(|&inst| func.args(inst).iter().map(move |&arg| (arg, Some(inst))));
         for (value, user) in by_insts.chain(data.terminator.values().map(|value| (value, None))) {
-            let outer =
-                loops.around(block).take_while(|&id| !loops.contains(id, homes[value])).last();
+            let outer = loops.entered_after(homes[value], block);
             let latch = outer.and_then(|id| loops[id].blocks.last());
             let until = latch
                 .map(|&latch| ends[latch])
