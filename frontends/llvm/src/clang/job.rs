@@ -116,6 +116,8 @@ impl<'a> Job<'a> {
         command.arg("-cc1").args(self.target).args(arguments);
         // `-O0` would mark every function `noinline` and so hide the user's own marks.
         command.args(["-O1", "-disable-llvm-passes", "-disable-lifetime-markers"]);
+        // Nothing reads the metadata for aliasing by type, which is much of a large module.
+        command.arg("-relaxed-aliasing");
         command.args(["-x", "cl", "-finclude-default-header"]);
         command.args(["-cl-kernel-arg-info", "-D__OPENCL_VERSION__=300"]);
         command.args(extension_arguments(self.source.extensions));

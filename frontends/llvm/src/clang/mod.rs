@@ -22,6 +22,10 @@ const TO_BITCODE: &[&str] = &[
     // Keeps file names as they were given, rather than relative to the current folder.
     "-fdebug-compilation-dir=.",
     "-emit-llvm-bc",
+    // The module is verified when it is read.
+    "-disable-llvm-verifier",
+    // clang ends sooner if it leaves its memory to the system.
+    "-disable-free",
 ];
 
 /// What clang's SPIR-V back end needs leave to use, for the built-ins of some OpenCL extensions.

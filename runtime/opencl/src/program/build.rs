@@ -42,8 +42,11 @@ impl Program {
         drop(state);
 
         let built = make().and_then(|unit| {
-            let is_whole = unit.kind() == UnitKind::Executable;
-            Ok((is_whole.then(|| self.context.device.build(&unit)).transpose()?, unit))
+            if unit.kind() != UnitKind::Executable {
+                return Ok((None, unit));
+            }
+            let unit = without_unreached_functions(unit)?;
+            Ok((Some(self.context.device.build(&unit)?), unit))
         });
 
         let mut state = self.state.lock();
@@ -73,6 +76,20 @@ impl Program {
             return Err(Error::Build(format!("{IL_NAME}: {cause}")));
         }
         Ok(unit)
+    }
+}
+
+/// Nothing more can be linked to an executable, and libraries in headers can be most of its binary.
+fn without_unreached_functions(unit: Unit) -> Result<Unit, Error> {
+    let module = unit.module();
+    match module.call_order(module.kernels.iter().flat_map(|kernel| kernel.functions())) {
+        Ok(reached) if reached.len() < module.functions.len() => {
+            let mut module = module.clone();
+            module.reorder_functions(&reached);
+            unit.with_module(module)
+        }
+        // Building names any recursion.
+        _ => Ok(unit),
     }
 }
 
