@@ -21,7 +21,7 @@ use trefoil_nir::{Builder, Function, Global, GlobalId, Kernel, PrimaryMap, Value
 
 use crate::Options;
 
-pub use algebra::simplify_shuffle;
+pub use algebra::{simplify_shuffle, trailing_zeros};
 pub use cfg::clean_cfg;
 pub use dead_code::remove_dead_code;
 pub use dead_stores::{remove_overwritten_stores, remove_unread_stores};
@@ -72,6 +72,11 @@ impl<'m> Facts<'m> {
 
     fn upper_bound(&self, b: &Builder<'_>, value: Value) -> u64 {
         upper_bound(&b.func(), value, self.group_size)
+    }
+
+    /// How many of its lowest bits may be set.
+    fn significant_bits(&self, b: &Builder<'_>, value: Value) -> u32 {
+        u64::BITS - self.upper_bound(b, value).leading_zeros()
     }
 
     fn is_non_negative(&self, b: &Builder<'_>, value: Value) -> bool {

@@ -13,6 +13,8 @@
 
 use trefoil_nir::{AluOp, Axis, Builder, Function, Op, SystemValue, Type, Value, rewrite};
 
+use crate::opt::trailing_zeros;
+
 const ID: Op = Op::System(SystemValue::LocalId(Axis::X));
 /// No step has fewer than 2 to this power of lanes, where that would matter.
 const LEAST_BITS: u32 = 3;
@@ -64,7 +66,7 @@ fn rounded_down(b: &Builder<'_>, inst: Value) -> Option<Value> {
 /// An operand whose lowest bits make no difference to `inst`, and how many those are.
 fn ignored_bits(func: &Function, inst: Value) -> Option<(usize, u32)> {
     let (Op::Alu(op), &[first, second]) = (func.op(inst), func.args(inst)) else { return None };
-    let zeros = |value| trailing_zeros(func, value, DEPTH);
+    let zeros = |value| trailing_zeros(func, value);
     let ones = |value| Some(func.as_const(value)?.trailing_ones());
     let is_id = |value| alignment(func, value, DEPTH).is_some();
     let (position, bits) = match op {
@@ -87,8 +89,8 @@ fn alignment(func: &Function, value: Value, depth: u32) -> Option<u32> {
         ID => u32::MAX,
         Op::Convert(how) if how.is_resize() => alignment(func, args[0], depth)?,
         Op::Alu(AluOp::IAdd) => match alignment(func, args[0], depth) {
-            Some(bits) => bits.min(trailing_zeros(func, args[1], depth)),
-            None => alignment(func, args[1], depth)?.min(trailing_zeros(func, args[0], depth)),
+            Some(bits) => bits.min(trailing_zeros(func, args[1])),
+            None => alignment(func, args[1], depth)?.min(trailing_zeros(func, args[0])),
         },
         _ => return None,
     };
@@ -105,22 +107,4 @@ fn with_id_masked(b: &Builder<'_>, value: Value, kept: u64, depth: u32) -> Value
     let position = usize::from(alignment(&b.func(), args[0], depth - 1).is_none());
     args[position] = with_id_masked(b, args[position], kept, depth - 1);
     b.emit(b.op(value), b.ty(value), &args)
-}
-
-fn trailing_zeros(func: &Function, value: Value, depth: u32) -> u32 {
-    let (args, bits) = (func.args(value), func.ty(value).bits());
-    let of = |index: usize| trailing_zeros(func, args[index], depth - 1);
-    let zeros = match func.op(value) {
-        _ if let Some(constant) = func.as_const(value) => constant.trailing_zeros(),
-        _ if depth == 0 => 0,
-        Op::Convert(how) if how.is_resize() => of(0),
-        Op::Alu(AluOp::IAdd | AluOp::ISub) => of(0).min(of(1)),
-        Op::Alu(AluOp::IMul) => of(0) + of(1),
-        Op::Alu(AluOp::IAnd) => of(0).max(of(1)),
-        Op::Alu(AluOp::IShl) => {
-            of(0) + func.as_const(args[1]).map_or(0, |count| count as u32 % bits)
-        }
-        _ => 0,
-    };
-    zeros.min(bits)
 }

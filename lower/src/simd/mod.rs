@@ -1,6 +1,8 @@
 //! Takes one lowered kernel on to the form that the JIT vectorises.
 
 mod coarse_ids;
+mod counters;
+mod float_atomics;
 mod host_types;
 mod interior;
 mod intermediates;
@@ -11,6 +13,7 @@ mod rematerialize;
 mod scalar_phis;
 mod steering;
 mod strands;
+mod volatile_variables;
 
 use std::ops::ControlFlow;
 
@@ -61,6 +64,11 @@ pub(crate) const PIPELINE: &[Pass] = &[
     })
     .needing(Phase::ExplicitMemory),
     on_functions("substitute", |func, cx| substitute(func, &cx.options.specialization)),
+    on_module("volatile_variables", |module, _| match module.functions.values_mut().into_slice() {
+        [only] => Ok(volatile_variables::promote_volatile_variables(only)),
+        _ => Ok(false),
+    })
+    .needing(Phase::ExplicitMemory),
     on_functions("host_types", |func, _| {
         let mut progress = lower_conversions(func);
         progress |= host_types::widen_halves(func);
@@ -70,21 +78,23 @@ pub(crate) const PIPELINE: &[Pass] = &[
     on_module("scalarize", |module, _| Ok(split_vectors(module, 1, usize::MAX)))
         .needing(Phase::ExplicitMemory),
     on_functions("optimize_scalars", |func, cx| optimize(func, &cx.facts)),
-    on_functions("coarse_ids", |func, cx| {
-        let row = cx.options.specialization.local_size.map_or(1, |size| size[0]);
-        let progress = coarse_ids::coarsen_ids(func, row);
-        if progress {
-            optimize(func, &cx.facts);
-        }
-        progress
+    on_functions("float_atomics", |func, cx| {
+        let progress = float_atomics::fuse_float_additions(func);
+        optimize_if(progress, func, &cx.facts)
     }),
     on_functions("merge_branches", |func, cx| merge_ladders(func, &cx.facts)),
     on_functions("hoist_from_loops", |func, cx| {
         let progress = hoist_loads(func, &cx.facts);
-        if progress {
-            optimize(func, &cx.facts);
-        }
-        progress
+        optimize_if(progress, func, &cx.facts)
+    }),
+    on_functions("counters", |func, cx| {
+        let progress = counters::bound_counters(func, cx.facts.group_size);
+        optimize_if(progress, func, &cx.facts)
+    }),
+    on_functions("coarse_ids", |func, cx| {
+        let row = cx.options.specialization.local_size.map_or(1, |size| size[0]);
+        let progress = coarse_ids::coarsen_ids(func, row);
+        optimize_if(progress, func, &cx.facts)
     }),
     on_functions("jit_form", |func, _| to_engine_form(func)).giving(Phase::EngineForm),
     on_module("regions", |module, options| {
@@ -108,6 +118,14 @@ pub fn specialize(lowered: &Module, index: usize, known: &Specialization) -> Res
     let options = Options { specialization: known.clone(), ..Options::default() };
     run_all(PIPELINE, &mut module, &options, |_, _| ControlFlow::Continue(()))?;
     Ok(module)
+}
+
+/// Cleans up after a pass that made `progress`, and hands that on.
+fn optimize_if(progress: bool, func: &mut Function, facts: &Facts<'_>) -> bool {
+    if progress {
+        optimize(func, facts);
+    }
+    progress
 }
 
 /// Each round merges one more rung.

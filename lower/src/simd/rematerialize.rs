@@ -37,8 +37,15 @@ fn costs(func: &Function, divergence: &Divergence) -> SecondaryMap<Value, Option
             Op::Alu(_) => Some(1),
             op => op.is_pure().then_some(0),
         };
-        let of_operand = |&arg: &Value| {
-            if divergence.is_varying(arg) { costs[arg] } else { Some(0) }
+        // An index is saved in place of the offset that is made of it: half the bytes, and its form shows.
+        let widens = |arg| {
+            let resizes = matches!(func.op(inst), Op::Convert(how) if how.is_resize());
+            resizes && func.ty(inst).bits() == 64 && func.ty(arg).bits() == 32
+        };
+        let of_operand = |&arg: &Value| match costs[arg] {
+            _ if !divergence.is_varying(arg) => Some(0),
+            None if widens(arg) => Some(0),
+            cost => cost,
         };
         let operands: Option<u32> = func.args(inst).iter().map(of_operand).sum();
         let cost =

@@ -6,6 +6,7 @@ use trefoil_nir::AluOp::{
 };
 use trefoil_nir::{AluFlags, AluOp, Builder, Op, Value};
 
+use super::fields::{take_apart, trailing_zeros};
 use super::with_constant;
 use crate::opt::Facts;
 
@@ -52,6 +53,8 @@ fn by_constant(b: &Builder<'_>, op: AluOp, x: Value, c: u64, facts: &Facts<'_>) 
         IMax if c == 0 && facts.is_non_negative(b, x) => Some(x),
         IAnd if c.trailing_ones() >= 64 - most().leading_zeros() => Some(x),
         IAnd if c.trailing_zeros() >= 64 - most().leading_zeros() => constant(0),
+        IAnd if 64 - c.leading_zeros() <= trailing_zeros(&b.func(), x) => constant(0),
+        IAnd | UShr if let Some(part) = take_apart(b, op, x, c, facts) => Some(part),
         IXor if ty.bits() == 1 && opposite_comparison(b, x).is_some() => opposite_comparison(b, x),
         IShl | UShr => {
             let (inner, earlier) = with_constant(b, x, op)?;

@@ -5,6 +5,7 @@
 
 mod compare;
 mod convert;
+mod fields;
 mod float;
 mod integer;
 mod memory;
@@ -13,6 +14,7 @@ mod shuffle;
 use trefoil_nir::{AluOp, Builder, Class, Op, Value};
 
 use super::Facts;
+pub use fields::trailing_zeros;
 pub use shuffle::simplify_shuffle;
 
 /// A simpler value equal to `inst`, if a rule knows one.
