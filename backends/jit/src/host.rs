@@ -36,7 +36,7 @@ pub struct Host {
     pub has_masked_words: bool,
     /// Whether the 32-bit lanes of a vector can be put in an order that another vector gives.
     pub has_permutes: bool,
-    /// Whether LLVM has a calling convention that keeps all the vector registers.
+    /// Whether LLVM can make a function keep all the vector and mask registers.
     pub can_preserve_registers: bool,
 }
 
@@ -65,7 +65,7 @@ impl Host {
             has_mask_registers,
             has_masked_words: has("avx2"),
             has_permutes: has("avx2"),
-            can_preserve_registers: has("avx2") && !has("avx512f"),
+            can_preserve_registers: has("avx2") && has("avx512f") == has_mask_registers,
             name,
             features,
         }

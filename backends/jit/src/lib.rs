@@ -82,6 +82,8 @@ pub struct Options {
     pub cpu: Cpu,
     /// Whether a launch's watchdog can stop the code in a loop.
     pub is_stoppable: bool,
+    /// How many threads [`JitKernel::compile`] may start to share the work of a large kernel.
+    pub extra_threads: usize,
 }
 
 /// A form in which compiled code can be read.
@@ -148,15 +150,15 @@ impl JitKernel {
                 object
             }
         };
-        Self::link(&object, translation.facts(module))
+        Self::link(&[&object], translation.facts(module))
     }
 
     /// Compiles as [`Self::new`] does, to bytes that can be kept and given to [`Self::load`].
     pub fn compile(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
         let translation = Translation::new(module, options)?;
-        let object = translation.optimized()?.object(&translation.ir)?;
-        let facts = postcard::to_stdvec(&translation.facts(module));
-        Ok([facts.map_err(|_| Error::Damaged)?, object].concat())
+        translation.optimized()?;
+        let objects = llvm::objects(&translation.ir, &translation.host, 1 + options.extra_threads)?;
+        postcard::to_stdvec(&(translation.facts(module), objects)).map_err(|_| Error::Damaged)
     }
 
     /// The kernel that was compiled to `bytes`.
@@ -166,12 +168,13 @@ impl JitKernel {
     /// The bytes are run. They must be what [`Self::compile`] gave, in this build of Trefoil and
     /// with the same [`Cpu::description`].
     pub unsafe fn load(bytes: &[u8]) -> Result<Self, Error> {
-        let (facts, object) = postcard::take_from_bytes(bytes).map_err(|_| Error::Damaged)?;
-        Self::link(object, facts)
+        let (facts, objects): (_, Vec<_>) =
+            postcard::from_bytes(bytes).map_err(|_| Error::Damaged)?;
+        Self::link(&objects, facts)
     }
 
-    fn link(object: &[u8], facts: CodeFacts) -> Result<Self, Error> {
-        Ok(Self { code: LoadedCode::new(object, vectorize::ENTRY, &runtime::symbols())?, facts })
+    fn link(objects: &[&[u8]], facts: CodeFacts) -> Result<Self, Error> {
+        Ok(Self { code: LoadedCode::new(objects, vectorize::ENTRY, &runtime::symbols())?, facts })
     }
 
     /// The code that [`Self::new`] would make, as text.

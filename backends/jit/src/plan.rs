@@ -7,7 +7,7 @@ use trefoil_nir::{
 
 use crate::Options;
 use crate::analysis::{
-    Stepped, Strides, has_long_chain, irregular_accesses_outside_loops, is_bound_by_accesses,
+    IrregularAccesses, Stepped, Strides, has_long_chain, is_bound_by_accesses,
     is_faster_unvectorized, register_pressure, weight,
 };
 use crate::host::Host;
@@ -70,6 +70,7 @@ pub struct Plan {
     pub size: Size,
     /// Whether the kernel has so many accesses that each had better be little code: one vector, and
     /// one way besides the runtime's. That halves the time to compile, and spares the caches.
+    /// Accesses in small loops keep all their ways.
     pub is_lean: bool,
     /// The lanes in a step: a power of two.
     pub width: u32,
@@ -111,9 +112,10 @@ impl Plan {
         plan.layout =
             if row < SHORTEST_ROW && row < items { Layout::Packed } else { Layout::Rows(axis) };
 
-        if let [only] = module.functions.values().as_slice() {
-            let code = Stepped::new(only, &plan, &[]);
-            plan.is_lean |= irregular_accesses_outside_loops(&code) > MOST_IRREGULAR_ACCESSES;
+        let count = |func| IrregularAccesses::of(&Stepped::new(func, &plan, &[]));
+        let irregular: Vec<_> = module.functions.values().map(count).collect();
+        if let [only] = &irregular[..] {
+            plan.is_lean |= only.of_scalars_outside_loops > MOST_IRREGULAR_ACCESSES;
         }
         // Several vectors a step hide latency and share the scalar work, while registers last.
         let most = kernel
@@ -128,8 +130,11 @@ impl Plan {
             func.insts().filter_map(|inst| func.memory_access(inst)).any(|at| at.ty == Type::B8)
         };
         let most = if module.functions.values().any(has_bytes) { most } else { most.min(4) };
+        // What goes lane by lane is no quicker in a wider step, but is twice the code.
+        let is_by_lane =
+            irregular.iter().map(|counts| counts.all).sum::<usize>() > MOST_IRREGULAR_ACCESSES;
         // A sequencer's own code says nothing of the registers that its passes need.
-        let most = if kernel.is_multipass || plan.is_lean { 1 } else { most };
+        let most = if kernel.is_multipass || plan.is_lean || is_by_lane { 1 } else { most };
         let wider = [8, 4, 2]
             .into_iter()
             .filter(|&vectors| vectors <= most)

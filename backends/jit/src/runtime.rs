@@ -18,6 +18,9 @@ pub const PRIVATE_WORD: usize = 4;
 /// The bytes of the widest type.
 const WIDEST: usize = 128;
 
+/// The bytes after local memory that a load may read: the gap after the last of evenly spaced lanes.
+const LOCAL_SLACK: usize = 2 * WIDEST;
+
 /// What the code refers to by number, and the memory that it needs for each step.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct Tables {
@@ -143,7 +146,7 @@ impl<'a> Context<'a> {
         };
         let [exchange, local, saved, private] = scratch.parts([
             size_of::<Exchange>(),
-            launch.arguments.memory().end(Space::Local) as usize,
+            launch.arguments.memory().end(Space::Local) as usize + LOCAL_SLACK,
             steps * tables.saved_bytes,
             steps * width * tables.private_bytes,
         ])?;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use trefoil_nir::analysis::{ControlFlow, Loop};
 use trefoil_nir::{Block, Class, Function, Op, SecondaryMap, Value};
 
-use super::{Bundles, Demand, Stepped, Stride, Strides};
+use super::{Bundles, Certainty, Demand, Stepped, Strides};
 
 /// How many rounds a loop is taken to make.
 const ROUNDS: f64 = 8.0;
@@ -34,18 +34,37 @@ pub fn is_bound_by_accesses(code: &Stepped<'_>) -> bool {
             >= hot().filter(|&inst| code.is_varying(inst)).count()
 }
 
-/// How many accesses of scalars, in no loop, are neither to one place nor to neighbours.
-pub fn irregular_accesses_outside_loops(code: &Stepped<'_>) -> usize {
-    let (func, strides) = (code.func, Strides::new(code));
-    let (loops, bundles) = (ControlFlow::new(func).loops, Bundles::new(code, &strides));
-    let is_irregular = |inst: Value| {
-        let Some(at) = func.memory_access(inst) else { return false };
-        let is_dense = |stride: Stride| stride.step.unsigned_abs() <= 4 * u64::from(at.ty.bytes());
-        let is_alone = !at.ty.is_vector() && bundles.of(inst).is_none();
-        is_alone && !strides.of(code, at.offset).is_some_and(is_dense)
-    };
-    let blocks = func.blocks.iter().filter(|&(block, _)| loops.innermost(block).is_none());
-    blocks.flat_map(|(_, data)| &data.insts).filter(|&&inst| is_irregular(inst)).count()
+/// Counts the accesses that are neither to one place nor to neighbours, and so go lane by lane.
+#[derive(Default)]
+pub struct IrregularAccesses {
+    /// With a bundle as one, and with those that are only often dense.
+    pub all: usize,
+    pub of_scalars_outside_loops: usize,
+}
+
+impl IrregularAccesses {
+    pub fn of(code: &Stepped<'_>) -> Self {
+        let (func, strides) = (code.func, Strides::new(code));
+        let (loops, bundles) = (ControlFlow::new(func).loops, Bundles::new(code, &strides));
+        let mut counts = Self::default();
+        for (block, data) in &func.blocks {
+            for &inst in &data.insts {
+                let Some(at) = func.memory_access(inst) else { continue };
+                let dense_step = 4 * u64::from(at.ty.bytes());
+                let stride = strides.of(code, at.offset);
+                let dense = stride.filter(|stride| stride.step.unsigned_abs() <= dense_step);
+                let bundle = bundles.of(inst);
+                if dense.is_none_or(|stride| stride.certainty == Certainty::Often) {
+                    counts.all += usize::from(bundle.is_none_or(|members| members[0] == inst));
+                }
+                if dense.is_none() && !at.ty.is_vector() && bundle.is_none() {
+                    counts.of_scalars_outside_loops +=
+                        usize::from(loops.innermost(block).is_none());
+                }
+            }
+        }
+        counts
+    }
 }
 
 pub fn is_faster_unvectorized(code: &Stepped<'_>, lanes: u32) -> bool {

@@ -3,6 +3,7 @@
 mod bundle;
 mod cost;
 mod demand;
+mod leaps;
 mod offset;
 mod parts;
 mod pressure;
@@ -10,12 +11,11 @@ mod results;
 mod stride;
 
 pub use bundle::{Bundles, NarrowIndex};
-pub use cost::{
-    has_long_chain, irregular_accesses_outside_loops, is_bound_by_accesses, is_faster_unvectorized,
-};
+pub use cost::{IrregularAccesses, has_long_chain, is_bound_by_accesses, is_faster_unvectorized};
 pub use demand::Demand;
+pub use leaps::leaping_accesses;
 pub use offset::Terms;
-pub use parts::{cuts, weight};
+pub use parts::{blocks_of_small_loops, cuts, weight};
 pub use pressure::register_pressure;
 pub use results::possible_results;
 pub use stride::{Certainty, Guard, Stride, Strides};

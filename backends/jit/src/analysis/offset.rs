@@ -30,8 +30,15 @@ pub struct Terms {
 }
 
 impl Terms {
-    /// Fails unless just one term is an index. If the offset varies, that must be the term that does.
+    /// An offset of several indices, as into `tile[y][x]`, is itself the index if it is small.
     pub fn of(code: &Stepped<'_>, offset: Value) -> Option<Self> {
+        Self::with_one_index(code, offset).or_else(|| {
+            Some(Self { index: Index::of(code, offset, 1)?, constant: 0, uniform: Vec::new() })
+        })
+    }
+
+    /// Fails unless just one term is an index. If the offset varies, that must be the term that does.
+    fn with_one_index(code: &Stepped<'_>, offset: Value) -> Option<Self> {
         let (func, varies) = (code.func, code.is_varying(offset));
         let (mut index, mut constant, mut uniform) = (None, 0_u64, Vec::new());
         let mut pending = vec![(offset, 1_u64, DEPTH)];

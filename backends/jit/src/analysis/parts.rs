@@ -28,6 +28,21 @@ fn weight_of(func: &Function, inst: Value) -> usize {
     }
 }
 
+/// In order, the blocks whose innermost loop fits a part. They are worth more code than the rest.
+pub fn blocks_of_small_loops(func: &Function) -> Vec<Block> {
+    let loops = ControlFlow::new(func).loops;
+    let small: FxHashSet<_> = (loops.iter())
+        .filter(|(_, data)| weight_of_blocks(func, &data.blocks) <= PART_WEIGHT)
+        .map(|(id, _)| id)
+        .collect();
+    let is_hot = |&block: &Block| loops.innermost(block).is_some_and(|id| small.contains(&id));
+    func.blocks.keys().filter(is_hot).collect()
+}
+
+fn weight_of_blocks(func: &Function, blocks: &[Block]) -> usize {
+    blocks.iter().map(|&block| weight_of_block(func, block)).sum()
+}
+
 /// Where parts begin: each a block and the position of an instruction in it.
 ///
 /// A loop that fits a part is never cut. One that does not has parts of its own, as
@@ -38,9 +53,7 @@ pub fn cuts(func: &Function) -> FxHashSet<(Block, usize)> {
         return cuts;
     }
     let loops = ControlFlow::new(func).loops;
-    let is_large = |blocks: &[Block]| {
-        blocks.iter().map(|&block| weight_of_block(func, block)).sum::<usize>() > 2 * PART_WEIGHT
-    };
+    let is_large = |blocks: &[Block]| weight_of_blocks(func, blocks) > 2 * PART_WEIGHT;
     let large: FxHashSet<_> =
         loops.iter().filter(|(_, data)| is_large(&data.blocks)).map(|(id, _)| id).collect();
 

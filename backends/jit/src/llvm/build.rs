@@ -4,7 +4,7 @@
 
 use std::ffi::c_char;
 
-use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMAttributeIndex, core as c};
+use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMAttributeIndex, LLVMInlineAsmDialect, core as c};
 
 use super::{AtomicUpdate, FloatTest, IntTest, Ir, Label, Opcode, Ty, Val};
 
@@ -257,6 +257,15 @@ impl Ir {
         unsafe { c::LLVMSetAlignment(c::LLVMBuildStore(self.builder, value.0, pointer.0), 1) }
     }
 
+    /// A store that LLVM keeps, and does not look through.
+    pub fn store_volatile(&self, value: Val, pointer: Val) {
+        unsafe {
+            let store = c::LLVMBuildStore(self.builder, value.0, pointer.0);
+            c::LLVMSetAlignment(store, 1);
+            c::LLVMSetVolatile(store, 1);
+        }
+    }
+
     /// Reads the lanes of `mask`, from one pointer on or from a pointer each. The rest are zero.
     pub fn masked_load(&self, ty: Ty, pointer: Val, mask: Val) -> Val {
         let name = if pointer.is_vector() { "llvm.masked.gather" } else { "llvm.masked.load" };
@@ -344,6 +353,28 @@ impl Ir {
             )
         };
         self.call(Val(function), args)
+    }
+
+    /// Asks for the cache line at `pointer`, to be kept in the second level.
+    pub fn prefetch(&self, pointer: Val) {
+        let [for_reading, locality, of_data] = [0, 2, 1].map(|choice| self.int(32).int(choice));
+        self.intrinsic(
+            "llvm.prefetch",
+            &[pointer.ty()],
+            &[pointer, for_reading, locality, of_data],
+        );
+    }
+
+    /// The same vector, of which LLVM then knows nothing. For x86.
+    pub fn opaque(&self, vector: Val) -> Val {
+        let (mut param, mut arg, constraints) = (vector.ty().0, vector.0, "=v,0");
+        unsafe {
+            let ty = c::LLVMFunctionType(param, &mut param, 1, 0);
+            let (start, length) = (constraints.as_ptr().cast(), constraints.len());
+            let dialect = LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
+            let nothing = c::LLVMGetInlineAsm(ty, NO_NAME, 0, start, length, 0, 0, dialect, 0);
+            Val(c::LLVMBuildCall2(self.builder, ty, nothing, &mut arg, 1, NO_NAME))
+        }
     }
 
     /// An intrinsic whose operands and result all have one type.

@@ -6,7 +6,18 @@ use std::iter::successors;
 use inkwell::llvm_sys::core as c;
 use inkwell::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
 
-use super::{Label, Opcode, Val};
+use super::{Ir, Label, Opcode, Val};
+
+impl Ir {
+    /// The functions that have a body, in the order of their making.
+    pub(super) fn definitions(&self) -> Vec<Val> {
+        let present = |function: LLVMValueRef| (!function.is_null()).then_some(Val(function));
+        let first = present(unsafe { c::LLVMGetFirstFunction(self.module) });
+        successors(first, |function| present(unsafe { c::LLVMGetNextFunction(function.0) }))
+            .filter(|function| unsafe { c::LLVMIsDeclaration(function.0) } == 0)
+            .collect()
+    }
+}
 
 impl Val {
     /// A function's blocks, in the order of their making.

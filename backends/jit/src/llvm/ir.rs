@@ -5,6 +5,7 @@ use std::ffi::{CStr, CString};
 use std::ptr;
 
 use inkwell::llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
+use inkwell::llvm_sys::bit_reader::LLVMParseBitcodeInContext2;
 use inkwell::llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use inkwell::llvm_sys::prelude::{
     LLVMBasicBlockRef, LLVMBuilderRef, LLVMContextRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef,
@@ -172,6 +173,22 @@ impl Ir {
         }
     }
 
+    /// A copy of the module that [`Self::to_bitcode`] wrote.
+    pub fn from_bitcode(bitcode: &[u8]) -> Result<Self, Error> {
+        let (mut ir, mut module) = (Self::new(), ptr::null_mut());
+        unsafe {
+            let (start, name) = (bitcode.as_ptr().cast(), c"kernel".as_ptr());
+            let buffer = c::LLVMCreateMemoryBufferWithMemoryRange(start, bitcode.len(), name, 0);
+            let has_failed = LLVMParseBitcodeInContext2(ir.context, buffer, &mut module) != 0;
+            c::LLVMDisposeMemoryBuffer(buffer);
+            if has_failed {
+                return Err(Error::Llvm("its own bitcode cannot be read".into()));
+            }
+            c::LLVMDisposeModule(std::mem::replace(&mut ir.module, module));
+        }
+        Ok(ir)
+    }
+
     pub fn int(&self, bits: u32) -> Ty {
         Ty(unsafe { c::LLVMIntTypeInContext(self.context, bits) })
     }
@@ -223,9 +240,7 @@ impl Ir {
         }
         let params: Vec<_> = function.params().into_iter().map(Val::ty).collect();
         let wrapper = self.internal_function(&name, &params, function.result_type());
-        unsafe {
-            c::LLVMSetFunctionCallConv(wrapper.0, LLVMCallConv::LLVMPreserveAllCallConv as u32)
-        };
+        self.set_attribute(wrapper, "no_caller_saved_registers", "");
         // LLVM would clear the upper halves of the registers just after restoring them.
         self.set_attribute(wrapper, "target-features", &format!("{features},-vzeroupper"));
         self.at(self.here(), || {

@@ -1,6 +1,6 @@
-//! Linking an object file into this process, with LLVM's ORC.
+//! Linking object files into this process, with LLVM's ORC.
 //!
-//! A linker is many times the size of a usual kernel, so the process has only one. Each object has
+//! A linker is many times the size of a usual kernel, so the process has only one. Each kernel has
 //! a library of its own in it, since all give their entries one name.
 
 use std::ffi::{CStr, CString, c_void};
@@ -35,13 +35,17 @@ impl Drop for LoadedCode {
 }
 
 impl LoadedCode {
-    /// Links `object` against `symbols`, and finds the function named `entry`.
-    pub fn new(object: &[u8], entry: &CStr, symbols: &[(&CStr, *const ())]) -> Result<Self, Error> {
+    /// Links `objects` against each other and `symbols`, and finds the function named `entry`.
+    pub fn new(
+        objects: &[&[u8]],
+        entry: &CStr,
+        symbols: &[(&CStr, *const ())],
+    ) -> Result<Self, Error> {
         super::machine::initialize();
         let mut linker = Linker::lock();
         let library = linker.empty_library()?;
         let linked =
-            linker.add(library, object, symbols).and_then(|()| linker.find(library, entry));
+            linker.add(library, objects, symbols).and_then(|()| linker.find(library, entry));
         linked.map(|entry| Self { library, entry }).inspect_err(|_| linker.release(library))
     }
 
@@ -102,7 +106,7 @@ impl Linker {
     fn add(
         &self,
         library: Library,
-        object: &[u8],
+        objects: &[&[u8]],
         symbols: &[(&CStr, *const ())],
     ) -> Result<(), Error> {
         // SAFETY: each call takes over the names, the unit or the buffer that it is given.
@@ -120,10 +124,13 @@ impl Linker {
             let mut pairs: Vec<_> = symbols.iter().map(define).collect();
             let unit = orc::LLVMOrcAbsoluteSymbols(pairs.as_mut_ptr(), pairs.len());
             check(orc::LLVMOrcJITDylibDefine(library.0, unit))?;
-            let (start, name) = (object.as_ptr().cast(), c"kernel".as_ptr());
-            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(start, object.len(), name);
-            check(lljit::LLVMOrcLLJITAddObjectFile(self.jit, library.0, buffer))
+            for object in objects {
+                let (start, name) = (object.as_ptr().cast(), c"kernel".as_ptr());
+                let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(start, object.len(), name);
+                check(lljit::LLVMOrcLLJITAddObjectFile(self.jit, library.0, buffer))?;
+            }
         }
+        Ok(())
     }
 
     /// The address of a symbol. Asking is what makes ORC link.

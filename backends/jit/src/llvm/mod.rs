@@ -10,6 +10,7 @@ mod libcalls;
 mod load;
 mod machine;
 mod masks;
+mod shares;
 mod split;
 
 use std::ffi::{CStr, c_char};
@@ -27,6 +28,7 @@ pub use ir::{Ir, Label, Ty, Val};
 pub use libcalls::library_calls;
 pub use load::LoadedCode;
 pub use machine::{Machine, host_cpu};
+pub use shares::objects;
 pub use split::split_function;
 
 use crate::Error;

@@ -15,7 +15,7 @@ use super::lanes::FirstLane;
 use super::mask::Mask;
 use super::parts::Partition;
 use crate::Error;
-use crate::analysis::{Certainty, cuts};
+use crate::analysis::{Certainty, blocks_of_small_loops, cuts};
 use crate::llvm::{Label, Odds, Val};
 use crate::plan::Size;
 
@@ -54,8 +54,10 @@ impl Translator<'_> {
         let cuts =
             if self.unit.plan.size == Size::Large { cuts(func) } else { FxHashSet::default() };
         let (mut partition, mut pinned) = (Partition::default(), Vec::new());
+        let hot = if self.unit.plan.is_lean { blocks_of_small_loops(func) } else { Vec::new() };
         for (block, data) in &func.blocks {
             let state = &states[block.index()];
+            self.is_lean = self.unit.plan.is_lean && hot.binary_search(&block).is_err();
             if cuts.contains(&(block, 0)) || (block == Block::ENTRY && !cuts.is_empty()) {
                 ir.at(partition.begin_part(ir), || ir.jump(state.turn));
             }

@@ -81,6 +81,18 @@ impl<'a> Frame<'a> {
         self.ir.at(self.prologue, || self.ir.variable(ty))
     }
 
+    pub fn zeroed_variable(&self, ty: Ty) -> Val {
+        let variable = self.variable(ty);
+        self.ir.at(self.prologue, || self.ir.write(variable, ty.zero()));
+        variable
+    }
+
+    /// A constant vector that LLVM keeps in a register, and does not optimise with.
+    pub fn opaque(&self, constant: Val) -> Val {
+        let hide = || self.ir.at(self.prologue, || self.ir.opaque(constant));
+        *self.constants.borrow_mut().entry((constant, 0, 0)).or_insert_with(hide)
+    }
+
     /// `pointer` must itself come from the prologue.
     fn constant(&self, pointer: Val, offset: usize, ty: Ty) -> Val {
         let ir = self.ir;

@@ -13,7 +13,7 @@ use super::lanes::FirstLane;
 use super::mask::Mask;
 use super::memory::Access;
 use crate::Error;
-use crate::analysis::{Bundles, Demand, Stepped, Strides};
+use crate::analysis::{Bundles, Demand, Stepped, Strides, leaping_accesses};
 use crate::llvm::{Ir, Label, Val};
 use crate::plan::Layout;
 use crate::runtime;
@@ -35,8 +35,12 @@ pub struct Translator<'a> {
     pub demand: Demand,
     pub bundles: Bundles,
     pub uses: Uses,
+    /// The accesses that are worth fetching ahead for.
+    pub leaps: Vec<Value>,
     /// The lanes that run the current block.
     pub mask: Mask,
+    /// Whether the current block's accesses get [lean code](crate::plan::Plan::is_lean).
+    pub is_lean: bool,
     pub values: SecondaryMap<Value, Parts>,
     pub first_lanes: SecondaryMap<Value, Option<FirstLane>>,
     /// The deferred vectors that each LLVM block has computed.
@@ -64,6 +68,7 @@ impl<'a> Translator<'a> {
         let strides = Strides::new(&code);
         let demand = Demand::new(&code, &strides);
         let bundles = Bundles::new(&code, &strides);
+        let leaps = leaping_accesses(&code);
         let mut values = SecondaryMap::new();
         func.params().iter().zip(args).for_each(|(&param, &arg)| values[param] = smallvec![arg]);
         let (first_lanes, deferred) = (SecondaryMap::new(), FxHashMap::default());
@@ -79,7 +84,9 @@ impl<'a> Translator<'a> {
             demand,
             bundles,
             uses: Uses::new(func),
+            leaps,
             mask,
+            is_lean: unit.plan.is_lean,
             values,
             first_lanes,
             deferred,

@@ -1,7 +1,7 @@
 //! The forms of a value: all its lanes, or just the first with a guard that the rest follow.
 
 use smallvec::smallvec;
-use trefoil_nir::{Op, SystemValue, Value};
+use trefoil_nir::{AluOp, NumberKind, Op, SystemValue, Value};
 
 use super::function::{Parts, Translator};
 use crate::analysis::{Certainty, Guard, Stride};
@@ -49,6 +49,24 @@ impl Translator<'_> {
             self.deferred.insert(key, vector);
         }
         smallvec![self.deferred[&key]]
+    }
+
+    /// An integer in 32 bits. Wider arithmetic that nothing else needs is done in those.
+    pub fn get_narrow(&mut self, value: Value, extends_sign: bool) -> Val {
+        let (func, args) = (self.func, self.func.args(value));
+        if func.ty(value).bits() == 64 && self.demand.is_deferred(value) {
+            match func.op(value) {
+                Op::Convert(how) if how.is_resize() => {
+                    return self.get_narrow(args[0], how.from == NumberKind::Int);
+                }
+                Op::Alu(op @ (AluOp::IAdd | AluOp::ISub | AluOp::IMul)) => {
+                    let operands = [args[0], args[1]].map(|arg| self.get_narrow(arg, false));
+                    return self.alu(op, &operands);
+                }
+                _ => {}
+            }
+        }
+        self.ir.resize(self.get_int(value), 32, extends_sign)
     }
 
     /// `first`, `first + step`, and so on.

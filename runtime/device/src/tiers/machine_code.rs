@@ -90,6 +90,7 @@ impl Recipe {
         options.has_huge_buffers = known.has_huge_buffers;
         options.target = settings.target.clone();
         options.is_stoppable = settings.timeout.is_some();
+        options.extra_threads = settings.threads.get() - 1;
         options.cpu = match settings.cpu {
             Cpu::Host => trefoil_jit::Cpu::Host,
             Cpu::Avx2 => trefoil_jit::Cpu::Avx2,

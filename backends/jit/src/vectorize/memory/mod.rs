@@ -7,6 +7,7 @@
 mod atomic;
 mod attempts;
 mod by_lane;
+mod prefetch;
 mod private;
 mod run;
 mod scattered;
@@ -15,7 +16,7 @@ mod uniform;
 mod window;
 
 use trefoil_abi::AccessSite;
-use trefoil_nir::{AtomicOp, Op, Space, Type, Value, Values};
+use trefoil_nir::{AtomicOp, MemoryAccess, Op, Space, Type, Value, Values};
 
 use super::function::{Parts, Translator};
 use crate::analysis::{Certainty, NarrowIndex, Terms};
@@ -39,6 +40,8 @@ pub struct Access {
     size: Option<Val>,
     /// All its bytes.
     object_size: Option<Val>,
+    /// Whether it is a load, and evenly spaced lanes that pass its test can be read with all between.
+    may_read_inactive_lanes: bool,
 }
 
 impl Access {
@@ -104,6 +107,8 @@ impl Translator<'_> {
             offset: operands.offset,
             size,
             object_size,
+            may_read_inactive_lanes: operands.data.is_empty()
+                && (size.is_some() || self.stays_in_local_memory(&operands)),
         };
         if operands.access.is_volatile() {
             ir.fence(false);
@@ -127,6 +132,15 @@ impl Translator<'_> {
             }
         }
         attempts.finish(|| self.access_in_runtime(at))
+    }
+
+    /// Whether even inactive lanes do. What a wide load reads past their last is in the slack there.
+    fn stays_in_local_memory(&self, at: &MemoryAccess<'_>) -> bool {
+        let end = self.unit.module.kernels[0].memory.end(Space::Local);
+        let last = |base: u64| base.saturating_add(self.code.upper_bound(at.offset));
+        at.space == Space::Local
+            && self.unit.plan.fills_every_step()
+            && self.func.as_const(at.base).is_some_and(|base| last(base) < end.into())
     }
 
     /// How the index of `member`, `skipped` bytes into a bundle, follows from that of the first, if
@@ -224,12 +238,15 @@ impl Translator<'_> {
         };
         let exact = self.stride(index).filter(|stride| stride.certainty == Certainty::Always);
         let step = exact.filter(|_| self.first_lanes[index].is_some()).map(|stride| stride.step);
+        // The index of some terms fits 32 bits, whatever its type.
+        let is_narrowed = terms.is_some() && step.is_none() && self.func.ty(index).bits() == 64;
         let indices = match step {
             Some(_) => self.first_lane(index).value,
+            None if is_narrowed => self.get_narrow(index, false),
             None => self.get_int(index),
         };
         let step = if indices.is_vector() { None } else { step.or(Some(0)) };
-        let ty = self.func.ty(index);
+        let ty = if is_narrowed { Type::B32 } else { self.func.ty(index) };
         ir.store(ir.resize(indices, ty.bits().max(8), signed), self.frame.exchange_lanes(0));
         (Offsets { ty: ty.with_bits(ty.bits().max(8)), signed, scale, step }, common)
     }

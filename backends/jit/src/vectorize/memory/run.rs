@@ -1,5 +1,7 @@
 //! Accesses whose lanes lie evenly spaced, so that one scalar test checks them all.
 
+use trefoil_nir::Op;
+
 use super::Access;
 use super::attempts::Attempts;
 use super::scattered::Places;
@@ -30,7 +32,7 @@ impl Translator<'_> {
             return self.try_dense(at, pitch, stride.step < 0, odds, attempts) && is_dependable;
         }
 
-        let is_gathered = self.unit.plan.is_lean && !at.ty.is_vector() && stride.step != 0;
+        let is_gathered = self.is_lean && !at.ty.is_vector() && stride.step != 0;
         if is_gathered && !(is_dependable && self.mask.is_full) {
             return false;
         }
@@ -38,10 +40,8 @@ impl Translator<'_> {
         let before = if stride.step < 0 { reach } else { 0 };
         let (offset, is_inside) = self.first_offset(at, before, reach + at.bytes());
         let scatters = !at.is_load() && self.unit.host.has_mask_registers && !at.ty.is_vector();
-        let is_harmless = stride.step == 0
-            || scatters
-            || self.mask.is_full
-            || (at.is_load() && at.size.is_some());
+        let is_harmless =
+            stride.step == 0 || scatters || self.mask.is_full || at.may_read_inactive_lanes;
         let condition = both(ir, is_inside, (!is_harmless).then(|| self.mask.all(ir)));
         attempts.attempt(condition, if is_harmless { odds } else { Odds::Likely }, || {
             let start = ir.offset(self.host_pointer(at.space, at.base), offset);
@@ -65,8 +65,7 @@ impl Translator<'_> {
         let components = at.ty.components();
         let pitch = (step.unsigned_abs() / at.element_bytes()) as usize;
         let has_gaps = pitch > components;
-        let may_touch_gaps =
-            (at.is_load() && at.size.is_some()) || self.unit.host.has_mask_registers;
+        let may_touch_gaps = at.may_read_inactive_lanes || self.unit.host.has_mask_registers;
         let fits = step.unsigned_abs().is_multiple_of(at.element_bytes())
             && (components..=(2 * components).max(4)).contains(&pitch)
             && (pitch.is_power_of_two() || pitch == 3)
@@ -131,10 +130,13 @@ impl Translator<'_> {
         let (offset, is_inside) = self.first_offset(at, before, length);
         let object = self.host_pointer(at.space, at.base);
         let dense = Dense { pitch, is_reversed };
+        if self.leaps.contains(&at.members[0]) {
+            self.prefetch_ahead(ir.offset(object, offset), length);
+        }
 
         let full = Mask::full(ir, self.width());
         let (condition, lanes) = match () {
-            () if at.is_load() && at.size.is_some() => (is_inside, None),
+            () if at.may_read_inactive_lanes => (is_inside, None),
             () if mask.is_full => (is_inside, (pitch > at.ty.components()).then_some(full)),
             () if host.has_mask_registers => (is_inside, Some(mask)),
             () => (both(ir, is_inside, Some(mask.all(ir))), None),
@@ -142,7 +144,7 @@ impl Translator<'_> {
         let odds_of_first = if mask.is_full { odds } else { Odds::Likely };
         let can_mask = host.has_mask_registers || (host.has_masked_words && at.ty.bits() >= 32);
         let has_second_way = !mask.is_full && !is_reversed && can_mask;
-        if !(self.unit.plan.is_lean && has_second_way && host.has_mask_registers) {
+        if !(self.is_lean && has_second_way && host.has_mask_registers) {
             attempts.attempt(condition, odds_of_first, || {
                 self.access_dense(at, dense, ir.offset(object, ir.sub(offset, before)), lanes)
             });
@@ -161,6 +163,19 @@ impl Translator<'_> {
             self.access_dense(at, dense, ir.offset(object, first.value), Some(mask))
         });
         true
+    }
+
+    /// For 8 lanes of 2 or 4 words on a host of 16. One permute gives two components, where LLVM
+    /// would take several for each.
+    fn load_and_deinterleave_halves(&self, start: Val, pitch: u64) -> Vec<Val> {
+        let (ir, whole) = (self.ir, self.ir.int(32).vector(16));
+        let sources = [0, 32 * pitch - 64].map(|offset| ir.load(whole, ir.offset(start, offset)));
+        let two_components = |first: u64| {
+            let positions = whole.ints((0..16).map(|lane| lane % 8 * pitch + first + lane / 8));
+            let both = self.permute(sources, self.frame.opaque(positions));
+            [0, 8].map(|lane| ir.shuffle(both, both, lane..lane + 8))
+        };
+        (0..pitch).step_by(2).flat_map(two_components).collect()
     }
 
     /// With no mask, all elements from `start` on are accessed, even those in gaps.
@@ -187,7 +202,16 @@ impl Translator<'_> {
                 Some(masks) => ir.masked_load(ty, place(index), masks[index]),
                 None => ir.load(ty, place(index)),
             };
-            let parts = deinterleave(ir, (0..pitch).map(load).collect());
+            let is_half_vector = ty.bits() == 32 && width == 8 && self.unit.host.has_mask_registers;
+            // In a copy, LLVM sees that the shuffles cancel.
+            let is_copied = (self.uses.users(at.members[0]).iter())
+                .all(|&user| matches!(self.func.op(user), Op::Store(..)));
+            let parts = if is_half_vector && matches!(pitch, 2 | 4) && masks.is_none() && !is_copied
+            {
+                self.load_and_deinterleave_halves(start, pitch as u64)
+            } else {
+                deinterleave(ir, (0..pitch).map(load).collect())
+            };
             return parts.into_iter().take(at.ty.components()).map(orient).collect();
         }
         for (index, vector) in in_memory_order(&self.broadcast(&at.data)).into_iter().enumerate() {

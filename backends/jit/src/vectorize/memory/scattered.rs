@@ -3,7 +3,7 @@
 use super::Access;
 use super::attempts::Attempts;
 use crate::analysis::Terms;
-use crate::llvm::{Odds, Val};
+use crate::llvm::{Odds, Opcode, Val};
 use crate::vectorize::function::{Parts, Translator};
 use crate::vectorize::mask::Mask;
 
@@ -95,7 +95,7 @@ impl Translator<'_> {
             return None;
         }
         let mut shift = self.common_part(terms);
-        let mut indices = ir.resize(self.get_int(index.value), 32, index.extends_sign);
+        let mut indices = self.get_narrow(index.value, index.extends_sign);
         let limit = at.size.map(|size| {
             // The index may be negative where the rest is positive, so whole elements move over to
             // it. One unsigned comparison then checks both ends.
@@ -133,9 +133,8 @@ impl Translator<'_> {
     pub(super) fn access_places(&self, at: &Access, places: Places, mask: Mask) -> Parts {
         let ir = self.ir;
         let by_lane = |indices| {
-            self.access_by_lane(at, |lane| {
-                ir.index(places.start, ir.lane(indices, u64::from(lane)), places.scale)
-            })
+            let index_of = self.through_memory(indices);
+            self.access_by_lane(at, |lane| ir.index(places.start, index_of(lane), places.scale))
         };
         match (at.is_load(), at.ty.is_vector()) {
             (true, true) => return by_lane(self.with_harmless_lanes(places.indices, mask)),
@@ -149,8 +148,19 @@ impl Translator<'_> {
         Parts::new()
     }
 
+    /// Reads the lanes of `vector` back from memory, which spares the unit that shuffles.
+    fn through_memory(&self, vector: Val) -> impl Fn(u32) -> Val {
+        let (ir, element) = (self.ir, vector.ty().element());
+        let place = self.frame.exchange_lanes(0);
+        ir.store_volatile(vector, place);
+        move |lane| ir.load(element, ir.index(place, u64::from(lane), element.bits() / 8))
+    }
+
     pub(super) fn gather(&self, places: Places, bits: u32, mask: Mask) -> Val {
         let (ir, ty) = (self.ir, self.ir.int(bits).vector(self.width()));
+        if bits == 8 && places.scale != 2 && self.unit.host.has_mask_registers {
+            return self.gather_bytes(places, mask);
+        }
         if mask.is_full || (self.unit.host.has_mask_registers && bits >= 32) {
             return ir.masked_load(
                 ty,
@@ -161,6 +171,24 @@ impl Translator<'_> {
         // Without the instruction, a mask would be a branch for each lane.
         let indices = self.with_harmless_lanes(places.indices, mask);
         self.gather(Places { indices, ..places }, bits, Mask::full(ir, self.width()))
+    }
+
+    /// There is no instruction for bytes, so this gathers the aligned words that hold them. Such a word
+    /// may reach past the object, but never onto another page.
+    fn gather_bytes(&self, places: Places, mask: Mask) -> Val {
+        let (ir, Places { start, indices, scale }) = (self.ir, places);
+        let address = ir.cast(Opcode::LLVMPtrToInt, start, ir.int(64));
+        let (skipped, words) = if scale == 1 {
+            let skipped =
+                ir.and(ir.add(indices, ir.resize(address, indices.ty().bits(), false)), 3);
+            (skipped, Places { indices: ir.sub(indices, skipped), ..places })
+        } else {
+            let skipped = ir.and(address, 3);
+            let start = ir.offset(start, ir.sub(skipped.ty().zero(), skipped));
+            (skipped, Places { start, ..places })
+        };
+        let shift = ir.shl(ir.resize(skipped, 32, false), 3);
+        ir.resize(ir.lshr(self.gather(words, 32, mask), shift), 8, false)
     }
 
     /// Makes inactive lanes repeat an active one's read.
