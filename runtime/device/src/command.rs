@@ -19,6 +19,10 @@ pub(crate) trait Work: Send + Sync {
     fn grain(&self) -> u64 {
         1
     }
+    /// Whether all of it is sure to take less time than handing it to another thread would.
+    fn is_brief(&self) -> bool {
+        false
+    }
     /// Called once no piece is running or will, before the event finishes.
     fn finish(&self) {}
 }

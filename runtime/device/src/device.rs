@@ -10,7 +10,7 @@ use std::time::Instant;
 use serde::Serialize;
 
 use crate::cache::Cache;
-use crate::tiers::Compilers;
+use crate::tiers::{Compilers, Habits};
 use crate::workers::Workers;
 use crate::{
     Buffer, Error, Program, Queue, Report, ReportClass, Settings, SharedMemory, Source, Unit,
@@ -25,6 +25,7 @@ struct Shared {
     settings: Arc<Settings>,
     workers: Arc<Workers>,
     compilers: Compilers,
+    habits: Habits,
     shared_memory: SharedMemory,
     reporter: Box<dyn Fn(Report) + Send + Sync>,
     report_count: AtomicUsize,
@@ -50,6 +51,7 @@ impl Device {
             settings,
             workers,
             compilers,
+            habits: Habits::default(),
             shared_memory,
             reporter,
             report_count,
@@ -63,6 +65,10 @@ impl Device {
 
     pub(crate) fn shared_settings(&self) -> Arc<Settings> {
         Arc::clone(&self.0.settings)
+    }
+
+    pub(crate) fn habits(&self) -> &Habits {
+        &self.0.habits
     }
 
     pub(crate) fn compilers(&self) -> &Compilers {

@@ -45,6 +45,10 @@ impl Job {
         (self.pieces - self.next_piece.load(Ordering::Relaxed)).div_ceil(self.grain)
     }
 
+    pub(crate) fn is_brief(&self) -> bool {
+        self.command.work.as_ref().is_some_and(|work| work.is_brief())
+    }
+
     /// Drops the unclaimed pieces, and makes the event fail.
     pub(crate) fn fail(&self, error: Error) {
         self.failure.get_or_init(|| error);

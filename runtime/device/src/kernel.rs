@@ -150,8 +150,8 @@ impl Kernel {
         }
         let items = geometry.global_size.iter().product();
         let mut tiers = tiers.lock();
-        let (choice, quick_items) =
-            (tiers.choose(&shape, items, block.block())?, tiers.quick_items());
+        let choice = tiers.choose(&shape, items, block.block(), self.program.0.device.habits())?;
+        let quick_items = tiers.quick_items();
         drop(tiers);
         match &choice {
             Choice::Compile(upgrade) if settings.engine == Engine::Jit => {

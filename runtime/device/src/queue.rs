@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use crate::command::Order;
 use crate::job::Job;
@@ -73,11 +74,12 @@ impl Queue {
     }
 
     /// Notes a new command, and returns the earlier ones that it must follow.
-    fn record(&self, event: &Event, order: Order, follows_all: bool) -> Vec<Event> {
+    fn record(&self, event: &Event, order: Order, follows_all: bool) -> SmallVec<[Event; 1]> {
         let mut history = self.history.lock();
         while history.loose.pop_front_if(|event| event.is_settled()).is_some() {}
 
-        let mut earlier = Vec::from_iter(history.barrier.clone());
+        let unsettled = history.barrier.iter().filter(|event| !event.is_settled());
+        let mut earlier: SmallVec<_> = unsettled.cloned().collect();
         if order != Order::Free && follows_all {
             earlier.extend(history.loose.drain(..));
         }
@@ -123,8 +125,9 @@ impl Waiting {
     fn release(self: Arc<Self>, by_host: bool) {
         let Some(Self { job, workers }) = Arc::into_inner(self) else { return };
         job.event().advance(Stage::Submitted, Ok(()));
-        // Elsewhere an empty job still goes to the workers, or a chain of them would recurse.
-        if by_host && job.unclaimed() == 0 {
+        // Elsewhere even an empty job goes to the workers, or a chain of them would recurse.
+        if by_host && (job.unclaimed() == 0 || job.is_brief()) {
+            job.run(1);
             job.finish();
         } else {
             workers.post(job, by_host);

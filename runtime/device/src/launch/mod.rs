@@ -15,15 +15,20 @@ use trefoil_abi::{
 use crate::command::Work;
 use crate::device::append_json;
 use crate::guest::KERNEL_STACK;
+use crate::log::Tier;
 use crate::svm::Snapshot;
 use crate::tiers::{Choice, Variant};
 use crate::{Argument, Device, Error, Kernel, Profile};
+
+/// A launch of this fraction of the work-items that are too few to share takes about a microsecond.
+const BRIEF_SHARE: u64 = 4;
 
 /// A launch, with everything that its addresses point to.
 pub(crate) struct KernelRun {
     kernel: Kernel,
     choice: Choice,
     grain: u64,
+    is_brief: bool,
     pace: pace::Pace,
     geometry: Geometry,
     arguments: Arguments,
@@ -58,6 +63,14 @@ impl KernelRun {
                 kernel.declaration().sub_group_size(&settings.target),
             ))
         });
+        let has_machine_code = match &choice {
+            Choice::Settled(variant) | Choice::General(variant, _) => {
+                variant.tier != Tier::Simulator
+            }
+            Choice::Compile(_) | Choice::Simulate(..) => false,
+        };
+        let items: u64 = geometry.global_size.iter().product();
+        let is_brief = has_machine_code && checks.is_none() && items <= quick_items / BRIEF_SHARE;
         let is_object =
             |value: &&Argument| matches!(value, Argument::Buffer(_) | Argument::Image(_));
         Self {
@@ -68,6 +81,7 @@ impl KernelRun {
             logged: settings.log.watches_launches().then(Box::default),
             kernel,
             grain: (quick_items / u64::from(geometry.group_size())).max(1),
+            is_brief,
             choice,
             pace: pace::Pace::default(),
             geometry,
@@ -184,6 +198,10 @@ impl Work for KernelRun {
 
     fn grain(&self) -> u64 {
         self.grain
+    }
+
+    fn is_brief(&self) -> bool {
+        self.is_brief
     }
 
     fn finish(&self) {

@@ -3,7 +3,7 @@
 //! | What the simulator takes | Then |
 //! |---|---|
 //! | Longer than compiling would | The launch waits for machine code |
-//! | Long enough for a program to notice | Code is compiled meanwhile, and the next launch waits for it |
+//! | Long enough for a program to notice | Code is compiled meanwhile. The next launch waits for it, or this one if the program [repeats its launches](crate::tiers::Habits) |
 //! | Less | Code is compiled once such launches add up to a share of its cost |
 
 use std::ops::Range;
@@ -19,8 +19,6 @@ use crate::{Engine, Error};
 
 /// The first work-groups also pay for cold caches, so less than this says little about the rest.
 const LEAST_SAMPLE: Duration = Duration::from_micros(500);
-/// A launch that takes this long is mostly its kernel's time, so a program may be measuring it.
-const NOTICEABLE: Duration = Duration::from_micros(400);
 /// A rehearsal may take this fraction of the time that compiling would.
 const REHEARSAL_SHARE: u32 = 16;
 /// Short launches get machine code once they have taken this fraction of its cost. It is less than
@@ -111,7 +109,8 @@ impl KernelRun {
         let threads = all.min(self.device().settings().threads.get() as u64) as u32;
         let spent = upgrade.charge(took / threads);
         if let Choice::General(..) = self.choice {
-            if spent >= BETTER_CODE_MULTIPLE * upgrade.cost {
+            let multiple = if upgrade.has_argument_of_one() { 1 } else { BETTER_CODE_MULTIPLE };
+            if spent >= multiple * upgrade.cost {
                 compilers.order(upgrade);
             }
             return;
@@ -121,7 +120,7 @@ impl KernelRun {
         let ended = done.fetch_add(groups, Relaxed) + groups;
         let earlier = simulated_nanoseconds.fetch_add(took.as_nanos() as u64, Relaxed);
         let sample = took + Duration::from_nanos(earlier);
-        if sample >= NOTICEABLE {
+        if sample >= upgrade.patience() {
             upgrade.miss();
         }
         if upgrade.is_missed() || spent >= upgrade.cost / SHORT_LAUNCHES_SHARE {
@@ -129,7 +128,8 @@ impl KernelRun {
         }
         let share_left = (all - ended) as f64 / ended as f64;
         let ahead = sample.as_secs_f64() * share_left / f64::from(threads);
-        if sample >= LEAST_SAMPLE && ahead >= upgrade.cost.as_secs_f64() {
+        let is_long = sample >= LEAST_SAMPLE && ahead >= upgrade.cost.as_secs_f64();
+        if is_long || (upgrade.is_missed() && self.device().habits().repeats_launches()) {
             self.without_time_limit(|| compilers.wait_for(upgrade));
         }
     }

@@ -2,6 +2,7 @@
 //! arguments too. Code that is on disk is used at once; `launch/pace.rs` says when more is compiled.
 
 mod compilers;
+mod habits;
 #[cfg_attr(not(feature = "llvm"), path = "no_machine_code.rs")]
 mod machine_code;
 mod recipe;
@@ -10,12 +11,12 @@ mod steady;
 mod upgrade;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use trefoil_lower::Specialization;
 
 use crate::{Checks, Engine, Error};
 pub(crate) use compilers::Compilers;
+pub(crate) use habits::Habits;
 pub(crate) use recipe::{Recipe, Variant, Workshop};
 use record::Record;
 use steady::Steadiness;
@@ -72,6 +73,7 @@ impl Tiers {
         shape: &Specialization,
         items: u64,
         block: &[u8],
+        habits: &Habits,
     ) -> Result<Choice, Error> {
         if self.recipe.settings().is_simulated() {
             return Ok(Choice::Settled(self.simulated()?));
@@ -81,6 +83,7 @@ impl Tiers {
             return Ok(Choice::Settled(variant));
         }
         let general = self.for_shape(shape);
+        habits.note_launch(general.count_launch());
         let is_auto = self.recipe.settings().engine == Engine::Auto;
         Ok(match general.result() {
             Some(Err(_)) if is_auto => Choice::Settled(self.simulated()?),
@@ -88,7 +91,7 @@ impl Tiers {
             None if is_auto && let Some(wider) = self.compiled_for_more(shape) => {
                 Choice::General(wider, general)
             }
-            None if is_auto && self.is_worth_simulating(&general, items) => {
+            None if is_auto && self.is_worth_simulating(&general, items, habits) => {
                 Choice::Simulate(self.simulated()?, general, self.record.has_loops)
             }
             None => Choice::Compile(general),
@@ -106,13 +109,14 @@ impl Tiers {
         Ok(Arc::clone(self.simulated.insert(variant)))
     }
 
-    fn is_worth_simulating(&self, general: &Upgrade, items: u64) -> bool {
+    fn is_worth_simulating(&self, general: &Upgrade, items: u64, habits: &Habits) -> bool {
         let settings = self.recipe.settings();
         // A rehearsal may stray where the launch itself would not, so it needs the bounds check.
         let can_rehearse = settings.checks != Checks::OFF || !self.record.has_loops;
         let seconds = items as f64 * self.record.operations as f64 * SIMULATED_OPERATION
             / settings.threads.get() as f64;
-        let is_short = Duration::try_from_secs_f64(seconds).is_ok_and(|time| time < general.cost);
+        let longest = if habits.repeats_launches() { general.patience() } else { general.cost };
+        let is_short = seconds < longest.as_secs_f64();
         can_rehearse && is_short && !general.is_missed()
     }
 

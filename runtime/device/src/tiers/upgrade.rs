@@ -9,6 +9,11 @@ use trefoil_lower::Specialization;
 use super::{Recipe, Variant};
 use crate::Error;
 
+/// A launch that takes this long is mostly its kernel's time, so a program may be measuring it.
+const NOTICEABLE: Duration = Duration::from_micros(400);
+/// But one that takes less than this fraction of compiling is never worth waiting for that.
+const LEAST_SHARE_OF_COST: u32 = 256;
+
 /// A variant that may not exist yet.
 pub(crate) struct Upgrade {
     recipe: Arc<Recipe>,
@@ -17,6 +22,9 @@ pub(crate) struct Upgrade {
     pub(crate) cost: Duration,
     /// The nanoseconds that launches have run for without it.
     spent: AtomicU64,
+    /// How many launches have asked for it.
+    launches: AtomicU64,
+
     /// Whether it is wanted, so that it has been or will be compiled.
     is_ordered: AtomicBool,
     /// Whether one of those launches was slow enough for the next to wait for it.
@@ -35,11 +43,28 @@ impl Upgrade {
             known,
             cost,
             spent: AtomicU64::new(0),
+            launches: AtomicU64::new(0),
+
             is_ordered: AtomicBool::new(stored.is_some()),
             is_missed: AtomicBool::new(false),
             is_taken: AtomicBool::new(stored.is_some()),
             result: stored.map_or_else(OnceLock::new, |variant| OnceLock::from(Ok(variant))),
         })
+    }
+
+    /// How long a simulated launch may take without machine code being missed.
+    pub(crate) fn patience(&self) -> Duration {
+        NOTICEABLE.max(self.cost / LEAST_SHARE_OF_COST)
+    }
+
+    /// Such an argument is often a stride, and code that knows it is then several times as fast.
+    pub(crate) fn has_argument_of_one(&self) -> bool {
+        self.known.arguments.iter().any(|&(_, bits)| bits == 1)
+    }
+
+    /// Counts a launch that wants it, and gives the number of those before.
+    pub(super) fn count_launch(&self) -> u64 {
+        self.launches.fetch_add(1, Relaxed)
     }
 
     pub(crate) fn is_ordered(&self) -> bool {
