@@ -189,6 +189,25 @@ impl<'a> Context<'a> {
         self.launch.admit_chunks(&info.site, info.chunk_bytes, object, address, || self.item(item))
     }
 
+    /// The same for lanes that access one place. Each is judged, so that a report counts them all.
+    fn admitted_to_all(
+        &self,
+        info: &AccessInfo,
+        object: Extent,
+        address: u64,
+        first_item: u32,
+        mask: u64,
+    ) -> u128 {
+        let mut admitted = 0;
+        for lane in lanes_of(mask) {
+            admitted = self.admitted_bytes(info, object, address, first_item + lane as u32);
+            if admitted.trailing_ones() >= info.site.bytes {
+                break;
+            }
+        }
+        admitted
+    }
+
     /// Where a work-item's stray access is staged. Paired steps have one in flight each.
     fn stand_in(&self, item: u32) -> *mut u8 {
         self.data().wrapping_add(item as usize % 2 * WIDEST)
@@ -301,19 +320,21 @@ pub const REDIRECT_STRAY: &CStr = c"trefoil_redirect_stray";
 unsafe extern "C" fn redirect_stray(
     cx: &Context<'_>,
     access: u32,
-    item: u32,
+    first_item: u32,
+    mask: u64,
     base: u64,
     offset: u64,
     size: u64,
     private: *mut u8,
 ) -> *mut u8 {
     cx.slow_accesses.update(|count| count + 1);
-    let (info, stand_in) = (&cx.tables.accesses[access as usize], cx.stand_in(item));
+    let (info, stand_in) = (&cx.tables.accesses[access as usize], cx.stand_in(first_item));
     let (site, address) = (&info.site, base.wrapping_add(offset));
     if site.writes && info.chunk_bytes < site.bytes {
         return stand_in;
     }
-    let admitted = cx.admitted_bytes(info, Extent { address: base, size }, address, item);
+    let admitted =
+        cx.admitted_to_all(info, Extent { address: base, size }, address, first_item, mask);
     let place = cx.host_address(site.space, address, private, 0);
     if admitted.trailing_ones() >= site.bytes {
         return place;
@@ -334,18 +355,20 @@ pub const FINISH_STRAY_STORE: &CStr = c"trefoil_finish_stray_store";
 unsafe extern "C" fn finish_stray_store(
     cx: &Context<'_>,
     access: u32,
-    item: u32,
+    first_item: u32,
+    mask: u64,
     base: u64,
     offset: u64,
     size: u64,
     private: *mut u8,
 ) {
     let (info, address) = (&cx.tables.accesses[access as usize], base.wrapping_add(offset));
-    let admitted = cx.admitted_bytes(info, Extent { address: base, size }, address, item);
+    let admitted =
+        cx.admitted_to_all(info, Extent { address: base, size }, address, first_item, mask);
     let place = cx.host_address(info.site.space, address, private, 0);
     for byte in (0..info.site.bytes as usize).filter(|byte| admitted >> byte & 1 == 1) {
         // SAFETY: the byte was admitted, and the stand-in has room for the widest type.
-        unsafe { *place.wrapping_add(byte) = *cx.stand_in(item).add(byte) };
+        unsafe { *place.wrapping_add(byte) = *cx.stand_in(first_item).add(byte) };
     }
 }
 

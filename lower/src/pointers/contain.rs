@@ -56,8 +56,11 @@ fn contain(b: &Builder<'_>, inst: Value) {
     let Some(at) = func.memory_access(inst) else { return };
     let (space, base, offset, mut args) = (at.space, at.base, at.offset, Values::from(at.data));
     // An unchecked access may start from a pointer that has left its object.
-    let names_object =
-        at.size.is_some() || matches!(func.op(base), Op::LoadArg(_) | Op::GlobalAddress(_));
+    let names_object = match func.op(base) {
+        Op::LoadArg(_) | Op::GlobalAddress(_) => true,
+        Op::Extract(0) if matches!(func.op(func.args(base)[0]), Op::ArgPointer(..)) => true,
+        _ => at.size.is_some(),
+    };
     drop(func);
 
     args.extend(if names_object {

@@ -84,6 +84,11 @@ impl Announcement {
     }
 }
 
+/// Whether this thread is making an event's callback.
+pub(crate) fn is_in_callback() -> bool {
+    Announcement::depth() > 0
+}
+
 /// A handle on a command's progress. Clones refer to the same event.
 #[derive(Clone)]
 pub struct Event(Arc<Shared>);
@@ -156,14 +161,15 @@ impl Event {
         } else {
             let outcome = progress.outcome.clone();
             drop(progress);
-            callback(&outcome);
+            let callbacks = SmallVec::from_buf([(stage, Box::new(callback) as Callback)]);
+            Announcement { callbacks: callbacks.into_iter(), outcome }.make();
         }
     }
 
     /// Blocks until the event has finished. Meanwhile the thread helps to run its queue.
     pub fn wait(&self) -> Outcome {
         crate::fork::check()?;
-        if Announcement::depth() > 0 {
+        if is_in_callback() {
             return self.wait_in_callback();
         }
         if let Some(lane) = &self.0.lane {

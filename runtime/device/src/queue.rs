@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use crate::command::Order;
+use crate::event::is_in_callback;
 use crate::job::Job;
 use crate::workers::Workers;
 use crate::{Buffer, Command, Error, Event, Stage};
@@ -125,8 +126,8 @@ impl Waiting {
     fn release(self: Arc<Self>, by_host: bool) {
         let Some(Self { job, workers }) = Arc::into_inner(self) else { return };
         job.event().advance(Stage::Submitted, Ok(()));
-        // Elsewhere even an empty job goes to the workers, or a chain of them would recurse.
-        if by_host && (job.unclaimed() == 0 || job.is_brief()) {
+        // From a callback even an empty job goes to the workers, or a chain of them would recurse.
+        if by_host && !is_in_callback() && (job.unclaimed() == 0 || job.is_brief()) {
             job.run(1);
             job.finish();
         } else {
@@ -205,6 +206,30 @@ mod tests {
     }
 
     #[test]
+    fn brief_work_runs_at_once_unless_it_has_to_wait() {
+        struct Brief;
+        impl Work for Brief {
+            fn pieces(&self) -> u64 {
+                1
+            }
+            fn run(&self, _: Range<u64>) -> Result<(), Error> {
+                Ok(())
+            }
+            fn is_brief(&self) -> bool {
+                true
+            }
+        }
+
+        let (queue, gate) = (queue(2), UserEvent::new());
+        assert_eq!(queue.submit(Command::new(Brief), &[]).stage(), Stage::Finished);
+        queue.submit(Command::nothing(), std::slice::from_ref(gate.event()));
+        let held = queue.submit(Command::new(Brief), &[]);
+        assert_eq!(held.stage(), Stage::Queued);
+        gate.finish(Ok(()));
+        assert_eq!(held.wait(), Ok(()));
+    }
+
+    #[test]
     fn a_long_chain_of_markers_does_not_recurse() {
         let (queue, gate) = (queue(2), UserEvent::new());
         let first = queue.submit(Command::marker(), std::slice::from_ref(gate.event()));
@@ -212,6 +237,20 @@ mod tests {
         assert_eq!(last.stage(), Stage::Queued);
         gate.finish(Ok(()));
         assert_eq!(last.wait(), Ok(()));
+    }
+
+    #[test]
+    fn a_chain_of_callbacks_that_each_submit_does_not_recurse() {
+        fn go_on(queue: Arc<Queue>, left: u32, done: mpsc::Sender<()>) {
+            if left == 0 {
+                return done.send(()).unwrap();
+            }
+            let event = queue.submit(Command::nothing(), &[]);
+            event.when(Stage::Finished, move |_| go_on(queue, left - 1, done));
+        }
+        let (queue, (done, ended)) = (Arc::new(queue(1)), mpsc::channel());
+        go_on(Arc::clone(&queue), 100_000, done);
+        assert_eq!(ended.recv(), Ok(()));
     }
 
     #[test]

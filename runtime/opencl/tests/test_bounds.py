@@ -111,3 +111,10 @@ def test_a_wide_vector_is_judged_four_components_at_a_time(
     values, reports = outcome(engine, source, body)
     assert values == [6] * (count - 2) + [5] * 8
     assert f"writes {4 * size} bytes at offset {(count - 2) * size} of `out`" in reports
+
+
+def test_strays_to_one_place_are_counted_for_each_work_item(engine: str) -> None:
+    source = "kernel void k(global int *out) { out[get_global_id(0)] = out[1000]; }"
+    body = "out = upload(context, [9] * 64); k(queue, (64,), (64,), out)"
+    values, reports = outcome(engine, source, body)
+    assert values == [0] * 64 and "(64 times)" in reports

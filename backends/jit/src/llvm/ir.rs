@@ -230,25 +230,39 @@ impl Ir {
         function
     }
 
-    /// For x86, a function that calls `function`, but keeps the caller's registers. Code around a rare call
-    /// is then both quicker to compile and free of spills.
-    pub fn preserving(&self, function: Val, name: &CStr, features: &str) -> Val {
+    /// For x86, calls `function` but keeps the caller's registers. Code around a rare call is then
+    /// both quicker to compile and free of spills.
+    ///
+    /// Integers go in and out as 64 bits. The registers that carry them are not kept, and of one that
+    /// carries fewer bits, LLVM would take the whole to be.
+    pub fn call_preserving(&self, function: Val, name: &CStr, features: &str, args: &[Val]) -> Val {
+        let widen = |value: Val| {
+            if value.ty().is_integer() { self.resize(value, 64, false) } else { value }
+        };
+        let narrow = |value: Val, ty: Ty| {
+            if ty.is_integer() { self.resize(value, ty.bits(), false) } else { value }
+        };
+        let result_type = function.result_type();
+        let wide_args: Vec<_> = args.iter().map(|&arg| widen(arg)).collect();
+
         let name = CString::new([name.to_bytes(), b".preserving"].concat()).unwrap_or_default();
-        let known = unsafe { c::LLVMGetNamedFunction(self.module, name.as_ptr()) };
-        if !known.is_null() {
-            return Val(known);
+        let mut wrapper = Val(unsafe { c::LLVMGetNamedFunction(self.module, name.as_ptr()) });
+        if wrapper.0.is_null() {
+            let params: Vec<_> = wide_args.iter().map(|arg| arg.ty()).collect();
+            let wide_result = if result_type.is_integer() { self.int(64) } else { result_type };
+            wrapper = self.internal_function(&name, &params, wide_result);
+            self.set_attribute(wrapper, "no_caller_saved_registers", "");
+            // LLVM would clear the upper halves of the registers just after restoring them.
+            self.set_attribute(wrapper, "target-features", &format!("{features},-vzeroupper"));
+            self.at(self.here(), || {
+                self.begin(wrapper);
+                let given = wrapper.params().into_iter().zip(args);
+                let own: Vec<_> = given.map(|(wide, arg)| narrow(wide, arg.ty())).collect();
+                let result = widen(self.call(function, &own));
+                self.ret(Some(result).filter(|_| result_type != self.void()));
+            });
         }
-        let params: Vec<_> = function.params().into_iter().map(Val::ty).collect();
-        let wrapper = self.internal_function(&name, &params, function.result_type());
-        self.set_attribute(wrapper, "no_caller_saved_registers", "");
-        // LLVM would clear the upper halves of the registers just after restoring them.
-        self.set_attribute(wrapper, "target-features", &format!("{features},-vzeroupper"));
-        self.at(self.here(), || {
-            self.begin(wrapper);
-            let result = self.call(function, &wrapper.params());
-            self.ret(Some(result).filter(|result| result.ty() != self.void()));
-        });
-        wrapper
+        narrow(self.call(wrapper, &wide_args), result_type)
     }
 
     fn add_function(&self, name: &CStr, params: &[Ty], result: Ty) -> Val {

@@ -220,8 +220,9 @@ impl<'a> Frame<'a> {
         let args = [&[self.context], args].concat();
         let params: Vec<_> = args.iter().map(|arg| arg.ty()).collect();
         let function = self.ir.function(name, &params, result);
-        let preserves = self.host.can_preserve_registers && runtime::RARE.contains(&name);
-        let wrapper = preserves.then(|| self.ir.preserving(function, name, &self.host.features));
-        self.ir.call(wrapper.unwrap_or(function), &args)
+        if self.host.can_preserve_registers && runtime::RARE.contains(&name) {
+            return self.ir.call_preserving(function, name, &self.host.features, &args);
+        }
+        self.ir.call(function, &args)
     }
 }

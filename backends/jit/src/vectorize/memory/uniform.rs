@@ -44,10 +44,11 @@ impl Translator<'_> {
         Parts::new()
     }
 
-    fn stray_arguments(&mut self, at: &Access) -> [Val; 6] {
+    fn stray_arguments(&mut self, at: &Access) -> [Val; 7] {
         [
             self.access_number(at, Offsets::NONE),
-            self.first_active_item(),
+            self.step.first_item,
+            self.mask.bits(self.ir),
             at.base,
             self.get_int(at.offset),
             at.object_size.unwrap_or(at.base),
