@@ -43,6 +43,7 @@ impl FromStr for Log {
 
 /// The code that work-groups run on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[cfg_attr(not(feature = "llvm"), expect(dead_code))]
 pub(crate) enum Tier {
     #[strum(serialize = "sim")]
     Simulator,

@@ -60,6 +60,7 @@ impl Key {
     }
 
     /// The key of a part of what this one names.
+    #[cfg_attr(not(feature = "llvm"), expect(dead_code))]
     pub(crate) fn and(self, part: &[u8]) -> Self {
         Self(xxh3_128(&[&self.0.to_le_bytes(), part].concat()))
     }
