@@ -132,16 +132,20 @@ impl Translator<'_> {
 
     pub(super) fn access_places(&self, at: &Access, places: Places, mask: Mask) -> Parts {
         let ir = self.ir;
-        let by_lane = |indices| {
-            let index_of = self.through_memory(indices);
-            self.access_by_lane(at, |lane| ir.index(places.start, index_of(lane), places.scale))
-        };
+        let place = |index| ir.index(places.start, index, places.scale);
         match (at.is_load(), at.ty.is_vector()) {
-            (true, true) => return by_lane(self.with_harmless_lanes(places.indices, mask)),
+            (true, true) => {
+                let index_of = self.through_memory(self.with_harmless_lanes(places.indices, mask));
+                return self.access_by_lane(at, |lane| place(index_of(lane)));
+            }
             (true, false) => {
                 return [self.gather(places, at.ty.bits(), mask)].into_iter().collect();
             }
-            (false, true) if mask.is_full => return by_lane(places.indices),
+            // Indices from memory would wait for the stores before them.
+            (false, true) if mask.is_full => {
+                let index_of = |lane| ir.lane(places.indices, u64::from(lane));
+                return self.access_by_lane(at, |lane| place(index_of(lane)));
+            }
             (false, _) => {}
         }
         self.scatter(places, &at.data, mask);
