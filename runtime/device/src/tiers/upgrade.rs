@@ -24,7 +24,6 @@ pub(crate) struct Upgrade {
     spent: AtomicU64,
     /// How many launches have asked for it.
     launches: AtomicU64,
-
     /// Whether it is wanted, so that it has been or will be compiled.
     is_ordered: AtomicBool,
     /// Whether one of those launches was slow enough for the next to wait for it.
@@ -44,7 +43,6 @@ impl Upgrade {
             cost,
             spent: AtomicU64::new(0),
             launches: AtomicU64::new(0),
-
             is_ordered: AtomicBool::new(stored.is_some()),
             is_missed: AtomicBool::new(false),
             is_taken: AtomicBool::new(stored.is_some()),
