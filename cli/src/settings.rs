@@ -46,6 +46,9 @@ pub struct DeviceFlags {
     /// What the driver says it is: gpu or cpu [env: TREFOIL_DEVICE_TYPE]
     #[arg(long, value_name = "TYPE")]
     device_type: Option<String>,
+    /// How many devices the driver offers [default: 1] [env: TREFOIL_DEVICES]
+    #[arg(long, value_name = "COUNT")]
+    devices: Option<String>,
     /// Stop a launch after this many seconds, or a time such as 500ms [env: TREFOIL_TIMEOUT]
     #[arg(long, value_name = "TIME")]
     timeout: Option<String>,
@@ -72,6 +75,7 @@ impl DeviceFlags {
             ("--cache", Setting::Cache, &self.cache),
             ("--cache-size", Setting::CacheSize, &self.cache_size),
             ("--device-type", Setting::DeviceType, &self.device_type),
+            ("--devices", Setting::Devices, &self.devices),
             ("--timeout", Setting::Timeout, &self.timeout),
             ("--report-log", Setting::ReportLog, &self.report_log),
             ("--suppress", Setting::Suppress, &self.suppress),

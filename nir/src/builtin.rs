@@ -116,6 +116,10 @@ builtins! {
         GetLocalSize GetNumGroups
     ];
     Fixed(&[], SIZE) => [GetGlobalLinearId GetLocalLinearId];
+    Fixed(&[POINTER, SIZE, Type::B32, SIZE], Type::VOID) => [
+        /// `[condition, file, line, function]`: three strings, of which the last two are packed.
+        AssertFail
+    ];
 }
 
 impl Builtin {
@@ -139,7 +143,7 @@ impl Builtin {
     /// Whether it reads or writes through a pointer.
     pub fn accesses_memory(self) -> bool {
         use Signature::{FloatsAndPointer, VectorLoad, VectorStore};
-        matches!(self, Self::GroupCopy | Self::Printf)
+        matches!(self, Self::GroupCopy | Self::Printf | Self::AssertFail)
             || matches!(self.signature(), FloatsAndPointer(_) | VectorLoad | VectorStore)
     }
 

@@ -6,11 +6,18 @@
 //! A component is the 32 bits of a float or an integer. A mask has as many low bits set as the
 //! channel has bits.
 
-use crate::AluOp::{FDiv, FMax, FMul, FRoundEven, IAnd, IMax, IMin, ISub, IXor, UMin, UShr};
+use crate::AluOp::{
+    FAdd, FDiv, FMax, FMin, FMul, FRoundEven, FSqrt, IAnd, IMax, IMin, ISub, IXor, UMin, UShr,
+};
 use crate::NumberKind::{Float, Int};
 use crate::{AluOp, Builder, ChannelEncoding, Conversion, Operand, Type, Value};
 
 impl ChannelEncoding {
+    /// How alpha is encoded beside colours that are encoded in this way.
+    #[must_use]
+    pub fn of_alpha(self) -> Self {
+        if self == Self::Srgb { Self::Unorm } else { self }
+    }
     /// The channel's bits for a component, rounded to nearest and saturated.
     pub fn encode(self, component: u32, mask: u32) -> u32 {
         encode(&Evaluator, self, component, mask)
@@ -23,14 +30,30 @@ impl ChannelEncoding {
 }
 
 impl Builder<'_> {
-    /// [`ChannelEncoding::encode`] for each component of a vector.
+    /// [`ChannelEncoding::encode`] for each component of a vector. The fourth is alpha.
     pub fn encode_channels(&self, encoding: ChannelEncoding, colour: Value, masks: Value) -> Value {
-        encode(&Emitter { b: self, ty: self.ty(masks) }, encoding, colour, masks)
+        self.with_own_alpha(encoding, |how| {
+            encode(&Emitter { b: self, ty: self.ty(masks) }, how, colour, masks)
+        })
     }
 
     /// [`ChannelEncoding::decode`] for each component of a vector.
     pub fn decode_channels(&self, encoding: ChannelEncoding, bits: Value, masks: Value) -> Value {
-        decode(&Emitter { b: self, ty: self.ty(masks) }, encoding, bits, masks)
+        self.with_own_alpha(encoding, |how| {
+            decode(&Emitter { b: self, ty: self.ty(masks) }, how, bits, masks)
+        })
+    }
+
+    fn with_own_alpha(
+        &self,
+        encoding: ChannelEncoding,
+        convert: impl Fn(ChannelEncoding) -> Value,
+    ) -> Value {
+        let all = convert(encoding);
+        if encoding.of_alpha() == encoding || self.ty(all).components() < 4 {
+            return all;
+        }
+        self.insert(all, 3, self.extract(convert(encoding.of_alpha()), 3))
     }
 }
 
@@ -59,6 +82,7 @@ fn encode<A: Arithmetic>(
         ChannelEncoding::Plain => a.apply(UMin, &[component, mask]),
         ChannelEncoding::Signed => clamp_signed(component),
         ChannelEncoding::Unorm => clamp(steps(mask), a.number(0), mask),
+        ChannelEncoding::Srgb => encode(a, ChannelEncoding::Unorm, to_srgb(a, component), mask),
         ChannelEncoding::Snorm => clamp_signed(steps(highest_signed())),
         ChannelEncoding::Half => {
             let half = a.convert(Conversion::FLOAT, 32, 16, component);
@@ -85,6 +109,7 @@ fn decode<A: Arithmetic>(
         ChannelEncoding::Plain => bits,
         ChannelEncoding::Signed => sign_extended(),
         ChannelEncoding::Unorm => ratio(bits, mask),
+        ChannelEncoding::Srgb => from_srgb(a, ratio(bits, mask)),
         // The lowest two numbers both stand for -1.
         ChannelEncoding::Snorm => {
             let minus_one = a.number((-1_f32).to_bits());
@@ -96,8 +121,46 @@ fn decode<A: Arithmetic>(
     }
 }
 
+/// `1.055 * linear^(1/2.4) - 0.055`, as a curve over the fourth root. It is off by 3e-6 at most.
+fn to_srgb<A: Arithmetic>(a: &A, linear: A::Word) -> A::Word {
+    const CURVE: [f32; 6] =
+        [1.0598505, 0.916444, -0.43070123, 0.37533203, -0.21902458, 0.056462597];
+    // The maximum also turns a NaN into zero.
+    let linear = a.apply(FMin, &[a.apply(FMax, &[linear, a.float(0.0)]), a.float(1.0)]);
+    let root = a.apply(FSqrt, &[a.apply(FSqrt, &[linear])]);
+    let dark = a.apply(FMul, &[linear, a.float(12.92)]);
+    a.if_less([linear, a.float(0.0031308)], dark, curve(a, &CURVE, root))
+}
+
+/// `y^2.4` for `y = (stored + 0.055) / 1.055`, as `y^2` times a curve over the square root. It is
+/// off by 1e-6 at most.
+fn from_srgb<A: Arithmetic>(a: &A, stored: A::Word) -> A::Word {
+    const CURVE: [f32; 7] =
+        [0.9712439, -0.44942924, 0.7691967, -1.0800482, 0.98702866, -0.5114137, 0.113428846];
+    let y = a.apply(FDiv, &[a.apply(FAdd, &[stored, a.float(0.055)]), a.float(1.0 + 0.055)]);
+    let bright = a.apply(FMul, &[a.apply(FMul, &[y, y]), curve(a, &CURVE, a.apply(FSqrt, &[y]))]);
+    a.if_less([stored, a.float(0.04045)], a.apply(FDiv, &[stored, a.float(12.92)]), bright)
+}
+
+/// `1 + (x - 1) * P(x)`, which keeps white exact. The constant of `P` comes first.
+fn curve<A: Arithmetic>(a: &A, coefficients: &[f32], x: A::Word) -> A::Word {
+    let mut sum = a.float(0.0);
+    for &coefficient in coefficients.iter().rev() {
+        sum = a.apply(FAdd, &[a.apply(FMul, &[sum, x]), a.float(coefficient)]);
+    }
+    a.apply(FAdd, &[a.apply(FMul, &[a.apply(FAdd, &[x, a.float(-1.0)]), sum]), a.float(1.0)])
+}
+
 trait Arithmetic {
     type Word: Copy;
+
+    fn float(&self, value: f32) -> Self::Word {
+        self.number(value.to_bits())
+    }
+
+    /// Chooses by whether the first of two floats is less.
+    fn if_less(&self, pair: [Self::Word; 2], then: Self::Word, otherwise: Self::Word)
+    -> Self::Word;
 
     fn number(&self, bits: u32) -> Self::Word;
     /// An operation on 32 bits.
@@ -115,6 +178,10 @@ struct Evaluator;
 
 impl Arithmetic for Evaluator {
     type Word = u32;
+
+    fn if_less(&self, [a, b]: [u32; 2], then: u32, otherwise: u32) -> u32 {
+        if f32::from_bits(a) < f32::from_bits(b) { then } else { otherwise }
+    }
 
     fn number(&self, bits: u32) -> u32 {
         bits
@@ -137,6 +204,10 @@ struct Emitter<'b, 'f> {
 
 impl Arithmetic for Emitter<'_, '_> {
     type Word = Value;
+
+    fn if_less(&self, [a, b]: [Value; 2], then: Value, otherwise: Value) -> Value {
+        self.b.select(self.b.flt(a, b), then, otherwise)
+    }
 
     fn number(&self, bits: u32) -> Value {
         self.b.constant(self.ty, bits.into())

@@ -68,9 +68,9 @@ pub struct ImageType {
 
 impl ImageType {
     /// Reads the literal operands of SPIR-V's `OpTypeImage`, which LLVM's image types also carry.
-    /// Gives `None` for depth, multi-sampled and graphics images.
+    /// Gives `None` for multi-sampled and graphics images.
     pub fn from_spirv_operands(operands: &[u32]) -> Option<Self> {
-        let &[dimensionality, 0 | 2, arrayed, 0, _, _, ref access @ ..] = operands else {
+        let &[dimensionality, 0..=2, arrayed, 0, _, _, ref access @ ..] = operands else {
             return None;
         };
         let shape = match (dimensionality, arrayed) {
@@ -119,6 +119,8 @@ pub enum ImageOp {
     ChannelOrder,
     /// `[image]`: OpenCL's number for its channel type.
     ChannelType,
+    /// `[image]`: the bytes of a row's texels, in 32 bits.
+    RowBytes,
 }
 
 impl ImageOp {
@@ -133,7 +135,7 @@ impl ImageOp {
             Self::Locate => (vec![Type::POINTER, coordinates], Type::B64.with_components(3)),
             Self::Write => (vec![Type::POINTER, coordinates, colour], Type::VOID),
             Self::Extent => (vec![Type::POINTER], extent),
-            Self::Levels | Self::ChannelOrder | Self::ChannelType => {
+            Self::Levels | Self::RowBytes | Self::ChannelOrder | Self::ChannelType => {
                 (vec![Type::POINTER], Type::B32)
             }
         }
@@ -200,6 +202,8 @@ pub enum ChannelEncoding {
     Snorm,
     /// A 16-bit float.
     Half,
+    /// A float from 0 to 1, in steps along sRGB's curve.
+    Srgb,
 }
 
 /// What a kernel knows of an image. The arrays of four are for red, green, blue and alpha.
@@ -271,9 +275,11 @@ impl Builder<'_> {
         }
     }
 
-    /// Writes an image as OpenCL does: surplus coordinates are ignored, and the colour may be halves.
+    /// Writes an image as OpenCL does: surplus coordinates are ignored, and the colour may be halves
+    /// or a depth.
     pub fn write_image(&self, shape: ImageShape, [image, at, colour]: [Value; 3]) -> Option<Value> {
         let colour = if self.ty(colour).bits() == 16 { self.f2f(32, colour) } else { colour };
+        let colour = if self.ty(colour) == Type::B32 { self.splat(colour, 4) } else { colour };
         self.image(ImageOp::Write, shape, &[image, self.leading(at, shape.axes())?, colour])
     }
 

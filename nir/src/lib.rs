@@ -44,6 +44,7 @@ mod probe;
 mod rewrite;
 mod source_loops;
 mod sub_group;
+mod sub_group_blocks;
 mod target;
 mod text;
 mod types;

@@ -100,6 +100,11 @@ pub enum Op {
     /// its 32-bit result. The record is 64-bit words: the format's address, and for each argument
     /// its bits, its number of components, and then each component.
     Print,
+    /// `[address]`: reports a failed assertion. The record is as for [`Op::Print`], of the operands of
+    /// [`Builtin::AssertFail`].
+    ReportAssert,
+    /// The nanoseconds on a clock that never goes back, in 64 bits.
+    Clock,
     /// A call into the runtime's checkers.
     Probe(Probe),
 
@@ -266,7 +271,8 @@ impl Op {
                 updates | Effects::VARIES | of_access(access)
             }
             Self::Fence(_) => updates,
-            Self::Print | Self::Image(..) | Self::Probe(_) => {
+            Self::Clock => updates | Effects::VARIES,
+Self::Print | Self::ReportAssert | Self::Image(..) | Self::Probe(_) => {
                 updates | Effects::REPORTS | Effects::VARIES
             }
             // Some are ids.

@@ -96,6 +96,12 @@ pub enum SubGroupFunction {
     /// A reduction or scan of each component.
     #[strum(disabled)]
     Combine(SubGroupOp),
+    /// `[previous, current, delta]`: as if `current` followed `previous` in twice the lanes.
+    #[strum(disabled)]
+    ShuffleUpFromPrevious,
+    /// `[current, next, delta]`: likewise.
+    #[strum(disabled)]
+    ShuffleDownFromNext,
 }
 
 /// A ballot as the languages have it.
@@ -111,6 +117,14 @@ impl Builder<'_> {
         }
         match args {
             [] => self.sub_group_query(function),
+            &[first, second, delta]
+                if matches!(
+                    function,
+                    SubGroupFunction::ShuffleUpFromPrevious | SubGroupFunction::ShuffleDownFromNext
+                ) =>
+            {
+                self.shuffle_across_two(function, [first, second], delta)
+            }
             [value, numbers @ ..] => {
                 let number = |&n: &Value| (!self.ty(n).is_vector()).then(|| self.u2u(32, n));
                 let numbers: Values = numbers.iter().map(number).collect::<Option<_>>()?;
@@ -178,6 +192,25 @@ impl Builder<'_> {
             (F::Combine(op), _) if op.combiner().is_some() => self.across_lanes(op, x, numbers)?,
             _ => return None,
         })
+    }
+
+    fn shuffle_across_two(
+        &self,
+        function: SubGroupFunction,
+        [first, second]: [Value; 2],
+        delta: Value,
+    ) -> Option<Value> {
+        if self.ty(first) != self.ty(second) || self.ty(delta) != Type::B32 {
+            return None;
+        }
+        let size = self.system(SystemValue::SubGroupSize);
+        let place = match function {
+            SubGroupFunction::ShuffleDownFromNext => self.iadd(self.own_lane(), delta),
+            _ => self.isub(self.iadd(size, self.own_lane()), delta),
+        };
+        let lane = self.iand(place, self.isub(size, 1));
+        let from = |value| self.across_lanes(SubGroupOp::Shuffle, value, &[lane]);
+        Some(self.select(self.ult(place, size), from(first)?, from(second)?))
     }
 
     fn read_ballot(

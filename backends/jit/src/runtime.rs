@@ -413,6 +413,33 @@ unsafe extern "C" fn print(cx: &Context<'_>, private: *mut u8, mask: u64) {
     }
 }
 
+pub const REPORT_ASSERT: &CStr = c"trefoil_report_assert";
+
+/// Takes the addresses of records.
+unsafe extern "C" fn report_assert(
+    cx: &Context<'_>,
+    site: u32,
+    first_item: u32,
+    private: *mut u8,
+    mask: u64,
+) {
+    let [records, ..] = cx.lanes();
+    for lane in lanes_of(mask) {
+        let culprit = (cx.tables.sites[site as usize], cx.item(first_item + lane as u32));
+        // SAFETY: the kernel's caller vouches for the launch, and its variables lie in `private`.
+        unsafe {
+            let byte = |address| *cx.host_address(Space::Private, address, private, lane);
+            cx.launch.report_assert(culprit, records[lane].get(), byte);
+        }
+    }
+}
+
+pub const CLOCK: &CStr = c"trefoil_clock";
+
+extern "C" fn clock(_: &Context<'_>) -> u64 {
+    trefoil_abi::clock().as_nanos() as u64
+}
+
 pub const PROBE: &CStr = c"trefoil_probe";
 
 extern "C" fn probe(cx: &Context<'_>, number: u32, first_item: u32, mask: u64) {
@@ -453,6 +480,8 @@ pub fn symbols() -> Vec<(&'static CStr, *const ())> {
         (PROBE, probe as *const ()),
         (POLL, poll as *const ()),
         (PRINT, print as *const ()),
+        (REPORT_ASSERT, report_assert as *const ()),
+        (CLOCK, clock as *const ()),
         (REPORT_UNREACHABLE, report_unreachable as *const ()),
         (REPORT_BARRIER, report_barrier as *const ()),
     ];

@@ -159,6 +159,10 @@ impl Decoder {
             // The lanes of a sub-group are always in step.
             Op::Barrier(..) | Op::Fence(_) => steps.push(Step::Fence),
             Op::ReportUnreachable => steps.push(Step::ReportUnreachable(Site::of(func, inst))),
+            Op::ReportAssert => {
+                let record = self.register(func, (args[0], 0));
+                steps.push(Step::ReportAssert { site: Site::of(func, inst), record });
+            }
             Op::Probe(Probe::Use(_)) => return Err(op),
             Op::Probe(probe) => {
                 let [a, b, none] = self.operands(func, args, 0);
@@ -219,6 +223,7 @@ impl Decoder {
                 Step::Argument { bytes: start..start + size, result }
             }
             Op::GlobalAddress(global) => Step::GlobalAddress { index: global.index(), result },
+            Op::Clock => Step::Clock { result },
             Op::Print => Step::Print { record: self.register(func, (args[0], 0)), result },
             Op::SubGroup(op) => {
                 let operands = self.operands(func, args, 0);

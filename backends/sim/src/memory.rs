@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use trefoil_abi::{Extent, apply_atomic, lanes_of};
+use trefoil_abi::{Extent, Site, apply_atomic, lanes_of};
 use trefoil_nir::{AtomicOp, Space};
 
 use crate::program::{Address, Register};
@@ -54,6 +54,18 @@ impl SubGroup<'_> {
     /// Whether a change to this place is left out.
     fn is_rehearsed(&self, at: &Address) -> bool {
         self.launch.is_rehearsal && at.access.space.has_host_addresses()
+    }
+
+    pub fn report_assert(&self, site: Site, record: Register, active: Mask) {
+        for lane in lanes_of(active).filter(|_| !self.launch.is_rehearsal) {
+            let frame = self.memory.private.wrapping_add(lane * self.memory.frame);
+            let address = self.lanes(record)[lane].get();
+            // SAFETY: as in `print`.
+            unsafe {
+                self.launch
+                    .report_assert((site, self.item(lane)), address, |at| *frame.add(at as usize))
+            };
+        }
     }
 
     pub fn print(&self, record: Register, result: Register, active: Mask) {

@@ -52,6 +52,8 @@ pub enum Step {
     Barrier(Site),
     Fence,
     ReportUnreachable(Site),
+    ReportAssert { site: Site, record: Register },
+    Clock { result: Register },
 }
 
 /// The place that a memory step accesses.

@@ -190,6 +190,8 @@ impl<'a> SubGroup<'a> {
             }
             Step::System { which, result } => self.system_value(which, result),
             Step::Print { record, result } => self.print(record, result, active),
+            Step::ReportAssert { site, record } => self.report_assert(site, record, active),
+            Step::Clock { result } => self.fill(result, trefoil_abi::clock().as_nanos() as u64),
             Step::Probe { probe, site, ref operands_and_result } => {
                 let rows = operands_and_result.map(|register| self.lanes(register));
                 self.launch.probe(probe, site, self.first_item, active, rows);

@@ -22,6 +22,8 @@ const MAX_ID_BOUND: u32 = 4_194_303;
 /// A module's words, in the host's byte order.
 pub(crate) struct Binary {
     words: Vec<u32>,
+    /// The true word counts of the instructions that were continued, by offset.
+    joined: FxHashMap<usize, usize>,
 }
 
 impl Binary {
@@ -42,9 +44,41 @@ impl Binary {
             return Err(invalid!("the id bound is {bound}; the limit is {MAX_ID_BOUND}").at_word(3));
         }
         match words[1].to_be_bytes() {
-            [0, 1, 0..=6, 0] => Ok(Self { words }),
+            [0, 1, 0..=6, 0] => {
+                Ok(Self { words, joined: FxHashMap::default() }.with_continuations_joined())
+            }
             [_, major, minor, _] => Err(unsupported!("SPIR-V version {major}.{minor}").at_word(1)),
         }
+    }
+
+    /// Moves the operands of each continuation up to the instruction that it continues. The words
+    /// that this frees become `OpNop`, so that all else keeps its offset.
+    fn with_continuations_joined(mut self) -> Self {
+        const CONTINUATIONS: [Op; 4] = [
+            Op::TypeStructContinuedINTEL,
+            Op::ConstantCompositeContinuedINTEL,
+            Op::SpecConstantCompositeContinuedINTEL,
+            Op::CompositeConstructContinuedINTEL,
+        ];
+        const NOP: u32 = 1 << 16;
+        let (mut offset, mut continued) = (HEADER_WORDS, HEADER_WORDS..HEADER_WORDS);
+        while let Some(&first) = self.words.get(offset) {
+            let end = offset + (first >> 16) as usize;
+            if end == offset || end > self.words.len() {
+                break;
+            }
+            if CONTINUATIONS.iter().any(|&op| op as u32 == first & 0xffff) && !continued.is_empty()
+            {
+                self.words.copy_within(offset + 1..end, continued.end);
+                continued.end += end - offset - 1;
+                self.words[continued.end..end].fill(NOP);
+                self.joined.insert(continued.start, continued.len());
+            } else {
+                continued = offset..end;
+            }
+            offset = end;
+        }
+        self
     }
 
     /// The registered number of the tool that wrote the module.
@@ -57,7 +91,7 @@ impl Binary {
         let mut defined = FxHashSet::default();
         let mut offset = HEADER_WORDS;
         while let Some(&first) = self.words.get(offset) {
-            let count = (first >> 16) as usize;
+            let count = self.joined.get(&offset).copied().unwrap_or((first >> 16) as usize);
             let instruction = match self.words.get(offset + 1..offset + count) {
                 Some(words) => Instruction::decode(first & 0xffff, words, offset),
                 None if count == 0 => Err(invalid!("an instruction has a word count of zero")),

@@ -13,6 +13,7 @@
 #![forbid(unsafe_code)]
 
 mod annotations;
+mod assembly;
 mod binary;
 mod callees;
 mod constants;
@@ -31,6 +32,7 @@ mod types;
 
 use trefoil_nir::Module;
 
+pub use assembly::assemble;
 pub use error::Error;
 use interface::Interface;
 pub use specialization::{Options, SpecializationConstant, specialization_constants};

@@ -138,9 +138,6 @@ impl<'a> Unit<'a> {
     fn declare(&mut self, inst: &Instruction<'a>) -> Result<()> {
         self.annotations.check(inst)?;
         match inst.op {
-            Op::TypeStructContinuedINTEL
-            | Op::ConstantCompositeContinuedINTEL
-            | Op::SpecConstantCompositeContinuedINTEL => Err(unsupported!("Op{:?}", inst.op)),
             Op::Variable if self.shader.is_some() => self.add_shader_variable(inst),
             Op::Variable => self.add_variable(inst),
             Op::TypeForwardPointer => {
@@ -239,7 +236,7 @@ impl<'a> Unit<'a> {
             }
             (Op::TypeImage, [_, operands @ ..]) => match ImageType::from_spirv_operands(operands) {
                 Some(image) => Kind::Image(image),
-                None => Kind::Unusable(unsupported!("a depth, multi-sampled or graphics image")),
+                None => Kind::Unusable(unsupported!("a multi-sampled or graphics image")),
             },
             (Op::TypeSampler, _) => Kind::Sampler,
             (Op::TypeSampledImage, &[image]) => match self.types.get(image).map(|ty| &ty.kind) {

@@ -36,6 +36,9 @@ pub fn expand_statement(b: &Builder, builtin: Builtin, args: &[Value]) {
             let (place, access) = element(b, b.ty(data), aligned, offset, pointer);
             b.store_deref(place, data, access);
         }
+        (Builtin::AssertFail, &[condition, ref place @ ..]) => {
+            super::printf::expand_assert(b, condition, place)
+        }
         (Builtin::GroupCopy, &[to, from, count, size, to_stride, from_stride]) => {
             group_copy(b, [(to, to_stride), (from, from_stride)], count, size);
         }

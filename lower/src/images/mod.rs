@@ -49,6 +49,7 @@ pub fn lower_images(module: &mut Module, by_site: bool) -> bool {
                     image().write(routine, args[1], args[2]);
                     return Rewrite::Remove;
                 }
+                ImageOp::RowBytes => b.imul(descriptor.extent(1), b.u2u(32, descriptor.pitches(1))),
                 ImageOp::Extent => descriptor.extent(3),
                 ImageOp::ChannelOrder => descriptor.channel_order(),
                 ImageOp::ChannelType => descriptor.channel_type(),

@@ -13,12 +13,13 @@ use super::descriptor::Descriptor;
 /// How a texel of each size is loaded and stored, the usual sizes first.
 const TEXELS: [Type; 5] = [Type::B32, COLOUR, Type::B8, Type::B32.with_components(2), Type::B16];
 
-const ENCODINGS: [ChannelEncoding; 5] = [
+const ENCODINGS: [ChannelEncoding; 6] = [
     ChannelEncoding::Unorm,
     ChannelEncoding::Plain,
     ChannelEncoding::Half,
     ChannelEncoding::Signed,
     ChannelEncoding::Snorm,
+    ChannelEncoding::Srgb,
 ];
 
 /// `(image, byte offset, is inside)` gives a colour. The border's is that of a texel of zeros.

@@ -87,7 +87,7 @@ fn unread_stores(module: &Module, id: FuncId) -> Option<FxHashSet<Value>> {
         let func = &module.functions[id];
         for inst in func.insts() {
             match func.op(inst) {
-                Op::Print => return None,
+                Op::Print | Op::ReportAssert => return None,
                 Op::Load(..) | Op::Atomic(..) => reads.extend(on_chip(func, inst)),
                 _ => {}
             }

@@ -78,7 +78,12 @@ impl<'f> Counted<'f> {
                 let bytes = self.func.ty(self.func.args(inst)[0]).bytes();
                 (0, 0, bytes.div_ceil(4 * Intermediate::BUFFER_WORDS))
             }
-            Op::Alu(_) | Op::Convert(_) | Op::SubGroup(_) | Op::Store(..) | Op::Print => (1, 0, 0),
+            Op::Alu(_)
+            | Op::Convert(_)
+            | Op::SubGroup(_)
+            | Op::Store(..)
+            | Op::Print
+            | Op::Clock => (1, 0, 0),
             _ => (0, 0, 0),
         };
         Cost { instructions, reads, stores }

@@ -26,7 +26,9 @@ pub fn promote_volatile_variables(func: &mut Function) -> bool {
         reaching.all(|one| one.is_fixed_and_volatile && (one.place, one.ty) == (place, ty))
     });
     // The runtime reads what is printed from private memory.
-    if variables.is_empty() || func.insts().any(|inst| func.op(inst) == Op::Print) {
+    if variables.is_empty()
+        || func.insts().any(|inst| matches!(func.op(inst), Op::Print | Op::ReportAssert))
+    {
         return false;
     }
 

@@ -27,7 +27,8 @@ impl ImageFunction {
     pub fn parse(Symbol { name, parameters, .. }: Symbol) -> Option<Self> {
         // The first parameter's type is named like `ocl_image2d_ro`.
         let (image, _) = identifier(parameters)?;
-        let shape: ImageShape = image.strip_prefix("ocl_")?.rsplit_once('_')?.0.parse().ok()?;
+        let (shape, _access) = image.strip_prefix("ocl_")?.rsplit_once('_')?;
+        let shape: ImageShape = shape.trim_end_matches("_depth").parse().ok()?;
         let coordinates =
             if parameters.ends_with('f') { NumberKind::Float } else { NumberKind::Int };
         let action = match name {

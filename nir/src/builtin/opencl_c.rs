@@ -11,7 +11,7 @@ use super::mangling::{Symbol, demangle};
 use super::sub_groups::{SubGroupCall, combiner};
 use crate::{
     AluOp, Builder, Builtin, BuiltinError, Class, Collective, Conversion, Fence, MemoryOrder,
-    NumberKind, NumberType, Rounding, Scope, Spaces, SystemValue, Type, Value,
+    NumberKind, NumberType, Op, Rounding, Scope, Spaces, SystemValue, Type, Value,
 };
 
 /// Parts of OpenCL C that are not implemented: how their functions' names start, and their name.
@@ -59,6 +59,10 @@ enum Meaning {
     Fence(MemoryOrder),
     WorkDim,
     Hint,
+    Clock,
+    AssertFail,
+    BlockRead,
+    BlockWrite,
 }
 
 impl<'a> OpenClFunction<'a> {
@@ -70,6 +74,7 @@ impl<'a> OpenClFunction<'a> {
                 (name, name.parse().ok().map(Meaning::Builtin))
             }
             (None, Some("translate_sampler_initializer")) => (symbol, Some(Meaning::Sampler)),
+            (None, Some("devicelib_assert_fail")) => (symbol, Some(Meaning::AssertFail)),
             (None, Some(_)) => (symbol, None),
             (None, None) if symbol == "printf" => (symbol, Some(Meaning::Builtin(Builtin::Printf))),
             (None, None) => return Ok(None),
@@ -134,6 +139,9 @@ fn meaning(symbol: Symbol) -> Option<Meaning> {
         _ if let Some(which) = name.strip_prefix("work_group_") => {
             Meaning::Collective(combining_collective(which, overload?.kind)?)
         }
+        _ if name.starts_with("clock_read_") => Meaning::Clock,
+        _ if name.starts_with("intel_sub_group_block_read") => Meaning::BlockRead,
+        _ if name.starts_with("intel_sub_group_block_write") => Meaning::BlockWrite,
         _ if name.contains("sub_group") => {
             Meaning::SubGroup(SubGroupCall::parse(name, overload.map(|overload| overload.kind))?)
         }
@@ -266,6 +274,20 @@ impl Meaning {
                 )?;
                 event
             }
+            (Self::Clock, []) => b.clock(result)?,
+            (Self::AssertFail, &[condition, file, line, function, ..]) => {
+                let packed =
+                    |string| (b.ty(string) == Type::POINTER).then(|| b.pack_pointer(string));
+                builtin(
+                    Builtin::AssertFail,
+                    Type::VOID,
+                    &[condition, packed(file)?, line, packed(function)?],
+                )?
+            }
+            (Self::BlockRead, _) => b.sub_group_block_read(result, args)?,
+            (Self::BlockWrite, &[ref place @ .., data]) => {
+                return b.sub_group_block_write(place, data).map(|()| None);
+            }
             (Self::WorkDim, []) => b.system(SystemValue::WorkDim),
             _ => return self.synchronise(b, args).map(|()| None),
         }))
@@ -306,6 +328,12 @@ fn fenced_spaces(flags: Option<u64>) -> Spaces {
 }
 
 impl Builder<'_> {
+    /// Reads the clock, as 64 bits or as their low and high halves. Gives `None` for another type.
+    pub fn clock(&self, ty: Type) -> Option<Value> {
+        let fits = ty == Type::B64 || ty == Type::B32.with_components(2);
+        fits.then(|| self.bitcast(ty, self.emit(Op::Clock, Type::B64, &[])))
+    }
+
     /// Waits until every work-item has done its share of each earlier [`Builtin::GroupCopy`].
     pub fn wait_for_group_copies(&self) {
         let (spaces, scope) = (Spaces::LOCAL | Spaces::GLOBAL, Scope::WorkGroup);

@@ -12,9 +12,16 @@ pub(super) struct SubGroupCall {
 impl SubGroupCall {
     pub fn parse(name: &str, kind: Option<NumberKind>) -> Option<Self> {
         use SubGroupFunction as F;
-        let name = name.replacen("sub_group_", "", 1).replacen("non_uniform_", "", 1);
+        let is_intel = name.starts_with("intel_");
+        let name = name.trim_start_matches("intel_").replacen("sub_group_", "", 1).replacen(
+            "non_uniform_",
+            "",
+            1,
+        );
         let function = match name.parse().ok() {
             Some(F::AllEqual) if kind == Some(NumberKind::Float) => F::AllEqualFloats,
+            Some(F::ShuffleUp) if is_intel => F::ShuffleUpFromPrevious,
+            Some(F::ShuffleDown) if is_intel => F::ShuffleDownFromNext,
             Some(function) => function,
             None => F::Combine(combination(&name, kind?)?),
         };

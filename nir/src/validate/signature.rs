@@ -89,6 +89,8 @@ impl Checker<'_> {
             Op::Undefined(_) => (vec![], T::B8),
             Op::Probe(probe) => probe.signature(operand(0))?,
             Op::Print => (vec![T::B64], T::B32),
+            Op::ReportAssert => (vec![T::B64], T::VOID),
+            Op::Clock => (vec![], T::B64),
             Op::Call(id) => {
                 let callee = self.module.functions.get(id)?;
                 (callee.types_of(callee.params()), T::VOID)

@@ -1,13 +1,13 @@
 //! One run of a kernel, and the faults that engines find in it.
 
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use trefoil_nir::{Function, Kernel, MemoryAccess, Module, Space, Value};
 
 use crate::report::Finding;
 use crate::{
-    Arguments, Checker, Extent, Geometry, Profiler, ReportClass, Reports, Site, Watchdog,
-    WorkGroup, WorkItem,
+    Arguments, Checker, Extent, Geometry, Profiler, ReportClass, Reports, SharedBlocks, Site,
+    Watchdog, WorkGroup, WorkItem,
 };
 
 /// Everything that an engine needs to run work-groups of a kernel.
@@ -26,8 +26,8 @@ pub struct Launch<'a> {
     pub global_addresses: &'a [u64],
     /// The live blocks of shared virtual memory, by address. Empty at first.
     pub allocations: &'a [Extent],
-    /// More of those, likewise. A list that changes often is cheaper to keep short.
-    pub recent_allocations: &'a [Extent],
+    /// More of those, for a host that has too many to list. None at first.
+    pub shared_blocks: Option<&'a dyn SharedBlocks>,
     /// Where faults go.
     pub reports: &'a Reports,
     /// What this thread's probes go to. None at first.
@@ -41,6 +41,8 @@ pub struct Launch<'a> {
     pub is_rehearsal: bool,
     /// Where the JIT counts the accesses that its code had no quick way for. None at first.
     pub slow_accesses: Option<&'a AtomicU64>,
+    /// Set when an assertion of the kernel fails. None at first.
+    pub has_failed: Option<&'a AtomicBool>,
 }
 
 /// A checked memory access in the code.
@@ -82,13 +84,14 @@ impl<'a> Launch<'a> {
             arguments,
             global_addresses,
             allocations,
-            recent_allocations: &[],
+            shared_blocks: None,
             reports,
             checker,
             watchdog,
             profiler,
             is_rehearsal,
             slow_accesses: None,
+            has_failed: None,
         }
     }
 

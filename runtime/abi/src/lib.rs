@@ -21,18 +21,26 @@ mod scratch;
 mod watchdog;
 
 use std::ops::Range;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 pub use arguments::{ArgValue, ArgumentError, Arguments};
 pub use atomic::apply_atomic;
 pub use check::{Checker, LaunchChecks, Watched, Written};
 pub use geometry::{Geometry, WorkGroup, WorkItem};
 pub use launch::{AccessSite, Launch};
-pub use objects::{Extent, Reachable};
+pub use objects::{Extent, Reachable, SharedBlocks};
 pub use printf::PRINTF_LIMIT;
 pub use profile::{Counts, Profiler};
 pub use report::{Checks, OtherAccess, Place, Report, ReportClass, ReportedObject, Reports, Site};
 pub use scratch::{OutOfMemory, Scratch};
 pub use watchdog::Watchdog;
+
+/// The device's clock, which counts from its first reading in this process.
+pub fn clock() -> Duration {
+    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+    EPOCH.elapsed()
+}
 
 /// The lanes whose bits are set in `mask`, in order.
 #[inline]

@@ -24,6 +24,14 @@ impl Extent {
     }
 }
 
+/// Finds blocks of shared virtual memory, which never overlap.
+pub trait SharedBlocks: Sync {
+    /// The live block that `address` points into or, failing that, just past.
+    fn live_at(&self, address: u64) -> Option<Extent>;
+    /// The block that `address` pointed into, if it has been freed.
+    fn freed_at(&self, address: u64) -> Option<Extent>;
+}
+
 /// What a pointer may reach, when only its address says where it came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -122,12 +130,20 @@ impl Launch<'_> {
         space: Space,
         address: u64,
     ) -> impl Iterator<Item = Extent> {
-        [self.allocations, self.recent_allocations].into_iter().flat_map(move |blocks| {
-            let after = blocks.partition_point(|block| block.address <= address);
-            let earlier = blocks[..after].iter().rev().copied();
-            earlier
-                .take_while(move |block| space.has_host_addresses() && block.contains(address, 0))
-        })
+        let after = self.allocations.partition_point(|block| block.address <= address);
+        let listed = self.allocations[..after].iter().rev().copied();
+        let listed = listed.take_while(move |block| block.contains(address, 0));
+
+        let blocks = self.shared_blocks.filter(|_| space.has_host_addresses());
+        let found = blocks.and_then(|blocks| blocks.live_at(address));
+        // Another block may end where that one starts.
+        let touching = match (blocks, found) {
+            (Some(blocks), Some(found)) if found.address == address => {
+                blocks.live_at(address.wrapping_sub(1)).filter(|block| block.contains(address, 0))
+            }
+            _ => None,
+        };
+        listed.filter(move |_| space.has_host_addresses()).chain(found).chain(touching)
     }
 
     /// The arguments and variables that lie in `space`.

@@ -23,6 +23,10 @@ pub(crate) trait Work: Send + Sync {
     fn is_brief(&self) -> bool {
         false
     }
+    /// Whether it holds no state, and so can be done any number of times.
+    fn is_repeatable(&self) -> bool {
+        false
+    }
     /// Called once no piece is running or will, before the event finishes.
     fn finish(&self) {}
 }
@@ -40,19 +44,21 @@ pub(crate) enum Order {
 /// Something to submit to a [`Queue`](crate::Queue): a launch, a transfer or a point of order.
 #[must_use = "a command does nothing until it is submitted"]
 pub struct Command {
-    pub(crate) work: Option<Box<dyn Work>>,
+    pub(crate) work: Option<Arc<dyn Work>>,
+    /// What is done after that, the next last.
+    pub(crate) rest: Vec<Arc<dyn Work>>,
     pub(crate) order: Order,
     kept: SmallVec<[Arc<dyn Any + Send + Sync>; 4]>,
 }
 
 impl Command {
     pub(crate) fn new(work: impl Work + 'static) -> Self {
-        Self { work: Some(Box::new(work)), ..Self::nothing() }
+        Self { work: Some(Arc::new(work)), ..Self::nothing() }
     }
 
     /// Does nothing, once its wait list allows.
     pub fn nothing() -> Self {
-        Self { work: None, order: Order::Free, kept: SmallVec::new() }
+        Self { work: None, rest: Vec::new(), order: Order::Free, kept: SmallVec::new() }
     }
 
     /// Finishes after its wait list or, if that is empty, after every earlier command.

@@ -1,19 +1,23 @@
 //! The simulated GPU.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Write};
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::cache::Cache;
 use crate::tiers::{Compilers, Habits};
 use crate::workers::Workers;
 use crate::{
-    Buffer, Error, Program, Queue, Report, ReportClass, Settings, SharedMemory, Source, Unit,
+    Buffer, Error, Partition, Program, Queue, Report, ReportClass, Settings, SharedMemory, Source,
+    Unit,
 };
 
 /// Builds programs and runs commands. It starts no thread until a command needs one.
@@ -29,6 +33,8 @@ struct Shared {
     shared_memory: SharedMemory,
     reporter: Box<dyn Fn(Report) + Send + Sync>,
     report_count: AtomicUsize,
+    /// The messages that [`Device::report_host`] has passed on.
+    host_reports: Mutex<HashSet<String>>,
 }
 
 impl Device {
@@ -55,6 +61,7 @@ impl Device {
             shared_memory,
             reporter,
             report_count,
+            host_reports: Mutex::default(),
         }))
     }
 
@@ -102,6 +109,11 @@ impl Device {
         Queue::new(Arc::clone(&self.0.workers), false)
     }
 
+    /// A part of the device, whose queues run their commands on at most `threads` threads.
+    pub fn partition(&self, threads: NonZeroUsize) -> Partition {
+        Partition(Arc::new(Workers::new(threads.get())))
+    }
+
     /// Allocates `len` bytes that hold zeros, but that the `uninit` check counts as uninitialised
     /// until a command writes them or [`Buffer::assume_written`] is called.
     pub fn uninitialized_buffer(&self, len: usize) -> Result<Buffer, Error> {
@@ -118,6 +130,15 @@ impl Device {
     /// How many reports the checks have made.
     pub fn report_count(&self) -> usize {
         self.0.report_count.load(Ordering::Relaxed)
+    }
+
+    /// Reports a fault of the host program, if that class is checked and the message is new.
+    pub fn report_host(&self, class: ReportClass, message: String) {
+        if self.settings().checks.contains(class)
+            && self.0.host_reports.lock().insert(message.clone())
+        {
+            self.report(Report::of_host(class, message));
+        }
     }
 
     pub(crate) fn report(&self, report: Report) {

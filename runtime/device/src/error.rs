@@ -56,6 +56,9 @@ pub enum Error {
     /// A launch was stopped at its time limit.
     #[error("it was stopped after {0:?}")]
     Timeout(std::time::Duration),
+    /// An assertion of a kernel failed. A report says which.
+    #[error("an assertion of the kernel failed")]
+    Assertion,
     /// A command did not run, because an event that it waited for failed.
     #[error("an event that the command waited for failed")]
     Dependency,

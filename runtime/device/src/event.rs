@@ -1,14 +1,15 @@
 //! The progress of a command, and what waits on it.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::sync::{Arc, LazyLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use smallvec::SmallVec;
 
 use crate::Error;
+use crate::job::Job;
 use crate::queue::Lane;
 
 /// How far a command has come. Each stage follows the one before.
@@ -26,8 +27,7 @@ pub enum Stage {
 
 /// The device's clock, which counts from its first reading in this process.
 pub fn clock() -> Duration {
-    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
-    EPOCH.elapsed()
+    trefoil_abi::clock()
 }
 
 type Outcome = Result<(), Error>;
@@ -198,6 +198,11 @@ impl Event {
             }
             self.0.became_settled.wait_for(&mut progress, CALLBACK_POLL);
         }
+    }
+
+    /// Hands a further job of this event's command to its queue's threads.
+    pub(crate) fn post(&self, job: Job) {
+        self.0.lane.as_ref().expect("a command's event has a queue").post(job);
     }
 
     pub(crate) fn is_settled(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Translating what a user hands in to the IR.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use trefoil_nir::{Diagnostic, Module, ParseError};
@@ -13,7 +14,7 @@ use crate::sources::SourceText;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
-    /// OpenCL C, by way of LLVM IR.
+    /// OpenCL C, by way of LLVM IR. A source whose name ends in `.clcpp` is C++ for OpenCL.
     OpenClC,
     /// OpenCL C by way of clang's SPIR-V back end, which drops source lines.
     OpenClCViaSpirV,
@@ -25,18 +26,21 @@ pub enum Format {
     LlvmIr,
     /// The text form of Trefoil's IR.
     Nir,
+    /// SPIR-V as text, as `spirv-dis` writes it.
+    SpirVAssembly,
 }
 
 impl Format {
     /// The format that a file's extension stands for.
     pub fn of_file(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "cl" => Some(Self::OpenClC),
+            "cl" | "clcpp" => Some(Self::OpenClC),
             "comp" | "vert" | "frag" | "glsl" | "vs" | "fs" => Some(Self::Glsl),
             // These are then refused by name.
             "geom" | "tesc" | "tese" | "mesh" | "task" => Some(Self::Glsl),
             "rgen" | "rint" | "rahit" | "rchit" | "rmiss" | "rcall" => Some(Self::Glsl),
             "spv" => Some(Self::SpirV),
+            "spvasm" => Some(Self::SpirVAssembly),
             "ll" | "bc" => Some(Self::LlvmIr),
             "nir" => Some(Self::Nir),
             _ => None,
@@ -97,9 +101,12 @@ impl<'a> Source<'a> {
         let language = options.clone().rev().find_map(|word| word.strip_prefix("-cl-std="));
         let is_allowed = match self.format {
             Format::OpenClC | Format::OpenClCViaSpirV => {
-                language.is_some_and(|version| !version.to_ascii_uppercase().starts_with("CL1."))
+                let is_cxx_file = self.name.to_ascii_lowercase().ends_with(".clcpp");
+                language.map_or(is_cxx_file, |version| {
+                    !version.to_ascii_uppercase().starts_with("CL1.")
+                })
             }
-            Format::SpirV | Format::LlvmIr => true,
+            Format::SpirV | Format::SpirVAssembly | Format::LlvmIr => true,
             // The text says so itself.
             Format::Nir | Format::Glsl => false,
         };
@@ -111,6 +118,12 @@ impl<'a> Source<'a> {
         let files = [(self.name, self.bytes)].into_iter().chain(self.headers.iter().copied());
         let text = |(name, bytes): Header| (name.to_owned(), String::from_utf8_lossy(bytes).into());
         files.filter(|_| matches!(self.format, Format::OpenClC | Format::Glsl)).map(text).collect()
+    }
+
+    fn text(&self) -> Cow<'a, str> {
+        String::from_utf8_lossy(
+            self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(self.bytes),
+        )
     }
 
     /// The build log of a frontend's refusal.
@@ -159,13 +172,18 @@ pub(crate) fn translate(source: &Source) -> Result<Translated, Error> {
     if size > MAX_SOURCE_BYTES {
         return Err(source.refused(format!("it has {size} bytes; the limit is {MAX_SOURCE_BYTES}")));
     }
-    let can_specialize = matches!(source.format, Format::SpirV | Format::Glsl);
+    let can_specialize =
+        matches!(source.format, Format::SpirV | Format::SpirVAssembly | Format::Glsl);
     if !can_specialize && !source.specialization_text.is_empty() {
         return Err(source.refused("only GLSL and SPIR-V have specialisation constants"));
     }
     let mut translated = match source.format {
         Format::Glsl => through_glslang(source),
         Format::SpirV => read_spirv(source, source.bytes),
+        Format::SpirVAssembly => {
+            let module = trefoil_spirv::assemble(&source.text());
+            read_spirv(source, &module.map_err(|refusal| source.failed(*refusal))?)
+        }
         Format::Nir => Ok(read_nir(source)?.into()),
         Format::OpenClC | Format::OpenClCViaSpirV | Format::LlvmIr => through_llvm(source),
     }?;
@@ -224,8 +242,7 @@ fn through_glslang(source: &Source) -> Result<Translated, Error> {
 }
 
 fn read_nir(source: &Source) -> Result<Module, Error> {
-    let text = String::from_utf8_lossy(source.bytes);
-    let parsed = text.trim_start_matches('\u{feff}').parse();
+    let parsed = source.text().parse();
     let module: Module = parsed.map_err(|error: ParseError| source.failed(error.diagnostic()))?;
     module.validate().map_err(|error| source.refused(error))?;
     Ok(module)

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use crate::command::Work;
 use crate::guest::{self, KERNEL_STACK};
 use crate::{Command, Error, Event, Stage};
 
@@ -99,6 +100,21 @@ impl Job {
         Some(start..end_from(start))
     }
 
+    /// Runs the command's next steps on this thread, and gives the first that is worth sharing.
+    fn run_brief_steps(&mut self) -> Result<Option<Arc<dyn Work>>, Error> {
+        self.event.advance(Stage::Running, Ok(()));
+        let rest = &mut self.command.rest;
+        guest::isolated(KERNEL_STACK, || {
+            while let Some(work) = rest.pop_if(|work| work.is_brief()) {
+                work.prepare();
+                let result = work.run(0..work.pieces());
+                work.finish();
+                result?;
+            }
+            Ok(rest.pop())
+        })
+    }
+
     /// Lets go of the job. The last thread to do so finishes it.
     pub(crate) fn leave(self: Arc<Self>) {
         if let Some(job) = Arc::into_inner(self) {
@@ -106,11 +122,22 @@ impl Job {
         }
     }
 
-    pub(crate) fn finish(self) {
+    pub(crate) fn finish(mut self) {
         if let Some(work) = &self.command.work
             && let Err(error) = guest::contained(|| work.finish())
         {
             self.fail(error);
+        }
+        if self.failure.get().is_none() && !self.command.rest.is_empty() {
+            match self.run_brief_steps() {
+                Ok(None) => {}
+                Ok(next) => {
+                    self.command.work = next;
+                    let event = self.event.clone();
+                    return event.post(Self::new(self.lane, self.command, self.event));
+                }
+                Err(error) => self.fail(error),
+            }
         }
         // First, so that whoever sees the event finish also sees the command's objects released.
         drop(self.command);

@@ -1,5 +1,7 @@
 //! Kernels and their launches.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use trefoil_abi::{ArgValue, ArgumentError, Arguments, Extent};
@@ -10,6 +12,7 @@ use crate::command::Work;
 use crate::entry::{Entry, Prepared};
 use crate::guest::{self, KERNEL_STACK};
 use crate::launch::KernelRun;
+use crate::svm::Snapshot;
 use crate::tiers::{Choice, Variant};
 use crate::{Buffer, Command, Engine, Error, Image, NdRange, Program, Settings};
 
@@ -32,6 +35,9 @@ pub enum Argument {
     Image(Image),
     /// A sampler.
     Sampler(Sampler),
+    /// A global or constant pointer with this address. The kernel may follow it if it points into
+    /// a block of the device's [shared memory](crate::SharedMemory).
+    Address(usize),
 }
 
 impl Argument {
@@ -43,7 +49,21 @@ impl Argument {
             Self::Local(size) => ArgValue::Local(*size as u64),
             Self::Image(image) => ArgValue::Image(image.descriptor()),
             Self::Sampler(sampler) => ArgValue::Sampler(sampler.bits()),
+            Self::Address(address) => {
+                ArgValue::Pointer(Extent { address: *address as u64, size: 0 })
+            }
         }
+    }
+
+    /// An address inside a shared block becomes the rest of that block.
+    fn resolved(&self, blocks: &Snapshot) -> Result<Self, Error> {
+        if let &Self::Address(address) = self
+            && let Some(block) = blocks.find(address)
+        {
+            let Range { start, end } = block.addresses();
+            return Ok(Self::Buffer(block.slice(address - start, end - address)?));
+        }
+        Ok(self.clone())
     }
 }
 
@@ -112,8 +132,14 @@ impl Kernel {
         })
     }
 
-    fn prepare_run(&self, arguments: &[Argument], range: &NdRange) -> Result<KernelRun, Error> {
+    pub(crate) fn prepare_run(
+        &self,
+        arguments: &[Argument],
+        range: &NdRange,
+    ) -> Result<KernelRun, Error> {
         self.check_image_shapes(arguments)?;
+        let shared_memory = self.program.0.device.shared_memory().snapshot();
+        let arguments = &*with_blocks(arguments, &shared_memory)?;
         let settings = self.settings();
         let mut geometry = range.geometry(self.declaration(), settings)?;
         let Prepared { signature, sees_groups, tiers } = self.entry().prepared()?;
@@ -137,7 +163,7 @@ impl Kernel {
             Specialization::for_local_size(geometry.is_uniform().then_some(geometry.local_size));
         shape.are_buffers_disjoint = are_disjoint(arguments);
         shape.has_no_offset = geometry.global_offset == [0; 3];
-        let shared_memory = self.program.0.device.shared_memory().snapshot();
+
         for (position, argument) in arguments.iter().enumerate() {
             let Argument::Buffer(buffer) = argument else { continue };
             let mut object = buffer.extent();
@@ -198,6 +224,16 @@ impl Kernel {
         }
         Ok(())
     }
+}
+
+fn with_blocks<'a>(
+    arguments: &'a [Argument],
+    blocks: &Snapshot,
+) -> Result<Cow<'a, [Argument]>, Error> {
+    if !arguments.iter().any(|argument| matches!(argument, Argument::Address(_))) {
+        return Ok(Cow::Borrowed(arguments));
+    }
+    arguments.iter().map(|argument| argument.resolved(blocks)).collect()
 }
 
 fn are_disjoint(arguments: &[Argument]) -> bool {

@@ -162,6 +162,11 @@ impl Buffer {
         }
     }
 
+    /// Whether Trefoil allocated the bytes.
+    pub(crate) fn is_owned(&self) -> bool {
+        !matches!(*self.storage, Storage::Borrowed)
+    }
+
     pub(crate) fn extent(&self) -> Extent {
         Extent { address: self.address as u64, size: self.len as u64 }
     }

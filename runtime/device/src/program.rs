@@ -14,7 +14,7 @@ use crate::resident::Resident;
 use crate::sources::Sources;
 use crate::tiers::{Recipe, Workshop};
 use crate::variables::Variables;
-use crate::{Device, Error, Kernel, Unit};
+use crate::{Buffer, Device, Error, Kernel, Unit};
 
 /// Kernels that are ready to launch, and the variables that they share. Clones refer to the same
 /// program.
@@ -112,6 +112,12 @@ impl Program {
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
         let found = self.kernels().find(|kernel| kernel.declaration().name == name);
         found.ok_or_else(|| Error::NoSuchKernel(name.to_owned()))
+    }
+
+    /// The memory of the global or constant variable of this name.
+    pub fn variable(&self, name: &str) -> Option<Buffer> {
+        let (id, _) = self.0.module.globals.iter().find(|(_, global)| global.name == name)?;
+        self.0.variables.memory(id).cloned()
     }
 
     /// The bytes that the program's variables take in global memory.

@@ -36,6 +36,9 @@ pub(crate) struct Lane {
 }
 
 impl Lane {
+    pub(crate) fn post(&self, job: Job) {
+        self.workers.post(job, false);
+    }
     pub(crate) fn help_until(&self, done: impl Fn() -> bool) {
         self.workers.help_until(self.id, done);
     }
@@ -112,6 +115,21 @@ impl Queue {
         let earlier = self.submit(Command::marker(), &[]);
         self.submit(Command::copy(buffer.clone(), destination)?, &[earlier]).wait()?;
         Ok(bytes)
+    }
+}
+
+/// Some threads of their own for a device's commands: see [`Device::partition`](crate::Device::partition).
+pub struct Partition(pub(crate) Arc<Workers>);
+
+impl Partition {
+    /// A queue in which each command follows the one before.
+    pub fn queue(&self) -> Queue {
+        Queue::new(Arc::clone(&self.0), true)
+    }
+
+    /// A queue in which only wait lists and barriers order the commands.
+    pub fn out_of_order_queue(&self) -> Queue {
+        Queue::new(Arc::clone(&self.0), false)
     }
 }
 

@@ -71,6 +71,8 @@ pub struct Settings {
     pub cache_size: u64,
     /// What the driver says that the device is.
     pub device_type: DeviceType,
+    /// How many devices the driver offers. They share the threads.
+    pub devices: NonZeroUsize,
     /// A file that each report is added to as a line of JSON, as well as going to standard error.
     pub report_log: Option<PathBuf>,
     /// The reports that are not wanted.
@@ -102,9 +104,11 @@ pub enum Setting {
     Timeout,
     ProfileLog,
     Log,
+    Devices,
 }
 
 const MAX_THREADS: usize = 1024;
+const MAX_DEVICES: usize = 64;
 
 impl Setting {
     /// The environment variable that holds it.
@@ -123,6 +127,7 @@ impl Setting {
             Self::Timeout => "TREFOIL_TIMEOUT",
             Self::ProfileLog => "TREFOIL_PROFILE_LOG",
             Self::Log => "TREFOIL_LOG",
+            Self::Devices => "TREFOIL_DEVICES",
         }
     }
 }
@@ -138,6 +143,7 @@ impl Default for Settings {
             cache: user_cache_folder().map(|folder| folder.join("trefoil")),
             cache_size: 512 << 20,
             device_type: DeviceType::default(),
+            devices: NonZeroUsize::MIN,
             report_log: None,
             suppressions: Suppressions::default(),
             timeout: None,
@@ -178,7 +184,8 @@ impl Settings {
             Setting::Engine => self.engine = engine(value)?,
             Setting::Check => self.checks = value.parse().map_err(Error::Setting)?,
             Setting::Target => self.target = target(value)?,
-            Setting::Threads => self.threads = threads(value)?,
+            Setting::Threads => self.threads = count(value, MAX_THREADS)?,
+            Setting::Devices => self.devices = count(value, MAX_DEVICES)?,
             Setting::Cpu => self.cpu = one_of(value)?,
             Setting::Cache => self.cache = (value != "off").then(|| absolute(value)),
             Setting::CacheSize => self.cache_size = size(value)?,
@@ -210,10 +217,9 @@ fn engine(value: &str) -> Result<Engine, Error> {
     }
 }
 
-fn threads(value: &str) -> Result<NonZeroUsize, Error> {
-    let count = value.parse().ok().filter(|count: &NonZeroUsize| count.get() <= MAX_THREADS);
-    count
-        .ok_or_else(|| Error::Setting(format!("`{value}` is not a number from 1 to {MAX_THREADS}")))
+fn count(value: &str, most: usize) -> Result<NonZeroUsize, Error> {
+    let count = value.parse().ok().filter(|count: &NonZeroUsize| count.get() <= most);
+    count.ok_or_else(|| Error::Setting(format!("`{value}` is not a number from 1 to {most}")))
 }
 
 fn user_cache_folder() -> Option<PathBuf> {

@@ -1,112 +1,214 @@
 //! Shared virtual memory: blocks that any kernel may reach through a pointer that it loads.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Weak};
 
+use imbl::OrdMap;
 use parking_lot::Mutex;
-use trefoil_abi::Extent;
+use trefoil_abi::{Extent, SharedBlocks};
 
 use crate::{Buffer, Error};
 
+/// The latest freed blocks keep their addresses, so that no new block hides a use of one.
+const QUARANTINE_BLOCKS: usize = 4096;
+const QUARANTINE_BYTES: usize = 32 << 20;
+/// The freed blocks that a report can still name.
+const MOST_REMEMBERED: usize = 16 * QUARANTINE_BLOCKS;
+
 /// The live shared blocks of a device.
 #[derive(Debug, Default)]
-pub struct SharedMemory(Mutex<Blocks>);
+pub struct SharedMemory(Arc<Mutex<Blocks>>);
 
-/// A launch is given the blocks as two sorted lists. The older is only made again once the newer has
-/// this many, so that allocating between launches does not copy all blocks each time.
-const MOST_RECENT: usize = 128;
+/// By first address. A copy shares its nodes, so a launch takes one at no cost.
+type BlockMap = OrdMap<usize, Buffer>;
 
 #[derive(Debug, Default)]
 struct Blocks {
-    by_address: BTreeMap<usize, Buffer>,
-    /// All blocks but the recent ones, unless one of them has been freed.
-    older: Option<Arc<List>>,
-    recent: BTreeMap<usize, Buffer>,
+    live: BlockMap,
+    freed: Freed,
     /// Kept between launches, until a block comes or goes.
     snapshot: Option<Arc<Snapshot>>,
 }
 
-/// Some blocks, which it keeps alive.
 #[derive(Debug, Default)]
-struct List {
-    /// In order of address.
-    extents: Vec<Extent>,
-    /// In batches, which longer lists share.
-    blocks: Vec<Arc<[Buffer]>>,
+struct Freed {
+    /// The size of each, by its first address. No live block overlaps one.
+    sizes: BTreeMap<usize, usize>,
+    oldest_first: VecDeque<usize>,
+    quarantine: VecDeque<Buffer>,
+    quarantined_bytes: usize,
 }
 
-impl List {
-    fn with<'a>(&self, more: impl Iterator<Item = &'a Buffer>) -> Self {
-        let batch: Arc<[Buffer]> = more.cloned().collect();
-        let mut extents = self.extents.clone();
-        extents.extend(batch.iter().map(Buffer::extent));
-        // Two sorted runs, which a stable sort only has to merge.
-        extents.sort_by_key(|block| block.address);
-        Self { extents, blocks: self.blocks.iter().cloned().chain([batch]).collect() }
+impl Freed {
+    fn remember(&mut self, block: Buffer) {
+        let start = block.addresses().start;
+        self.sizes.insert(start, block.len());
+        self.oldest_first.push_back(start);
+        if self.oldest_first.len() > MOST_REMEMBERED
+            && let Some(oldest) = self.oldest_first.pop_front()
+        {
+            self.sizes.remove(&oldest);
+        }
+
+        // The block that was freed last stays, whatever its size.
+        let is_full = |freed: &Self| {
+            freed.quarantine.len() >= QUARANTINE_BLOCKS
+                || freed.quarantined_bytes + block.len() > QUARANTINE_BYTES
+        };
+        while is_full(self)
+            && let Some(oldest) = self.quarantine.pop_front()
+        {
+            self.quarantined_bytes -= oldest.len();
+        }
+        self.quarantined_bytes += block.len();
+        self.quarantine.push_back(block);
+    }
+
+    fn forget_under(&mut self, block: &Buffer) {
+        let addresses = block.addresses();
+        while let Some((&start, &size)) = self.sizes.range(..addresses.end).next_back()
+            && start + size > addresses.start
+        {
+            self.sizes.remove(&start);
+        }
+    }
+
+    fn find(&self, address: usize) -> Option<Extent> {
+        let (&start, &size) = self.sizes.range(..=address).next_back()?;
+        (address - start < size).then_some(Extent { address: start as u64, size: size as u64 })
     }
 }
 
-/// The blocks that were live at one moment.
-#[derive(Debug)]
-pub(crate) struct Snapshot {
-    older: Arc<List>,
-    recent: List,
-}
-
-impl Snapshot {
-    pub(crate) fn extents(&self) -> [&[Extent]; 2] {
-        [&self.older.extents, &self.recent.extents]
-    }
-
-    /// The block that `part` lies in, if that starts before it.
-    pub(crate) fn block_around(&self, part: Extent) -> Option<Extent> {
-        self.extents().into_iter().find_map(|list| {
-            let earlier = &list[..list.partition_point(|block| block.address < part.address)];
-            earlier.last().copied().filter(|block| block.contains(part.address, part.size))
-        })
-    }
+fn find_in(blocks: &BlockMap, address: usize) -> Option<&Buffer> {
+    let (_, block) = blocks.get_prev(&address)?;
+    (address <= block.addresses().end).then_some(block)
 }
 
 impl SharedMemory {
     /// Allocates a block that lives until it is freed.
     pub fn allocate(&self, len: usize) -> Result<Buffer, Error> {
         let block = Buffer::zeroed(len)?;
-        let mut blocks = self.0.lock();
-        blocks.by_address.insert(block.addresses().start, block.clone());
-        blocks.recent.insert(block.addresses().start, block.clone());
-        blocks.snapshot = None;
+        self.share(&block);
         Ok(block)
+    }
+
+    /// Makes `buffer` a block until it is freed. If it overlaps one, it stays as it is and the
+    /// answer is `false`.
+    pub fn share(&self, buffer: &Buffer) -> bool {
+        let addresses = buffer.addresses();
+        let mut blocks = self.0.lock();
+        let before_end = blocks.live.get_prev(&addresses.end.saturating_sub(1));
+        if before_end.is_some_and(|(_, other)| other.addresses().end > addresses.start) {
+            return false;
+        }
+        blocks.snapshot = None;
+        blocks.freed.forget_under(buffer);
+        blocks.live.insert(addresses.start, buffer.clone());
+        true
     }
 
     /// Frees the block that starts at `address`, if any. Commands already submitted keep its bytes.
     pub fn free(&self, address: usize) {
         let mut blocks = self.0.lock();
-        if blocks.by_address.remove(&address).is_some() && blocks.recent.remove(&address).is_none()
-        {
-            blocks.older = None;
-        }
         blocks.snapshot = None;
+        if let Some(block) = blocks.live.remove(&address) {
+            blocks.freed.remember(block);
+        }
     }
 
     /// The block that `address` points into, or just past.
     pub fn find(&self, address: usize) -> Option<Buffer> {
-        let blocks = self.0.lock();
-        let (_, block) = blocks.by_address.range(..=address).next_back()?;
-        (address <= block.addresses().end).then(|| block.clone())
+        find_in(&self.0.lock().live, address).cloned()
+    }
+
+    /// Whether `address` points into a block that was freed a short while ago, and still has its
+    /// bytes. So it is not the host's own memory.
+    pub fn is_freed(&self, address: usize) -> bool {
+        let freed = &self.0.lock().freed;
+        let is_held = |block: &Buffer| block.addresses().contains(&address) && block.is_owned();
+        freed.find(address).is_some() && freed.quarantine.iter().rev().any(is_held)
     }
 
     pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
-        let Blocks { by_address, older, recent, snapshot } = &mut *self.0.lock();
+        let Blocks { live, snapshot, .. } = &mut *self.0.lock();
         Arc::clone(snapshot.get_or_insert_with(|| {
-            let older = older.get_or_insert_with(|| {
-                recent.clear();
-                Arc::new(List::default().with(by_address.values()))
-            });
-            if recent.len() > MOST_RECENT {
-                *older = Arc::new(older.with(std::mem::take(recent).values()));
-            }
-            let recent = List::default().with(recent.values());
-            Arc::new(Snapshot { older: Arc::clone(older), recent })
+            let current = Arc::downgrade(&self.0);
+            Arc::new(Snapshot { blocks: live.clone(), later: Mutex::default(), current })
         }))
+    }
+}
+
+/// The blocks that were live when a launch was made, which it keeps alive.
+#[derive(Debug)]
+pub(crate) struct Snapshot {
+    blocks: BlockMap,
+    /// Those that came later and that the launch has reached: the host may store a pointer to a
+    /// new block while the launch waits for its turn.
+    later: Mutex<BlockMap>,
+    current: Weak<Mutex<Blocks>>,
+}
+
+impl Snapshot {
+    /// The block that `address` points into, or just past.
+    pub(crate) fn find(&self, address: usize) -> Option<&Buffer> {
+        find_in(&self.blocks, address)
+    }
+
+    /// The block that `part` lies in, if that starts before it.
+    pub(crate) fn block_around(&self, part: Extent) -> Option<Extent> {
+        let block = self.find(part.address as usize)?.extent();
+        (block.address < part.address && block.contains(part.address, part.size)).then_some(block)
+    }
+
+    #[cold]
+    fn find_later(&self, address: usize) -> Option<Extent> {
+        let mut later = self.later.lock();
+        if let Some(block) = find_in(&later, address) {
+            return Some(block.extent());
+        }
+        let block = find_in(&self.current.upgrade()?.lock().live, address)?.clone();
+        let extent = block.extent();
+        later.insert(block.addresses().start, block);
+        Some(extent)
+    }
+}
+
+impl SharedBlocks for Snapshot {
+    fn live_at(&self, address: u64) -> Option<Extent> {
+        let address = address as usize;
+        self.find(address).map(Buffer::extent).or_else(|| self.find_later(address))
+    }
+
+    fn freed_at(&self, address: u64) -> Option<Extent> {
+        self.current.upgrade()?.lock().freed.find(address as usize)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_launch_keeps_what_was_live_and_finds_what_came_later() {
+        let memory = SharedMemory::default();
+        let first = memory.allocate(100).unwrap().extent();
+        let early = memory.snapshot();
+        memory.free(first.address as usize);
+        let second = memory.allocate(100).unwrap().extent();
+        assert_eq!(early.live_at(first.address + 100), Some(first));
+        assert_eq!(early.live_at(second.address), Some(second));
+
+        let late = memory.snapshot();
+        assert_eq!(late.live_at(first.address + 4), None);
+        assert_eq!(late.freed_at(first.address + 4), Some(first));
+    }
+
+    #[test]
+    fn blocks_never_overlap() {
+        let (memory, whole) = (SharedMemory::default(), Buffer::zeroed(64).unwrap());
+        assert!(memory.share(&whole.slice(16, 16).unwrap()));
+        assert!(!memory.share(&whole));
+        assert!(memory.share(&whole.slice(0, 16).unwrap()));
+        assert!(memory.share(&whole.slice(32, 16).unwrap()));
     }
 }

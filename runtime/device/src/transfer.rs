@@ -7,6 +7,8 @@ use crate::{Buffer, Command, Error};
 
 /// Bytes of a transfer that are worth a thread of their own.
 const PIECE: usize = 1 << 20;
+/// Bytes that take less time than handing them to another thread would.
+const BRIEF: usize = 16 << 10;
 
 /// Where a box of bytes lies in a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,6 +125,14 @@ struct LinearCopy {
 }
 
 impl Work for LinearCopy {
+    fn is_repeatable(&self) -> bool {
+        true
+    }
+
+    fn is_brief(&self) -> bool {
+        self.source.len() <= BRIEF
+    }
+
     fn pieces(&self) -> u64 {
         self.source.len().div_ceil(PIECE) as u64
     }
@@ -180,6 +190,14 @@ struct RectCopy {
 }
 
 impl Work for RectCopy {
+    fn is_repeatable(&self) -> bool {
+        true
+    }
+
+    fn is_brief(&self) -> bool {
+        self.source.span.len() <= BRIEF
+    }
+
     fn pieces(&self) -> u64 {
         1
     }
@@ -206,6 +224,14 @@ impl Fill {
 }
 
 impl Work for Fill {
+    fn is_repeatable(&self) -> bool {
+        true
+    }
+
+    fn is_brief(&self) -> bool {
+        self.destination.len() <= BRIEF
+    }
+
     fn pieces(&self) -> u64 {
         self.destination.len().div_ceil(self.piece_len()) as u64
     }
@@ -225,6 +251,14 @@ struct RectFill {
 }
 
 impl Work for RectFill {
+    fn is_repeatable(&self) -> bool {
+        true
+    }
+
+    fn is_brief(&self) -> bool {
+        self.destination.span.len() <= BRIEF
+    }
+
     fn pieces(&self) -> u64 {
         1
     }

@@ -1,14 +1,14 @@
 //! The memory of a program's global and constant variables.
 
 use trefoil_abi::Watched;
-use trefoil_nir::{EntityRef, Global, Module, Space};
+use trefoil_nir::{EntityRef, Global, GlobalId, Module, Space};
 
 use crate::{Buffer, Error};
 
 pub(crate) struct Variables {
     /// By variable id. A local variable has no memory here, and address zero.
     addresses: Vec<u64>,
-    storage: Vec<Buffer>,
+    storage: Vec<Option<Buffer>>,
 }
 
 impl Variables {
@@ -27,12 +27,16 @@ impl Variables {
                 initialize(buffer, relocation.offset as usize, &pointer.to_ne_bytes())?;
             }
         }
-        Ok(Self { addresses, storage: storage.into_iter().flatten().collect() })
+        Ok(Self { addresses, storage })
     }
 
     /// What the checkers need to know of each.
     pub(crate) fn watched(&self) -> impl Iterator<Item = Watched> {
-        self.storage.iter().map(Buffer::watched)
+        self.storage.iter().flatten().map(Buffer::watched)
+    }
+
+    pub(crate) fn memory(&self, id: GlobalId) -> Option<&Buffer> {
+        self.storage[id.index()].as_ref()
     }
 
     pub(crate) fn addresses(&self) -> &[u64] {

@@ -4,15 +4,16 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 
 use crate::absent::{creates_nothing, fails};
 use crate::context::{self, Context};
+use crate::device::{self, Device};
 use crate::event::{self, Event};
 use crate::kernel::{self, Kernel, arguments, launch};
 use crate::memory::host::{ReadInto, WriteFrom};
 use crate::memory::{self, Memory, image, map, svm, transfer};
 use crate::object::{release, retain, set_destructor_callback};
+use crate::platform;
 use crate::program::{self, Program, build};
 use crate::queue::{self, Queue};
 use crate::sampler::{self, Sampler};
-use crate::{device, platform};
 
 pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clGetPlatformIDs: Some(platform::get_platform_ids),
@@ -26,8 +27,9 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
 
     clGetDeviceIDs: Some(device::get_device_ids),
     clGetDeviceInfo: Some(device::get_device_info),
-    clRetainDevice: Some(device::retain_or_release_device),
-    clReleaseDevice: Some(device::retain_or_release_device),
+    clCreateSubDevices: Some(device::partition::create_sub_devices),
+    clRetainDevice: Some(retain::<Device>),
+    clReleaseDevice: Some(release::<Device>),
     clGetDeviceAndHostTimer: Some(device::get_device_and_host_timer),
     clGetHostTimer: Some(device::get_host_timer),
 
@@ -112,6 +114,8 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clGetKernelInfo: Some(kernel::info::get_kernel_info),
     clGetKernelArgInfo: Some(kernel::info::get_kernel_arg_info),
     clGetKernelSubGroupInfo: Some(kernel::sub_groups::get_kernel_sub_group_info),
+    clGetKernelSubGroupInfoKHR: Some(kernel::sub_groups::get_kernel_sub_group_info),
+    clGetKernelSuggestedLocalWorkSize: Some(launch::get_kernel_suggested_local_work_size),
     clGetKernelWorkGroupInfo: Some(kernel::info::get_kernel_work_group_info),
     clEnqueueNDRangeKernel: Some(launch::enqueue_nd_range_kernel),
     clEnqueueTask: Some(launch::enqueue_task),
@@ -137,52 +141,47 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clGetSamplerInfo: Some(sampler::get_sampler_info),
 
     // Optional features that are absent.
-    clSetCommandQueueProperty: fails!(InvalidOperation; A B C D),
-    clEnqueueNativeKernel: fails!(InvalidOperation; A B C D E F G H I J),
-    clCreateSubDevicesEXT: fails!(InvalidValue; A B C D E),
-    clRetainDeviceEXT: fails!(InvalidOperation; A),
-    clReleaseDeviceEXT: fails!(InvalidOperation; A),
-    clCreateSubDevices: fails!(InvalidValue; A B C D E),
-    clCreateProgramWithBuiltInKernels: creates_nothing!(InvalidValue; A B C D),
-    clCreatePipe: creates_nothing!(InvalidOperation; A B C D E),
-    clGetPipeInfo: fails!(InvalidMemObject; A B C D E),
-    clGetKernelSubGroupInfoKHR: fails!(InvalidOperation; A B C D E F G H),
-    clSetDefaultDeviceCommandQueue: fails!(InvalidOperation; A B C),
-    clSetProgramReleaseCallback: fails!(InvalidOperation; A B C),
+    clSetCommandQueueProperty: fails!(clSetCommandQueueProperty, InvalidOperation; A B C D),
+    clEnqueueNativeKernel: fails!(clEnqueueNativeKernel, InvalidOperation; A B C D E F G H I J),
+    clCreateSubDevicesEXT: fails!(clCreateSubDevicesEXT, InvalidValue; A B C D E),
+    clRetainDeviceEXT: fails!(clRetainDeviceEXT, InvalidOperation; A),
+    clReleaseDeviceEXT: fails!(clReleaseDeviceEXT, InvalidOperation; A),
+    clCreateProgramWithBuiltInKernels: creates_nothing!(clCreateProgramWithBuiltInKernels, InvalidValue; A B C D),
+    clCreatePipe: creates_nothing!(clCreatePipe, InvalidOperation; A B C D E),
+    clGetPipeInfo: fails!(clGetPipeInfo, InvalidMemObject; A B C D E),
+    clSetDefaultDeviceCommandQueue: fails!(clSetDefaultDeviceCommandQueue, InvalidOperation; A B C),
+    clSetProgramReleaseCallback: fails!(clSetProgramReleaseCallback, InvalidOperation; A B C),
 
     // Sharing with graphics interfaces.
-    clCreateFromGLBuffer: creates_nothing!(InvalidOperation; A B C),
-    clCreateFromGLTexture2D: creates_nothing!(InvalidOperation; A B C D E),
-    clCreateFromGLTexture3D: creates_nothing!(InvalidOperation; A B C D E),
-    clCreateFromGLRenderbuffer: creates_nothing!(InvalidOperation; A B C),
-    clGetGLObjectInfo: fails!(InvalidOperation; A B C),
-    clGetGLTextureInfo: fails!(InvalidOperation; A B C D E),
-    clEnqueueAcquireGLObjects: fails!(InvalidOperation; A B C D E F),
-    clEnqueueReleaseGLObjects: fails!(InvalidOperation; A B C D E F),
-    clGetGLContextInfoKHR: fails!(InvalidOperation; A B C D E),
-    clGetDeviceIDsFromD3D10KHR: fails!(InvalidOperation; A B C D E F G),
-    clCreateFromD3D10BufferKHR: creates_nothing!(InvalidOperation; A B C),
-    clCreateFromD3D10Texture2DKHR: creates_nothing!(InvalidOperation; A B C D),
-    clCreateFromD3D10Texture3DKHR: creates_nothing!(InvalidOperation; A B C D),
-    clEnqueueAcquireD3D10ObjectsKHR: fails!(InvalidOperation; A B C D E F),
-    clEnqueueReleaseD3D10ObjectsKHR: fails!(InvalidOperation; A B C D E F),
-    clCreateEventFromGLsyncKHR: creates_nothing!(InvalidOperation; A B),
-    clCreateFromGLTexture: creates_nothing!(InvalidOperation; A B C D E),
-    clGetDeviceIDsFromD3D11KHR: fails!(InvalidOperation; A B C D E F G),
-    clCreateFromD3D11BufferKHR: creates_nothing!(InvalidOperation; A B C),
-    clCreateFromD3D11Texture2DKHR: creates_nothing!(InvalidOperation; A B C D),
-    clCreateFromD3D11Texture3DKHR: creates_nothing!(InvalidOperation; A B C D),
-    clCreateFromDX9MediaSurfaceKHR: creates_nothing!(InvalidOperation; A B C D E),
-    clEnqueueAcquireD3D11ObjectsKHR: fails!(InvalidOperation; A B C D E F),
-    clEnqueueReleaseD3D11ObjectsKHR: fails!(InvalidOperation; A B C D E F),
-    clGetDeviceIDsFromDX9MediaAdapterKHR: fails!(InvalidOperation; A B C D E F G H),
-    clEnqueueAcquireDX9MediaSurfacesKHR: fails!(InvalidOperation; A B C D E F),
-    clEnqueueReleaseDX9MediaSurfacesKHR: fails!(InvalidOperation; A B C D E F),
-    clCreateFromEGLImageKHR: creates_nothing!(InvalidOperation; A B C D E),
-    clEnqueueAcquireEGLObjectsKHR: fails!(InvalidOperation; A B C D E F),
-    clEnqueueReleaseEGLObjectsKHR: fails!(InvalidOperation; A B C D E F),
-    clCreateEventFromEGLSyncKHR: creates_nothing!(InvalidOperation; A B C),
-
-    // This slot is OpenCL 3.1's, but loaders call through it whatever the device's version.
-    clGetKernelSuggestedLocalWorkSize: Some(launch::get_kernel_suggested_local_work_size),
+    clCreateFromGLBuffer: creates_nothing!(clCreateFromGLBuffer, InvalidOperation; A B C),
+    clCreateFromGLTexture2D: creates_nothing!(clCreateFromGLTexture2D, InvalidOperation; A B C D E),
+    clCreateFromGLTexture3D: creates_nothing!(clCreateFromGLTexture3D, InvalidOperation; A B C D E),
+    clCreateFromGLRenderbuffer: creates_nothing!(clCreateFromGLRenderbuffer, InvalidOperation; A B C),
+    clGetGLObjectInfo: fails!(clGetGLObjectInfo, InvalidOperation; A B C),
+    clGetGLTextureInfo: fails!(clGetGLTextureInfo, InvalidOperation; A B C D E),
+    clEnqueueAcquireGLObjects: fails!(clEnqueueAcquireGLObjects, InvalidOperation; A B C D E F),
+    clEnqueueReleaseGLObjects: fails!(clEnqueueReleaseGLObjects, InvalidOperation; A B C D E F),
+    clGetGLContextInfoKHR: fails!(clGetGLContextInfoKHR, InvalidOperation; A B C D E),
+    clGetDeviceIDsFromD3D10KHR: fails!(clGetDeviceIDsFromD3D10KHR, InvalidOperation; A B C D E F G),
+    clCreateFromD3D10BufferKHR: creates_nothing!(clCreateFromD3D10BufferKHR, InvalidOperation; A B C),
+    clCreateFromD3D10Texture2DKHR: creates_nothing!(clCreateFromD3D10Texture2DKHR, InvalidOperation; A B C D),
+    clCreateFromD3D10Texture3DKHR: creates_nothing!(clCreateFromD3D10Texture3DKHR, InvalidOperation; A B C D),
+    clEnqueueAcquireD3D10ObjectsKHR: fails!(clEnqueueAcquireD3D10ObjectsKHR, InvalidOperation; A B C D E F),
+    clEnqueueReleaseD3D10ObjectsKHR: fails!(clEnqueueReleaseD3D10ObjectsKHR, InvalidOperation; A B C D E F),
+    clCreateEventFromGLsyncKHR: creates_nothing!(clCreateEventFromGLsyncKHR, InvalidOperation; A B),
+    clCreateFromGLTexture: creates_nothing!(clCreateFromGLTexture, InvalidOperation; A B C D E),
+    clGetDeviceIDsFromD3D11KHR: fails!(clGetDeviceIDsFromD3D11KHR, InvalidOperation; A B C D E F G),
+    clCreateFromD3D11BufferKHR: creates_nothing!(clCreateFromD3D11BufferKHR, InvalidOperation; A B C),
+    clCreateFromD3D11Texture2DKHR: creates_nothing!(clCreateFromD3D11Texture2DKHR, InvalidOperation; A B C D),
+    clCreateFromD3D11Texture3DKHR: creates_nothing!(clCreateFromD3D11Texture3DKHR, InvalidOperation; A B C D),
+    clCreateFromDX9MediaSurfaceKHR: creates_nothing!(clCreateFromDX9MediaSurfaceKHR, InvalidOperation; A B C D E),
+    clEnqueueAcquireD3D11ObjectsKHR: fails!(clEnqueueAcquireD3D11ObjectsKHR, InvalidOperation; A B C D E F),
+    clEnqueueReleaseD3D11ObjectsKHR: fails!(clEnqueueReleaseD3D11ObjectsKHR, InvalidOperation; A B C D E F),
+    clGetDeviceIDsFromDX9MediaAdapterKHR: fails!(clGetDeviceIDsFromDX9MediaAdapterKHR, InvalidOperation; A B C D E F G H),
+    clEnqueueAcquireDX9MediaSurfacesKHR: fails!(clEnqueueAcquireDX9MediaSurfacesKHR, InvalidOperation; A B C D E F),
+    clEnqueueReleaseDX9MediaSurfacesKHR: fails!(clEnqueueReleaseDX9MediaSurfacesKHR, InvalidOperation; A B C D E F),
+    clCreateFromEGLImageKHR: creates_nothing!(clCreateFromEGLImageKHR, InvalidOperation; A B C D E),
+    clEnqueueAcquireEGLObjectsKHR: fails!(clEnqueueAcquireEGLObjectsKHR, InvalidOperation; A B C D E F),
+    clEnqueueReleaseEGLObjectsKHR: fails!(clEnqueueReleaseEGLObjectsKHR, InvalidOperation; A B C D E F),
+    clCreateEventFromEGLSyncKHR: creates_nothing!(clCreateEventFromEGLSyncKHR, InvalidOperation; A B C),
 };

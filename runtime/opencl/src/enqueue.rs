@@ -1,46 +1,75 @@
-//! What all `clEnqueue*` calls share: a queue, a wait list, and an event to hand back.
+//! What all `clEnqueue*` calls share: a queue, a wait list, and an event to hand back. The
+//! `clCommand*` calls, which record the same commands, share it too.
 
 use opencl_sys::{
     self as cl, cl_bool, cl_command_queue, cl_command_type, cl_event, cl_mem, cl_uint,
 };
-use trefoil::{Command, Error, Stage};
+use trefoil::{Command, Error, Stage, Step};
 
+use crate::command_buffer::Recorder;
 use crate::context::check_same;
 use crate::device::complain;
-use crate::error::{ClError, ClResult, require};
+use crate::error::{ClError, ClResult, Refusal, require};
 use crate::event::Event;
-use crate::ffi::optional_array;
+use crate::ffi::{optional_array, put};
 use crate::memory::Memory;
+use crate::memory::allocations::Reach;
 use crate::object::{Kind, Ref};
 use crate::queue::Queue;
 
-pub struct Enqueue<'a> {
+pub struct Enqueue {
     pub queue: Ref<Queue>,
-    after: Vec<trefoil::Event>,
-    event: Option<&'a mut std::mem::MaybeUninit<cl_event>>,
+    pub uses: Uses,
+    destination: Destination,
     blocking: bool,
-    /// The memory objects that the command uses, which must outlive it.
-    used: Vec<Ref<Memory>>,
 }
 
-impl Enqueue<'_> {
+/// The memory that a command uses.
+#[derive(Clone, Default)]
+pub struct Uses {
+    /// These must outlive it.
+    pub objects: Vec<Ref<Memory>>,
+    pub reach: Reach,
+}
+
+enum Destination {
+    Queue { after: Vec<trefoil::Event>, event: *mut cl_event },
+    CommandBuffer(Recorder),
+}
+
+impl Enqueue {
+    /// `event` is written when the command is submitted.
     pub unsafe fn new(
         queue: cl_command_queue,
         wait_count: cl_uint,
         wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> ClResult<Self> {
-        let queue = Queue::get(queue)?;
-        let invalid = |_| ClError::InvalidEventWaitList;
+        Self::on(Queue::get(queue)?, wait_count, wait_list, event)
+    }
+
+    pub unsafe fn on(
+        queue: Ref<Queue>,
+        wait_count: cl_uint,
+        wait_list: *const cl_event,
+        event: *mut cl_event,
+    ) -> ClResult<Self> {
+        let invalid = |refusal: Refusal| refusal.coded(ClError::InvalidEventWaitList);
         let waited = |&handle| {
             let event = Event::get(handle).map_err(invalid)?;
             check_same(&event.context, &queue.context)?;
             Ok(event.progress().clone())
         };
-        let wait_list = optional_array(wait_list, wait_count).map_err(invalid)?;
+        let wait_list = optional_array(wait_list, wait_count, "the wait list").map_err(invalid)?;
         let after = wait_list.iter().map(waited).collect::<ClResult<_>>()?;
-        let event = event.cast::<std::mem::MaybeUninit<cl_event>>().as_mut();
-        Ok(Self { queue, after, event, blocking: false, used: Vec::new() })
+        let destination = Destination::Queue { after, event };
+        Ok(Self { queue, uses: Uses::default(), destination, blocking: false })
+    }
+
+    pub fn recording(recorder: Recorder) -> Self {
+        let queue = recorder.buffer.queue.clone();
+        let destination = Destination::CommandBuffer(recorder);
+        Self { queue, uses: Uses::default(), destination, blocking: false }
     }
 
     pub fn blocking(self, blocking: cl_bool) -> Self {
@@ -50,31 +79,40 @@ impl Enqueue<'_> {
     /// Looks up a memory object that the command will use.
     pub fn memory(&mut self, handle: cl_mem) -> ClResult<Ref<Memory>> {
         let memory = Memory::get(handle)?;
-        self.uses(&memory)?;
+        check_same(&memory.context, &self.queue.context)?;
+        self.uses.objects.push(memory.clone());
         Ok(memory)
     }
 
     /// Like [`Self::memory`], for a command that takes no image.
     pub fn buffer(&mut self, handle: cl_mem) -> ClResult<Ref<Memory>> {
         let memory = self.memory(handle)?;
-        require(memory.texels.is_none(), ClError::InvalidMemObject)?;
+        require!(
+            memory.texels.is_none(),
+            InvalidMemObject,
+            "the memory object is an image, not a buffer"
+        )?;
         Ok(memory)
     }
 
-    pub fn uses(&mut self, memory: &Ref<Memory>) -> ClResult {
-        check_same(&memory.context, &self.queue.context)?;
-        self.used.push(memory.clone());
-        Ok(())
-    }
-
     pub fn submit(self, kind: cl_command_type, command: Command) -> ClResult {
+        let (after, event) = match self.destination {
+            Destination::Queue { after, event } => (after, event),
+            Destination::CommandBuffer(recorder) => {
+                return recorder.record(Step::transfer(command)?, self.uses);
+            }
+        };
         // The queue, and with it the context, lives until its last command has run.
         let mut command = command.keeping(self.queue.clone());
-        for memory in self.used {
+        for memory in self.uses.objects {
             command = command.keeping(memory);
         }
-        let progress = self.queue.commands.submit(command, &self.after);
-        if kind == cl::CL_COMMAND_NDRANGE_KERNEL || kind == cl::CL_COMMAND_TASK {
+        let progress = self.queue.commands.submit(command, &after);
+        self.queue.context.allocations.note_use(self.uses.reach, &progress);
+        if matches!(
+            kind,
+            cl::CL_COMMAND_NDRANGE_KERNEL | cl::CL_COMMAND_TASK | cl::CL_COMMAND_COMMAND_BUFFER_KHR
+        ) {
             // The event's code cannot say what ran out, and few programs look at it.
             progress.when(Stage::Finished, |outcome| {
                 if let Err(error @ (Error::Resources(_) | Error::OutOfMemory(_))) = outcome {
@@ -85,8 +123,9 @@ impl Enqueue<'_> {
         if self.blocking {
             progress.wait()?;
         }
-        if let Some(event) = self.event {
-            event.write(Event::of_command(self.queue, kind, progress).create());
+        if !event.is_null() {
+            // SAFETY: whoever made this vouched for the pointer.
+            unsafe { put(event, Event::of_command(self.queue, kind, progress).create()) };
         }
         Ok(())
     }

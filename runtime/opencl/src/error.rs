@@ -1,11 +1,15 @@
-//! OpenCL's error codes.
+//! OpenCL's error codes, and the reasons that go with them.
 
-use opencl_sys::{self as cl, cl_int};
+use std::borrow::Cow;
+use std::fmt;
+
+use opencl_sys::{self as cl, cl_int, cl_uint};
 use trefoil::{Error, RangeError};
 
-pub type ClResult<T = ()> = Result<T, ClError>;
+pub type ClResult<T = ()> = Result<T, Refusal>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE", prefix = "CL_")]
 #[repr(i32)]
 pub enum ClError {
     DeviceNotFound = cl::CL_DEVICE_NOT_FOUND,
@@ -58,16 +62,75 @@ pub enum ClError {
     InvalidCompilerOptions = cl::CL_INVALID_COMPILER_OPTIONS,
     InvalidLinkerOptions = cl::CL_INVALID_LINKER_OPTIONS,
     InvalidSpecId = cl::CL_INVALID_SPEC_ID,
+    DevicePartitionFailed = cl::CL_DEVICE_PARTITION_FAILED,
+    InvalidDevicePartitionCount = cl::CL_INVALID_DEVICE_PARTITION_COUNT,
+    InvalidKernelDefinition = cl::CL_INVALID_KERNEL_DEFINITION,
+    InvalidCommandBufferKhr = cl::CL_INVALID_COMMAND_BUFFER_KHR,
+    InvalidSyncPointWaitListKhr = cl::CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
+    InvalidMutableCommandKhr = cl::CL_INVALID_MUTABLE_COMMAND_KHR,
 }
 
-/// Fails with `error` unless `condition` holds.
-pub fn require(condition: bool, error: ClError) -> ClResult {
-    if condition { Ok(()) } else { Err(error) }
+/// Why a call failed.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    pub code: ClError,
+    reason: Cow<'static, str>,
+}
+
+impl Refusal {
+    #[cold]
+    pub fn new(code: ClError, reason: fmt::Arguments) -> Self {
+        let reason = reason.as_str().map_or_else(|| reason.to_string().into(), Cow::Borrowed);
+        Self { code, reason }
+    }
+
+    /// The same reason under another code.
+    pub fn coded(self, code: ClError) -> Self {
+        Self { code, ..self }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code, self.reason.trim_end())
+    }
+}
+
+/// A [`Refusal`] with this code, and a reason as `format!` takes it.
+macro_rules! refusal {
+    ($code:ident, $($reason:tt)+) => {
+        $crate::error::Refusal::new($crate::error::ClError::$code, format_args!($($reason)+))
+    };
+}
+
+/// A result that is a [`refusal`] unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($refusal:tt)+) => {
+        if $condition { Ok(()) } else { Err($crate::error::refusal!($($refusal)+)) }
+    };
+}
+
+pub(crate) use {refusal, require};
+
+pub fn unknown_query(name: cl_uint) -> Refusal {
+    refusal!(InvalidValue, "the query {name:#x} is unknown")
 }
 
 /// The code that a call returns for `result`.
 pub fn code<T>(result: &ClResult<T>) -> cl_int {
-    result.as_ref().map_or_else(|&error| error as cl_int, |_| cl::CL_SUCCESS)
+    result.as_ref().map_or_else(|refusal| refusal.code as cl_int, |_| cl::CL_SUCCESS)
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self { reason: error.to_string().into(), code: error.into() }
+    }
+}
+
+impl From<RangeError> for Refusal {
+    fn from(error: RangeError) -> Self {
+        Error::Range(error).into()
+    }
 }
 
 impl From<RangeError> for ClError {

@@ -9,10 +9,10 @@ use opencl_sys::{
 use trefoil::{Error, Stage, UserEvent};
 
 use crate::context::{Context, check_same};
-use crate::error::{ClError, ClResult, require};
+use crate::error::{ClError, ClResult, refusal, require, unknown_query};
 use crate::ffi::{UserData, array, created, status};
 use crate::info::{Info, answer};
-use crate::object::{Kind, Ref};
+use crate::object::{Kind, Object, Ref};
 use crate::queue::Queue;
 
 pub struct Event {
@@ -27,6 +27,12 @@ enum Origin {
 
 impl Kind for Event {
     const INVALID: ClError = ClError::InvalidEvent;
+    const NAME: &str = "Event";
+    const NOUN: &str = "event";
+
+    fn context_of(object: &Object<Self>) -> cl_context {
+        object.context.handle()
+    }
 }
 
 impl Event {
@@ -54,29 +60,41 @@ fn execution_status(stage: Stage, outcome: &Result<(), Error>) -> cl_int {
 }
 
 pub unsafe extern "C" fn create_user_event(context: cl_context, errcode: *mut cl_int) -> cl_event {
-    created(errcode, || {
+    created("clCreateUserEvent", errcode, || {
         let context = Context::get(context)?;
         Ok(Event { context, origin: Origin::User(UserEvent::new()) }.create())
     })
 }
 
 pub extern "C" fn set_user_event_status(event: cl_event, code: cl_int) -> cl_int {
-    status(|| {
+    status("clSetUserEventStatus", || {
         let event = Event::get(event)?;
-        let Origin::User(user) = &event.origin else { return Err(ClError::InvalidEvent) };
-        require(code <= cl::CL_COMPLETE, ClError::InvalidValue)?;
+        let Origin::User(user) = &event.origin else {
+            return Err(refusal!(InvalidEvent, "the event is not a user event"));
+        };
+        require!(
+            code <= cl::CL_COMPLETE,
+            InvalidValue,
+            "the status {code} is neither CL_COMPLETE nor negative"
+        )?;
         let outcome = if code == cl::CL_COMPLETE { Ok(()) } else { Err(Error::Cancelled(code)) };
-        require(user.finish(outcome), ClError::InvalidOperation)
+        require!(user.finish(outcome), InvalidOperation, "the status of the event was set before")
     })
 }
 
 pub unsafe extern "C" fn wait_for_events(count: cl_uint, events: *const cl_event) -> cl_int {
-    status(|| {
-        let events = array(events, count as usize)?.iter().map(|&event| Event::get(event));
+    status("clWaitForEvents", || {
+        let events = array(events, count as usize, "the list of events")?
+            .iter()
+            .map(|&event| Event::get(event));
         let events = events.collect::<ClResult<Vec<_>>>()?;
         events.iter().try_for_each(|event| check_same(&event.context, &events[0].context))?;
         let failures = events.iter().filter(|event| event.progress().wait().is_err()).count();
-        require(failures == 0, ClError::ExecStatusErrorForEventsInWaitList)
+        require!(
+            failures == 0,
+            ExecStatusErrorForEventsInWaitList,
+            "{failures} of the events failed"
+        )
     })
 }
 
@@ -86,14 +104,19 @@ pub unsafe extern "C" fn set_event_callback(
     callback: Option<unsafe extern "C" fn(cl_event, cl_int, *mut c_void)>,
     data: *mut c_void,
 ) -> cl_int {
-    status(|| {
+    status("clSetEventCallback", || {
         let event = Event::get(event)?;
-        let callback = callback.ok_or(ClError::InvalidValue)?;
+        let callback = callback.ok_or_else(|| refusal!(InvalidValue, "the callback is null"))?;
         let stage = match trigger {
             cl::CL_SUBMITTED => Stage::Submitted,
             cl::CL_RUNNING => Stage::Running,
             cl::CL_COMPLETE => Stage::Finished,
-            _ => return Err(ClError::InvalidValue),
+            _ => {
+                return Err(refusal!(
+                    InvalidValue,
+                    "no callback can be set for the status {trigger}"
+                ));
+            }
         };
         let data = UserData::new(data);
         event.progress().clone().when(stage, move |outcome| {
@@ -110,7 +133,7 @@ pub unsafe extern "C" fn get_event_info(
     output: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    answer(capacity, output, size, || {
+    answer("clGetEventInfo", capacity, output, size, || {
         let event = Event::get(event)?;
         let (queue, kind) = match &event.origin {
             Origin::Command { queue, kind, .. } => (queue.handle(), *kind),
@@ -126,7 +149,7 @@ pub unsafe extern "C" fn get_event_info(
                 let stage = event.progress().stage();
                 Info::of(execution_status(stage, &event.progress().outcome().unwrap_or(Ok(()))))
             }
-            _ => return Err(ClError::InvalidValue),
+            _ => return Err(unknown_query(name)),
         })
     })
 }
@@ -138,14 +161,14 @@ pub unsafe extern "C" fn get_event_profiling_info(
     output: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    answer(capacity, output, size, || {
+    answer("clGetEventProfilingInfo", capacity, output, size, || {
         let event = Event::get(event)?;
         let stage = match name {
             cl::CL_PROFILING_COMMAND_QUEUED => Stage::Queued,
             cl::CL_PROFILING_COMMAND_SUBMIT => Stage::Submitted,
             cl::CL_PROFILING_COMMAND_START => Stage::Running,
             cl::CL_PROFILING_COMMAND_END | cl::CL_PROFILING_COMMAND_COMPLETE => Stage::Finished,
-            _ => return Err(ClError::InvalidValue),
+            _ => return Err(unknown_query(name)),
         };
         let time = match &event.origin {
             Origin::Command { queue, progress, .. }
@@ -155,6 +178,14 @@ pub unsafe extern "C" fn get_event_profiling_info(
             }
             _ => None,
         };
-        Ok(Info::of(time.ok_or(ClError::ProfilingInfoNotAvailable)?.as_nanos() as cl_ulong))
+        Ok(Info::of(
+            time.ok_or_else(|| {
+                refusal!(
+                    ProfilingInfoNotAvailable,
+                    "the command has not completed, or its queue does not profile"
+                )
+            })?
+            .as_nanos() as cl_ulong,
+        ))
     })
 }

@@ -5,8 +5,9 @@ use std::ffi::{CStr, c_void};
 use bytemuck::NoUninit;
 use opencl_sys::{self as cl, cl_bool, cl_int, cl_version};
 
-use crate::error::{ClError, ClResult, require};
+use crate::error::{ClResult, require};
 use crate::ffi::{put, status};
+use crate::object::Ref;
 
 /// The bytes of an answer.
 pub struct Info(Vec<u8>);
@@ -26,6 +27,11 @@ impl Info {
 
     pub fn pointer(pointer: *mut c_void) -> Self {
         Self::of(pointer.expose_provenance())
+    }
+
+    pub fn handles<'a, T: 'a>(objects: impl IntoIterator<Item = &'a Ref<T>>) -> Self {
+        let addresses = objects.into_iter().map(|object| object.handle().expose_provenance());
+        Self::list(&Vec::from_iter(addresses))
     }
 
     pub fn text(text: impl AsRef<[u8]>) -> Self {
@@ -57,15 +63,21 @@ pub const fn version(major: u32, minor: u32) -> cl_version {
 
 /// Runs a query, and hands its answer to a caller that has `capacity` bytes at `output`.
 pub unsafe fn answer(
+    call: &str,
     capacity: usize,
     output: *mut c_void,
     size: *mut usize,
     query: impl FnOnce() -> ClResult<Info>,
 ) -> cl_int {
-    status(|| {
+    status(call, || {
         let Info(bytes) = query()?;
         if !output.is_null() {
-            require(capacity >= bytes.len(), ClError::InvalidValue)?;
+            require!(
+                capacity >= bytes.len(),
+                InvalidValue,
+                "the answer takes {} bytes, but there is room for {capacity}",
+                bytes.len()
+            )?;
             output.cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
         }
         put(size, bytes.len());

@@ -1,4 +1,4 @@
-//! Trefoil as an OpenCL 3.0 installable client driver (ICD).
+//! Trefoil as an OpenCL 3.1 installable client driver (ICD).
 //!
 //! There is a module for each kind of object. An entry point has the name of its C function in
 //! snake case; it turns handles into objects, checks its arguments and calls the `trefoil` crate.
@@ -13,6 +13,7 @@
 #![allow(clippy::too_many_arguments)]
 
 mod absent;
+mod command_buffer;
 mod context;
 mod device;
 mod dispatch;
@@ -20,9 +21,12 @@ mod enqueue;
 mod error;
 mod event;
 mod exit;
+mod explain;
+mod extensions;
 mod ffi;
 mod info;
 mod kernel;
+mod leaks;
 mod memory;
 mod object;
 mod platform;

@@ -2,27 +2,46 @@
 
 use std::ffi::{c_char, c_void};
 
+use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{self as cl, cl_int, cl_platform_id, cl_platform_info, cl_uint};
 
-use crate::error::ClError;
-use crate::ffi::{list_one, status, string};
+use crate::dispatch::DISPATCH;
+use crate::error::{ClResult, require, unknown_query};
+use crate::extensions;
+use crate::ffi::{list, status, string};
 use crate::info::{Info, answer, version};
-use crate::kernel::launch;
-use crate::object::Singleton;
-use crate::program;
 
-pub static PLATFORM: Singleton = Singleton::new(ClError::InvalidPlatform);
+/// Like an object, it starts with the dispatch table.
+#[repr(C)]
+pub struct Platform(&'static cl_icd_dispatch);
+
+pub static PLATFORM: Platform = Platform(&DISPATCH);
+
+impl Platform {
+    pub fn handle(&'static self) -> cl_platform_id {
+        std::ptr::from_ref(self).cast_mut().cast()
+    }
+
+    pub fn check(&'static self, handle: cl_platform_id) -> ClResult {
+        require!(handle == self.handle(), InvalidPlatform, "{handle:?} is not this platform")
+    }
+
+    /// For the calls in which null means this platform.
+    pub fn check_optional(&'static self, handle: cl_platform_id) -> ClResult {
+        if handle.is_null() { Ok(()) } else { self.check(handle) }
+    }
+}
 
 pub const NAME: &str = "Trefoil";
 pub const PROFILE: &str = "FULL_PROFILE";
-pub const VERSION: &str = concat!("OpenCL 3.0 Trefoil ", env!("CARGO_PKG_VERSION"));
+pub const VERSION: &str = concat!("OpenCL 3.1 Trefoil ", env!("CARGO_PKG_VERSION"));
 
 pub unsafe extern "C" fn get_platform_ids(
     capacity: cl_uint,
     platforms: *mut cl_platform_id,
     count: *mut cl_uint,
 ) -> cl_int {
-    status(|| list_one(|| Ok(PLATFORM.handle()), capacity, platforms, count))
+    status("clGetPlatformIDs", || list(|| Ok(vec![PLATFORM.handle()]), capacity, platforms, count))
 }
 
 pub unsafe extern "C" fn get_platform_info(
@@ -32,41 +51,24 @@ pub unsafe extern "C" fn get_platform_info(
     output: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    answer(capacity, output, size, || {
+    answer("clGetPlatformInfo", capacity, output, size, || {
         PLATFORM.check_optional(platform)?;
         Ok(match name {
             cl::CL_PLATFORM_PROFILE => Info::text(PROFILE),
             cl::CL_PLATFORM_VERSION => Info::text(VERSION),
-            cl::CL_PLATFORM_NUMERIC_VERSION => Info::of(version(3, 0)),
+            cl::CL_PLATFORM_NUMERIC_VERSION => Info::of(version(3, 1)),
             cl::CL_PLATFORM_NAME | cl::CL_PLATFORM_VENDOR => Info::text(NAME),
-            cl::CL_PLATFORM_EXTENSIONS => extension_names(),
-            cl::CL_PLATFORM_EXTENSIONS_WITH_VERSION => extensions_with_versions(),
+            cl::CL_PLATFORM_EXTENSIONS => extensions::names(),
+            cl::CL_PLATFORM_EXTENSIONS_WITH_VERSION => extensions::with_versions(),
             cl::CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::of(1_u64),
             cl::CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("TREFOIL"),
-            _ => return Err(ClError::InvalidValue),
+            _ => return Err(unknown_query(name)),
         })
     })
 }
 
-pub fn extension_names() -> Info {
-    Info::text(trefoil::features::extensions().collect::<Vec<_>>().join(" "))
-}
-
-pub fn extensions_with_versions() -> Info {
-    let major = |name| if name == "cl_khr_integer_dot_product" { 2 } else { 1 };
-    Info::versioned(trefoil::features::extensions().map(|name| (name, version(major(name), 0))))
-}
-
 pub unsafe extern "C" fn get_extension_function_address(name: *const c_char) -> *mut c_void {
-    match string(name).as_deref() {
-        Some("clIcdGetPlatformIDsKHR") => get_platform_ids as *mut c_void,
-        Some("clGetPlatformInfo") => get_platform_info as *mut c_void,
-        Some("clCreateProgramWithILKHR") => program::create_program_with_il as *mut c_void,
-        Some("clGetKernelSuggestedLocalWorkSizeKHR") => {
-            launch::get_kernel_suggested_local_work_size as *mut c_void
-        }
-        _ => std::ptr::null_mut(),
-    }
+    string(name).and_then(|name| extensions::function(&name)).unwrap_or_default()
 }
 
 pub unsafe extern "C" fn get_extension_function_address_for_platform(
@@ -81,7 +83,7 @@ pub extern "C" fn unload_compiler() -> cl_int {
 }
 
 pub extern "C" fn unload_platform_compiler(platform: cl_platform_id) -> cl_int {
-    status(|| PLATFORM.check(platform))
+    status("clUnloadPlatformCompiler", || PLATFORM.check(platform))
 }
 
 // The driver never calls the three exports below itself: the loader has symbols of the same names,

@@ -9,10 +9,10 @@ use opencl_sys::{
 use trefoil::nir::{self, Addressing};
 
 use crate::context::Context;
-use crate::error::{ClError, ClResult, require};
+use crate::error::{ClError, ClResult, refusal, require, unknown_query};
 use crate::ffi::{created, properties, property_list};
 use crate::info::{Info, answer};
-use crate::object::{Kind, Ref};
+use crate::object::{Kind, Object, Ref};
 
 pub struct Sampler {
     pub context: Ref<Context>,
@@ -23,6 +23,12 @@ pub struct Sampler {
 
 impl Kind for Sampler {
     const INVALID: ClError = ClError::InvalidSampler;
+    const NAME: &str = "Sampler";
+    const NOUN: &str = "sampler";
+
+    fn context_of(object: &Object<Self>) -> cl_context {
+        object.context.handle()
+    }
 }
 
 /// A sampler as the application describes it.
@@ -43,11 +49,27 @@ fn create(
         cl::CL_ADDRESS_CLAMP => Addressing::Clamp,
         cl::CL_ADDRESS_REPEAT => Addressing::Repeat,
         cl::CL_ADDRESS_MIRRORED_REPEAT => Addressing::MirroredRepeat,
-        _ => return Err(ClError::InvalidValue),
+        _ => {
+            return Err(refusal!(
+                InvalidValue,
+                "{:#x} is not an addressing mode",
+                modes.addressing
+            ));
+        }
     };
     let linear = modes.filter == cl::CL_FILTER_LINEAR;
-    require(linear || modes.filter == cl::CL_FILTER_NEAREST, ClError::InvalidValue)?;
-    require(modes.normalized <= cl::CL_TRUE, ClError::InvalidValue)?;
+    require!(
+        linear || modes.filter == cl::CL_FILTER_NEAREST,
+        InvalidValue,
+        "{:#x} is not a filter mode",
+        modes.filter
+    )?;
+    require!(
+        modes.normalized <= cl::CL_TRUE,
+        InvalidValue,
+        "{} is neither CL_TRUE nor CL_FALSE",
+        modes.normalized
+    )?;
     let state = nir::Sampler { normalized: modes.normalized == cl::CL_TRUE, addressing, linear };
     Ok(Sampler { context, state, modes, properties }.create())
 }
@@ -60,7 +82,7 @@ pub unsafe extern "C" fn create_sampler(
     errcode: *mut cl_int,
 ) -> cl_sampler {
     let modes = Modes { normalized, addressing, filter };
-    created(errcode, || create(Context::get(context)?, modes, Vec::new()))
+    created("clCreateSampler", errcode, || create(Context::get(context)?, modes, Vec::new()))
 }
 
 pub unsafe extern "C" fn create_sampler_with_properties(
@@ -68,20 +90,28 @@ pub unsafe extern "C" fn create_sampler_with_properties(
     list: *const cl_sampler_properties,
     errcode: *mut cl_int,
 ) -> cl_sampler {
-    created(errcode, || {
+    created("clCreateSamplerWithProperties", errcode, || {
         let (context, list) = (Context::get(context)?, property_list(list));
-        let narrow = |word| cl_uint::try_from(word).map_err(|_| ClError::InvalidValue);
+        let narrow = |word| {
+            cl_uint::try_from(word).map_err(|_| {
+                refusal!(InvalidValue, "{word:#x} is too large for a property of a sampler")
+            })
+        };
         let mut modes = Modes {
             normalized: cl::CL_TRUE,
             addressing: cl::CL_ADDRESS_CLAMP,
             filter: cl::CL_FILTER_NEAREST,
         };
-        for &[name, value] in properties(&list).ok_or(ClError::InvalidValue)? {
+        for &[name, value] in
+            properties(&list).ok_or_else(|| refusal!(InvalidValue, "a property is given twice"))?
+        {
             match narrow(name)? {
                 cl::CL_SAMPLER_NORMALIZED_COORDS => modes.normalized = narrow(value)?,
                 cl::CL_SAMPLER_ADDRESSING_MODE => modes.addressing = narrow(value)?,
                 cl::CL_SAMPLER_FILTER_MODE => modes.filter = narrow(value)?,
-                _ => return Err(ClError::InvalidValue),
+                _ => {
+                    return Err(refusal!(InvalidValue, "{name:#x} is not a property of a sampler"));
+                }
             }
         }
         create(context, modes, list)
@@ -95,7 +125,7 @@ pub unsafe extern "C" fn get_sampler_info(
     output: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    answer(capacity, output, size, || {
+    answer("clGetSamplerInfo", capacity, output, size, || {
         let sampler = Sampler::get(sampler)?;
         Ok(match name {
             cl::CL_SAMPLER_REFERENCE_COUNT => Info::of(sampler.references()),
@@ -104,7 +134,7 @@ pub unsafe extern "C" fn get_sampler_info(
             cl::CL_SAMPLER_ADDRESSING_MODE => Info::of(sampler.modes.addressing),
             cl::CL_SAMPLER_FILTER_MODE => Info::of(sampler.modes.filter),
             cl::CL_SAMPLER_PROPERTIES => Info::list(&sampler.properties),
-            _ => return Err(ClError::InvalidValue),
+            _ => return Err(unknown_query(name)),
         })
     })
 }

@@ -138,6 +138,9 @@ impl<'a> Translator<'a> {
                     self.exchange_lanes(runtime::PRINT, &[self.step.private], &records, 1);
                 smallvec![ir.resize(results[0], 32, false)]
             }
+            Op::Clock => smallvec![
+                ir.splat(self.frame.call_runtime(runtime::CLOCK, ir.int(64), &[]), self.width())
+            ],
             Op::Probe(Probe::Use(_)) => return Err(refuse()),
             Op::Probe(probe) => self.probe(inst, probe),
             Op::Call(callee) => smallvec![self.call(callee, args)],
@@ -161,6 +164,17 @@ impl<'a> Translator<'a> {
             // A work-group runs on one thread.
             Op::Fence(fence) | Op::Barrier(Scope::WorkItem | Scope::SubGroup, fence) => {
                 ir.fence(fence.scope > Scope::WorkGroup);
+            }
+            Op::ReportAssert => {
+                let site =
+                    self.unit.register(|tables| &mut tables.sites, Site::of(self.func, inst));
+                let records = [ir.splat(self.get(self.func.args(inst)[0]), self.width())];
+                self.exchange_lanes(
+                    runtime::REPORT_ASSERT,
+                    &[site, self.step.first_item, self.step.private],
+                    &records,
+                    0,
+                );
             }
             Op::ReportUnreachable => {
                 let site =

@@ -11,8 +11,8 @@ use super::{includes, process};
 use crate::options::Options;
 use crate::{Compiled, Error, Source};
 
-/// The header with OpenCL C's types, which clang includes by itself.
-const BASE_HEADER: &str = "opencl-c-base.h";
+/// The headers with OpenCL C's types and functions, which clang includes by itself.
+const OWN_HEADERS: [&str; 2] = ["opencl-c-base.h", "opencl-c.h"];
 
 pub(super) struct Job<'a> {
     clang: &'a Path,
@@ -24,11 +24,16 @@ pub(super) struct Job<'a> {
     /// The files that the source includes, once clang has run.
     included: Vec<PathBuf>,
     hidden_builtins: Option<HiddenBuiltins>,
+    /// Only `opencl-c.h` declares Intel's sub-group functions.
+    needs_whole_header: bool,
 }
 
 impl<'a> Job<'a> {
     pub fn new(clang: &'a Path, source: &'a Source, target: &'a [&'a str]) -> Result<Self, Error> {
-        let options = Options::parse(source.options)?;
+        let is_cxx_file =
+            Path::new(source.name).extension().is_some_and(|it| it.eq_ignore_ascii_case("clcpp"));
+        let language = if is_cxx_file { "-cl-std=CLC++2021" } else { "" };
+        let options = Options::parse(&format!("{language} {}", source.options))?;
         let headers = match source.headers {
             [] => None,
             headers => Some(HeaderFolder::write(headers)?),
@@ -41,6 +46,7 @@ impl<'a> Job<'a> {
             headers,
             included: vec![],
             hidden_builtins: None,
+            needs_whole_header: false,
         })
     }
 
@@ -57,7 +63,12 @@ impl<'a> Job<'a> {
         if !self.options.is_cxx && self.mentions(&["overloadable"]) {
             self.hidden_builtins = self.find_hidden_builtins();
         }
-        if self.hidden_builtins.is_some() {
+        // Few programs that name these use them, and reading the whole header is slow.
+        self.needs_whole_header = compiled.is_err() && self.mentions(&["intel_sub_group"]);
+        if self.needs_whole_header {
+            self.hidden_builtins = None;
+        }
+        if self.hidden_builtins.is_some() || self.needs_whole_header {
             compiled = self.compile_again(output);
         }
         Ok(Compiled { dependencies: self.dependencies(), ..compiled? })
@@ -108,7 +119,11 @@ impl<'a> Job<'a> {
 
     /// In C++ any function is an overload, so there clang reads the declarations of all built-ins.
     fn builtin_arguments(&self) -> &'static [&'static str] {
-        if self.options.is_cxx { &[] } else { &["-fdeclare-opencl-builtins"] }
+        if self.options.is_cxx || self.needs_whole_header {
+            &[]
+        } else {
+            &["-fdeclare-opencl-builtins"]
+        }
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
@@ -119,7 +134,7 @@ impl<'a> Job<'a> {
         // Nothing reads the metadata for aliasing by type, which is much of a large module.
         command.arg("-relaxed-aliasing");
         command.args(["-x", "cl", "-finclude-default-header"]);
-        command.args(["-cl-kernel-arg-info", "-D__OPENCL_VERSION__=300"]);
+        command.args(["-cl-kernel-arg-info", "-D__OPENCL_VERSION__=310", "-DCL_VERSION_3_1=310"]);
         command.args(extension_arguments(self.source.extensions));
 
         let here = Path::new(".");
@@ -133,7 +148,10 @@ impl<'a> Job<'a> {
     }
 
     fn run(&self, command: Command) -> Result<Compiled<Vec<u8>>, Error> {
-        process::run(command, &with_file_name(self.source.name, self.source.text))
+        // It comes after clang's own headers, which know no version above 300.
+        const AS_3_1: &[u8] = b"#undef __OPENCL_C_VERSION__\n#define __OPENCL_C_VERSION__ 310\n";
+        let text = with_file_name(self.source.name, self.source.text);
+        process::run(command, &if self.options.is_3_1 { [AS_3_1, &text].concat() } else { text })
     }
 
     fn source_folder(&self) -> Option<&Path> {
@@ -153,7 +171,8 @@ impl<'a> Job<'a> {
 }
 
 fn is_clangs_own(file: &Path) -> bool {
-    file.ends_with(BASE_HEADER) && file.iter().any(|folder| folder == "clang")
+    OWN_HEADERS.iter().any(|name| file.ends_with(name))
+        && file.iter().any(|folder| folder == "clang")
 }
 
 fn extension_arguments(extensions: &[&str]) -> Vec<String> {
@@ -164,6 +183,8 @@ fn extension_arguments(extensions: &[&str]) -> Vec<String> {
     let is_in_every_version = |name: &str| {
         name.starts_with("cl_")
             || name.contains("_integer_dot_product")
+            || name.contains("_kernel_clock_")
+            || name.starts_with("__opencl_c_ext_")
             || name == "__opencl_c_subgroups"
     };
     let macros = extensions.iter().filter(|name| is_in_every_version(name));

@@ -29,8 +29,15 @@ const TO_BITCODE: &[&str] = &[
 ];
 
 /// What clang's SPIR-V back end needs leave to use, for the built-ins of some OpenCL extensions.
-const SPIRV_EXTENSIONS: &[&str] =
-    &["SPV_KHR_bit_instructions", "SPV_KHR_integer_dot_product", "SPV_KHR_subgroup_rotate"];
+const SPIRV_EXTENSIONS: &[&str] = &[
+    "SPV_KHR_bit_instructions",
+    "SPV_KHR_integer_dot_product",
+    "SPV_KHR_subgroup_rotate",
+    "SPV_KHR_shader_clock",
+    "SPV_INTEL_subgroups",
+    "SPV_EXT_shader_atomic_float_add",
+    "SPV_EXT_shader_atomic_float_min_max",
+];
 
 /// An OpenCL C translation unit, with all that decides how it compiles.
 #[derive(Clone, Copy, Debug, Default)]

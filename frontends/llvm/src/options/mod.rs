@@ -52,7 +52,7 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-gline-tables-only",
 ];
 
-const C_VERSIONS: &[&str] = &["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
+const C_VERSIONS: &[&str] = &["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CL3.1"];
 const CXX_VERSIONS: &[&str] = &["CLC++", "CLC++1.0", "CLC++2021"];
 
 /// Options whose value is attached or is the next word.
@@ -79,6 +79,8 @@ pub(crate) struct Options {
     pub folders: Vec<PathBuf>,
     /// Whether the language is C++ for OpenCL.
     pub is_cxx: bool,
+    /// Whether it is OpenCL C 3.1, which clang is given as 3.0.
+    pub is_3_1: bool,
 }
 
 impl Options {
@@ -111,7 +113,9 @@ impl Options {
             if !self.is_cxx && !C_VERSIONS.contains(&version.as_str()) {
                 return None;
             }
-            self.arguments.push(format!("-cl-std={version}"));
+            self.is_3_1 = version == "CL3.1";
+            self.arguments
+                .push(format!("-cl-std={}", if self.is_3_1 { "CL3.0" } else { &version }));
         } else if FORWARDED.contains(&word) || word.starts_with("-W") {
             self.arguments.push(word.to_owned());
         } else if let Some(&(_, spelling)) = RESPELLED.iter().find(|(name, _)| *name == word) {

@@ -82,6 +82,9 @@ impl Body<'_, '_, '_> {
         }
         let waiting = self.scope(waiting).clamp(Scope::SubGroup, Scope::WorkGroup);
         let mut fence = self.fence(scope, semantics);
+        if inst.op == Op::ControlBarrierWaitINTEL && fence.order == MemoryOrder::Acquire {
+            fence.order = MemoryOrder::AcqRel;
+        }
         // GLSL orders buffers and images by a memory barrier beside the barrier.
         if self.unit.fences_global_memory() {
             fence.spaces |= Spaces::GLOBAL;

@@ -7,6 +7,7 @@ mod composites;
 mod control;
 mod conversions;
 mod floats;
+mod intel;
 mod large;
 mod memory;
 mod packed_integers;
@@ -94,7 +95,12 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
             Op::Store => self.store(inst),
             Op::CopyMemory | Op::CopyMemorySized => self.copy(inst),
             Op::AtomicStore | Op::AtomicFlagClear => self.atomic(inst).map(drop),
-            Op::ControlBarrier => self.control_barrier(inst),
+            // The work-items of a split barrier have all arrived once all wait.
+            Op::ControlBarrierArriveINTEL => Ok(()),
+            Op::ControlBarrier | Op::ControlBarrierWaitINTEL => self.control_barrier(inst),
+            Op::SubgroupBlockWriteINTEL | Op::SubgroupImageBlockWriteINTEL => {
+                self.block_write(inst)
+            }
             Op::MemoryBarrier => self.memory_barrier(inst),
             Op::GroupWaitEvents => self.wait_for_group_copies(inst),
             Op::ImageWrite => self.write_image(inst),
@@ -167,6 +173,11 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
             }
             Op::Bitcast => self.bitcast(inst),
             Op::GroupAsyncCopy => self.group_copy(inst),
+            Op::ReadClockKHR => {
+                let ty = self.unit.types.number(inst.result_type)?;
+                self.b.clock(ty).ok_or_else(|| invalid!("a clock has 64 bits"))
+            }
+            _ if let Some(result) = self.intel_result(inst)? => Ok(result),
             _ if self.is_of_sub_group(inst) => self.sub_group(inst),
             Op::GroupBroadcast => self.broadcast(inst),
             op if let Some(combiner) = kernel::combiner(op) => self.combine(inst, combiner),

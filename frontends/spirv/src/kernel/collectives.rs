@@ -10,8 +10,11 @@ use crate::function::Body;
 /// What combines two values, for an instruction that reduces or scans.
 pub(crate) fn combiner(op: Op) -> Option<AluOp> {
     Some(match op {
-        Op::GroupAll => AluOp::IAnd,
-        Op::GroupAny => AluOp::IOr,
+        Op::GroupAll | Op::GroupBitwiseAndKHR | Op::GroupLogicalAndKHR => AluOp::IAnd,
+        Op::GroupAny | Op::GroupBitwiseOrKHR | Op::GroupLogicalOrKHR => AluOp::IOr,
+        Op::GroupBitwiseXorKHR | Op::GroupLogicalXorKHR => AluOp::IXor,
+        Op::GroupIMulKHR => AluOp::IMul,
+        Op::GroupFMulKHR => AluOp::FMul,
         Op::GroupIAdd => AluOp::IAdd,
         Op::GroupFAdd => AluOp::FAdd,
         Op::GroupSMin => AluOp::IMin,

@@ -26,8 +26,9 @@ impl<'a> Conversion<'a> {
         } else {
             1
         };
-        // `ll` and `z` are not OpenCL's, but programs use them.
-        let lengths = [("hh", 8), ("hl", 32), ("h", 16), ("ll", 64), ("l", 64), ("z", 64)];
+        // `ll` is not OpenCL's, but programs use it.
+        let lengths =
+            [("hh", 8), ("hl", 32), ("h", 16), ("ll", 64), ("l", 64), ("z", 64), ("t", 64)];
         let bits =
             lengths.into_iter().find(|(name, _)| eat(text, name.as_bytes())).map(|row| row.1);
         let specifier = *text.split_off_first()?;

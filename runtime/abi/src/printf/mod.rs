@@ -1,4 +1,4 @@
-//! The host's half of `printf`: reading a call's record and writing its text.
+//! The host's half of `printf` and `assert`: reading a call's record and writing its text.
 
 mod conversion;
 mod float;
@@ -6,10 +6,11 @@ mod format;
 
 use std::io::{self, Write};
 use std::ptr;
+use std::sync::atomic::Ordering;
 
 use trefoil_nir::{Space, Type};
 
-use crate::Launch;
+use crate::{Launch, ReportClass, Site, WorkItem};
 
 /// The most bytes that one call prints.
 pub const PRINTF_LIMIT: usize = 1 << 20;
@@ -31,12 +32,7 @@ impl Launch<'_> {
     ///
     /// Every address in the launch must be valid for its stated size.
     pub unsafe fn print(&self, address: u64, private_byte: impl Fn(u64) -> u8) -> u32 {
-        let record = self.find_object(Space::Private, address);
-        let word = |index: u64| {
-            let start = record.address + 8 * index;
-            u64::from_le_bytes(std::array::from_fn(|byte| private_byte(start + byte as u64)))
-        };
-        let words: Vec<_> = (0..record.size / 8).map(word).collect();
+        let words = self.record_at(address, private_byte);
         // SAFETY: the caller vouches for the launch.
         let string = |address| unsafe { self.string_at(address) };
         let text = words.split_first().and_then(|(&format, rest)| {
@@ -48,6 +44,46 @@ impl Launch<'_> {
             output.write_all(&text).and_then(|()| output.flush()).ok()
         };
         text.and_then(write).map_or(FAILED, |()| 0)
+    }
+
+    /// Does [`Op::ReportAssert`](trefoil_nir::Op::ReportAssert) for one work-item.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::print`].
+    pub unsafe fn report_assert(
+        &self,
+        (site, item): (Site, WorkItem),
+        address: u64,
+        private_byte: impl Fn(u64) -> u8,
+    ) {
+        let words = self.record_at(address, private_byte);
+        let string = |address: u64| {
+            // SAFETY: the caller vouches for the launch.
+            let bytes = unsafe { self.string_at(address) };
+            bytes.map_or("?".into(), |bytes| String::from_utf8_lossy(&bytes).into_owned())
+        };
+        // Each operand but the first comes after its bits and its number of components.
+        let [condition, _, _, file, _, _, line, _, _, function] = words[..] else { return };
+        // Without source lines, all calls of one helper would be one site.
+        let site = if site.loc().is_known() { site } else { Site::numbered((file + line) as u32) };
+        self.report(ReportClass::Assert, site, || {
+            let [condition, file, function] = [condition, file, function].map(string);
+            self.that_item(
+                item,
+                format_args!("fails `assert({condition})` at {file}:{line}, in `{function}`"),
+            )
+        });
+        self.has_failed.inspect(|flag| flag.store(true, Ordering::Relaxed));
+    }
+
+    fn record_at(&self, address: u64, private_byte: impl Fn(u64) -> u8) -> Vec<u64> {
+        let record = self.find_object(Space::Private, address);
+        let word = |index: u64| {
+            let start = record.address + 8 * index;
+            u64::from_le_bytes(std::array::from_fn(|byte| private_byte(start + byte as u64)))
+        };
+        (0..record.size / 8).map(word).collect()
     }
 
     /// The bytes up to a zero or to the end of their object, if `address` is in one.

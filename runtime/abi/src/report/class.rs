@@ -30,6 +30,32 @@ pub enum ReportClass {
     WriteToReadOnly,
     /// A launch was stopped at its time limit. No set of checks leaves this out.
     Timeout,
+    /// An assertion of a kernel failed. No set of checks leaves this out.
+    Assert,
+    /// A call of the host program failed.
+    Api,
+    /// The host program never released some objects.
+    Leak,
+    /// An index past an array that lies inside a larger object.
+    Index,
+    /// A misuse of an asynchronous copy.
+    AsyncCopy,
+    /// An operation of a group that not all of it reaches, or that names an absent lane.
+    SubGroupDivergence,
+    /// A read of a write-only buffer.
+    ReadFromWriteOnly,
+    /// A kernel uses bytes that the host has mapped.
+    Mapped,
+    /// Two commands use the same bytes, not both only reading, with nothing to order them.
+    UnorderedCommands,
+    /// An operation makes a NaN or an infinity of operands that were neither.
+    Nan,
+    /// An integer is divided by zero.
+    DivideByZero,
+    /// Signed arithmetic overflows.
+    Overflow,
+    /// A float is converted to an integer type that cannot hold it.
+    Conversion,
 }
 
 /// The classes of fault that are looked for. With any of them, a kernel is kept inside its objects.
@@ -45,15 +71,35 @@ impl Checks {
         .with(ReportClass::OobWrite)
         .with(ReportClass::BarrierDivergence)
         .with(ReportClass::Unreachable);
-    /// Every class.
+    /// Every class that a correct program never draws.
     pub const ALL: Self = Self::BOUNDS
         .with(ReportClass::Race)
         .with(ReportClass::Uninit)
         .with(ReportClass::Misaligned)
-        .with(ReportClass::WriteToReadOnly);
+        .with(ReportClass::WriteToReadOnly)
+        .with(ReportClass::Index)
+        .with(ReportClass::AsyncCopy)
+        .with(ReportClass::SubGroupDivergence)
+        .with(ReportClass::ReadFromWriteOnly)
+        .with(ReportClass::Mapped)
+        .with(ReportClass::UnorderedCommands);
+    /// The classes about arithmetic, which working programs draw too.
+    pub const NUMBERS: Self = Self::OFF
+        .with(ReportClass::Nan)
+        .with(ReportClass::DivideByZero)
+        .with(ReportClass::Overflow)
+        .with(ReportClass::Conversion);
 
-    const NAMED: [(&str, Self); 3] =
-        [("bounds", Self::BOUNDS), ("off", Self::OFF), ("all", Self::ALL)];
+    /// The classes that are about the host program's calls.
+    const OF_CALLS: Self = Self::OFF.with(ReportClass::Api).with(ReportClass::Leak);
+    const EVERY: Self = Self(Self::ALL.0 | Self::NUMBERS.0 | Self::OF_CALLS.0);
+
+    const NAMED: [(&str, Self); 4] = [
+        ("bounds", Self::BOUNDS),
+        ("off", Self::OFF),
+        ("all", Self::ALL),
+        ("numbers", Self::NUMBERS),
+    ];
 
     /// These, and `class` too.
     #[must_use]
@@ -63,12 +109,12 @@ impl Checks {
 
     /// Whether `class` is reported.
     pub fn contains(self, class: ReportClass) -> bool {
-        class == ReportClass::Timeout || self.with(class) == self
+        matches!(class, ReportClass::Timeout | ReportClass::Assert) || self.with(class) == self
     }
 
     /// Whether any class needs the kernel to be instrumented with probes.
     pub fn needs_checker(self) -> bool {
-        self.0 & !Self::BOUNDS.0 != 0
+        self.0 & !(Self::BOUNDS.0 | Self::OF_CALLS.0) != 0
     }
 
     fn classes(self) -> impl Iterator<Item = ReportClass> {
@@ -82,17 +128,20 @@ impl Default for Checks {
     }
 }
 
-/// Reads a list of `bounds`, `off`, `all` and classes, with commas between them.
+/// Reads a list of `bounds`, `off`, `all`, `numbers` and classes, with commas between them.
 impl FromStr for Checks {
     type Err = String;
 
     fn from_str(list: &str) -> Result<Self, String> {
         list.split(',').map(str::trim).try_fold(Self::OFF, |checks, word| {
             let named = Self::NAMED.iter().find(|named| named.0 == word).map(|named| named.1);
-            let class = Self::ALL.classes().find(|class| class.to_string() == word);
+            let class = Self::EVERY.classes().find(|class| class.to_string() == word);
             let more = named.or(class.map(|class| Self::OFF.with(class))).ok_or_else(|| {
-                let classes = Self::ALL.classes().map(|class| format!(", {class}"));
-                format!("`{word}` is not one of bounds, off, all{}", classes.collect::<String>())
+                let classes = Self::EVERY.classes().map(|class| format!(", {class}"));
+                format!(
+                    "`{word}` is not one of bounds, off, all, numbers{}",
+                    classes.collect::<String>()
+                )
             })?;
             Ok(Self(checks.0 | more.0))
         })

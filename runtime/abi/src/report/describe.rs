@@ -1,6 +1,7 @@
 //! Putting a fault of a launch into words.
 
 use std::fmt;
+use std::sync::atomic::Ordering;
 
 use trefoil_nir::{Space, Touch};
 
@@ -36,7 +37,8 @@ impl Launch<'_> {
         finding: impl FnOnce() -> Finding,
     ) {
         // Work-items that were stopped half-way leave others waiting, and memory unwritten.
-        if self.is_stopped() {
+        let has_failed = self.has_failed.is_some_and(|flag| flag.load(Ordering::Relaxed));
+        if self.is_stopped() || (has_failed && class != ReportClass::Assert) {
             return;
         }
         self.reports.submit(class, sites, || {
@@ -88,12 +90,29 @@ impl Launch<'_> {
         Finding { object, ..self.that_item(item, format_args!("{how}{verb} {amount} {place}")) }
     }
 
+    /// The freed block that a pointer with no live object came from.
+    fn freed_block(&self, space: Space, object: Extent, address: u64) -> Option<Extent> {
+        let blocks =
+            self.shared_blocks.filter(|_| space.has_host_addresses() && object.size == 0)?;
+        blocks.freed_at(object.address).or_else(|| blocks.freed_at(address))
+    }
+
     pub(crate) fn describe_address(
         &self,
         space: Space,
         object: Extent,
         address: u64,
     ) -> (String, Option<ReportedObject>) {
+        if let Some(block) = self.freed_block(space, object, address) {
+            let (offset, size) = (address.wrapping_sub(block.address) as i64, block.size);
+            let text = format!(
+                "at offset {offset} of a block of {size} bytes that was freed: a use after free"
+            );
+            return (
+                text,
+                Some(ReportedObject { name: None, space: space.to_string(), size, offset }),
+            );
+        }
         let (offset, size) = (address.wrapping_sub(object.address) as i64, object.size);
         let named = self.named_objects(space).find(|&(name, at)| at == object && !name.is_empty());
         let name = named.map(|(name, _)| as_in_source(name).to_owned());

@@ -78,9 +78,20 @@ pub struct OtherAccess {
     pub writes: bool,
 }
 
+impl Report {
+    /// A fault of the host program, which has neither a kernel nor a place.
+    pub fn of_host(class: ReportClass, message: String) -> Self {
+        let (kernel, place, work_item, object, other) = Default::default();
+        Self { class, kernel, place, message, count: 1, work_item, object, other }
+    }
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { class, place, kernel, message, count, .. } = self;
+        if kernel.is_empty() && place.file.is_empty() {
+            return write!(f, "trefoil: {class}: {message}");
+        }
         write!(f, "trefoil: {class}: {place}: in kernel `{kernel}`, ")?;
         if let Some(function) = place.function.as_ref().filter(|&function| function != kernel) {
             write!(f, "function `{function}`, ")?;

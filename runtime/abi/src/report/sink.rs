@@ -38,6 +38,11 @@ impl Site {
         locs.into_iter().find(|loc| loc.is_known()).unwrap_or_default().into()
     }
 
+    /// A site that has no place.
+    pub(crate) fn numbered(number: u32) -> Self {
+        Self { loc: Loc::NONE, inst: number }
+    }
+
     /// Its place in the source, if known.
     pub fn loc(self) -> Loc {
         self.loc

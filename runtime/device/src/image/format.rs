@@ -1,7 +1,7 @@
 //! How a texel's bytes stand for a colour.
 
 use strum::{FromRepr, VariantArray};
-use trefoil_nir::ChannelEncoding;
+use trefoil_nir::{ChannelEncoding, ImageShape};
 
 /// The channels of a texel, in the order of their addresses. The numbers are OpenCL's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr, VariantArray)]
@@ -23,6 +23,12 @@ pub enum ChannelOrder {
     /// One channel for red, green and blue.
     Luminance = 0x10b9,
     Abgr = 0x10c3,
+    /// Read and written as one number.
+    Depth = 0x10bd,
+    /// Red, green and blue are stored through sRGB's curve.
+    Srgba = 0x10c1,
+    /// Likewise.
+    Sbgra = 0x10c2,
 }
 
 /// What each channel holds. The numbers are OpenCL's.
@@ -52,13 +58,13 @@ impl ChannelOrder {
     /// The channel of red, green, blue and alpha, counting from a texel's lowest bit.
     fn channels(self) -> [Option<u32>; 4] {
         match self {
-            Self::R => [Some(0), None, None, None],
+            Self::R | Self::Depth => [Some(0), None, None, None],
             Self::A => [None, None, None, Some(0)],
             Self::Rg => [Some(0), Some(1), None, None],
             Self::Ra => [Some(0), None, None, Some(1)],
             Self::Rgb => [Some(2), Some(1), Some(0), None],
-            Self::Rgba => [0, 1, 2, 3].map(Some),
-            Self::Bgra => [2, 1, 0, 3].map(Some),
+            Self::Rgba | Self::Srgba => [0, 1, 2, 3].map(Some),
+            Self::Bgra | Self::Sbgra => [2, 1, 0, 3].map(Some),
             Self::Argb => [1, 2, 3, 0].map(Some),
             Self::Abgr => [3, 2, 1, 0].map(Some),
             Self::Intensity => [Some(0); 4],
@@ -113,11 +119,13 @@ pub struct ImageFormat {
 impl ImageFormat {
     /// The format, if OpenCL allows this pair.
     pub fn new(order: ChannelOrder, channel: ChannelType) -> Option<Self> {
-        use ChannelOrder::{Abgr, Argb, Bgra, Intensity, Luminance, Rgb};
+        use ChannelOrder::{Abgr, Argb, Bgra, Depth, Intensity, Luminance, Rgb, Sbgra, Srgba};
         let is_allowed = match order {
             Rgb => channel.is_packed(),
             _ if channel.is_packed() => false,
             Bgra | Argb | Abgr => channel.bits(0) == 8,
+            Depth => matches!(channel, ChannelType::Unorm16 | ChannelType::Float),
+            Srgba | Sbgra => channel == ChannelType::Unorm8,
             Intensity | Luminance => !channel.is_integer(),
             _ => true,
         };
@@ -129,6 +137,11 @@ impl ImageFormat {
         ChannelOrder::VARIANTS.iter().flat_map(|&order| {
             ChannelType::VARIANTS.iter().filter_map(move |&channel| Self::new(order, channel))
         })
+    }
+
+    /// Whether OpenCL has images of this format in this shape.
+    pub fn serves(self, shape: ImageShape) -> bool {
+        self.order != ChannelOrder::Depth || shape.dimensions() == 2
     }
 
     /// Its channels.
@@ -153,13 +166,17 @@ impl ImageFormat {
         let (masks, first_bits) = (self.write_masks(), self.first_bits());
         let mut texel = 0_u128;
         for (at, component) in colour.into_iter().enumerate() {
-            texel |= u128::from(self.encoding().encode(component, masks[at])) << first_bits[at];
+            let encoding = if at == 3 { self.encoding().of_alpha() } else { self.encoding() };
+            texel |= u128::from(encoding.encode(component, masks[at])) << first_bits[at];
         }
         texel.to_le_bytes()[..self.texel_size()].to_vec()
     }
 
     pub(super) fn encoding(self) -> ChannelEncoding {
-        self.channel.encoding()
+        match self.order {
+            ChannelOrder::Srgba | ChannelOrder::Sbgra => ChannelEncoding::Srgb,
+            _ => self.channel.encoding(),
+        }
     }
 
     pub(super) fn first_bits(self) -> [u32; 4] {

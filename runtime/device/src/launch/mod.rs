@@ -6,6 +6,7 @@ mod pace;
 use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use smallvec::SmallVec;
 use trefoil_abi::{
@@ -38,6 +39,7 @@ pub(crate) struct KernelRun {
     watchdog: Option<Box<Watchdog>>,
     profiler: Option<Box<Profiler>>,
     logged: Option<Box<logged::Logged>>,
+    has_failed: AtomicBool,
 }
 
 impl KernelRun {
@@ -87,7 +89,21 @@ impl KernelRun {
             geometry,
             arguments,
             checks,
+            has_failed: AtomicBool::new(false),
         }
+    }
+
+    /// Whether making it anew would give the same, so that it can simply run again.
+    pub(crate) fn is_current(&self) -> bool {
+        let is_watched = self.checks.is_some()
+            || self.watchdog.is_some()
+            || self.profiler.is_some()
+            || self.logged.is_some();
+        let has_code = matches!(self.choice, Choice::Settled(_) | Choice::General(..));
+        has_code
+            && !is_watched
+            && !self.has_failed.load(Ordering::Relaxed)
+            && Arc::ptr_eq(&self.shared_memory, &self.device().shared_memory().snapshot())
     }
 
     fn device(&self) -> &Device {
@@ -105,7 +121,7 @@ impl KernelRun {
             built.variables.addresses(),
             &built.reports,
         );
-        [launch.allocations, launch.recent_allocations] = self.shared_memory.extents();
+        launch.shared_blocks = Some(&*self.shared_memory);
         launch
     }
 
@@ -113,6 +129,7 @@ impl KernelRun {
         let checker = self.checks.as_deref().map(Checker::new);
         let mut launch = self.plain_launch();
         launch.checker = checker.as_ref();
+        launch.has_failed = Some(&self.has_failed);
         launch.watchdog = self.watchdog.as_deref();
         launch.profiler = self.profiler.as_deref();
         if let Some(logged) = &self.logged {
@@ -122,6 +139,9 @@ impl KernelRun {
         if launch.has_time_left() {
             // SAFETY: `plain_launch` made the launch.
             unsafe { run_groups(variant, &launch, groups) }?;
+        }
+        if self.has_failed.load(Ordering::Relaxed) {
+            return Err(Error::Assertion);
         }
         let limit = self.kernel.program.0.device.settings().timeout.filter(|_| launch.is_stopped());
         limit.map_or(Ok(()), |limit| Err(Error::Timeout(limit)))

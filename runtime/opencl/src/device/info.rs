@@ -1,14 +1,17 @@
 //! What the device says about itself.
 
 use opencl_sys::{self as cl, cl_device_fp_config, cl_device_info, cl_uint, cl_ulong};
+use trefoil::features;
 use trefoil::limits::{BUFFER_ALIGNMENT, MAX_PRINTED, MAX_WORK_GROUP_SIZE, max_image_extent};
 use trefoil::nir::ImageShape;
-use trefoil::{Device, features};
 use uuid::Uuid;
 
+use super::{Device, Gpu, host, partition};
 use crate::info::{Info, version};
+use crate::object::Ref;
 use crate::platform::{self, PLATFORM};
 use crate::queue;
+use crate::{command_buffer, extensions};
 
 /// The name space of the UUIDs. It must never change: programs keep them to find a device again.
 const UUID_SPACE: Uuid = Uuid::from_u128(0x0715733e_492c_4b2c_87c5_3ea69eef0518);
@@ -27,10 +30,24 @@ const ATOMICS: cl::cl_device_atomic_capabilities = cl::CL_DEVICE_ATOMIC_ORDER_RE
     | cl::CL_DEVICE_ATOMIC_SCOPE_DEVICE
     | cl::CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
 
-pub fn query(device: &Device, name: cl_device_info) -> Option<Info> {
+const UNIFIED_MEMORY: cl::cl_bitfield = cl::CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
+    | cl::CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
+    | cl::CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
+    | cl::CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
+
+// `opencl_sys` lacks the names of `cl_ext_float_atomics`.
+const SINGLE_FP_ATOMIC_CAPABILITIES: cl_device_info = 0x4231;
+const DOUBLE_FP_ATOMIC_CAPABILITIES: cl_device_info = 0x4232;
+const HALF_FP_ATOMIC_CAPABILITIES: cl_device_info = 0x4233;
+/// Loads and stores, additions, and minima and maxima: in global memory, and in local.
+const FLOAT_ATOMICS: cl::cl_bitfield = 0b111 | 0b111 << 16;
+
+pub fn query(device: &Ref<Device>, name: cl_device_info) -> Option<Info> {
     identity(device, name)
         .or_else(|| execution(device, name))
-        .or_else(|| memory(device, name))
+        .or_else(|| memory(device.gpu, name))
+        .or_else(|| partition::query(device, name))
+        .or_else(|| command_buffer::device_query(name))
         .or_else(|| images(name))
         .or_else(|| language(name))
         .or_else(|| super::spirv::query(name))
@@ -38,10 +55,14 @@ pub fn query(device: &Device, name: cl_device_info) -> Option<Info> {
 }
 
 fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
-    let target = &device.settings().target.name;
+    // The first device has the name and the UUID that a sole one has.
+    let mut target = device.gpu.settings().target.name.clone();
+    if device.number > 0 {
+        target += &format!(" #{}", device.number + 1);
+    }
     let uuid = |name: String| Info::list(Uuid::new_v5(&UUID_SPACE, name.as_bytes()).as_bytes());
     Some(match name {
-        cl::CL_DEVICE_TYPE => Info::of(super::type_of(device)),
+        cl::CL_DEVICE_TYPE => Info::of(device.cl_type()),
         cl::CL_DEVICE_NAME => Info::text(format!("Trefoil {target}")),
         cl::CL_DEVICE_VENDOR => Info::text(platform::NAME),
         cl::CL_DEVICE_VENDOR_ID => Info::of::<cl_uint>(0),
@@ -54,23 +75,29 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
         cl::CL_DEVICE_PLATFORM => Info::pointer(PLATFORM.handle()),
         cl::CL_DEVICE_PROFILE => Info::text(platform::PROFILE),
         cl::CL_DEVICE_VERSION => Info::text(platform::VERSION),
-        cl::CL_DEVICE_NUMERIC_VERSION => Info::of(version(3, 0)),
+        cl::CL_DEVICE_NUMERIC_VERSION => Info::of(version(3, 1)),
         cl::CL_DRIVER_VERSION => Info::text(env!("CARGO_PKG_VERSION")),
         cl::CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
-        cl::CL_DEVICE_EXTENSIONS => platform::extension_names(),
-        cl::CL_DEVICE_EXTENSIONS_WITH_VERSION => platform::extensions_with_versions(),
+        cl::CL_DEVICE_EXTENSIONS => extensions::names(),
+        cl::CL_DEVICE_EXTENSIONS_WITH_VERSION => extensions::with_versions(),
         cl::CL_DEVICE_AVAILABLE => Info::flag(true),
-        cl::CL_DEVICE_REFERENCE_COUNT => Info::of::<cl_uint>(1),
+
         _ => return None,
     })
 }
 
 fn execution(device: &Device, name: cl_device_info) -> Option<Info> {
-    let settings = device.settings();
+    let settings = device.gpu.settings();
     Some(match name {
-        cl::CL_DEVICE_MAX_COMPUTE_UNITS => Info::of(settings.threads.get() as cl_uint),
-        // Nominal: a simulated device has no clock, and programs divide by this.
-        cl::CL_DEVICE_MAX_CLOCK_FREQUENCY => Info::of::<cl_uint>(1000),
+        cl::CL_DEVICE_MAX_COMPUTE_UNITS => Info::of(device.compute_units() as cl_uint),
+
+        cl::CL_DEVICE_MAX_CLOCK_FREQUENCY => Info::of(host::clock_frequency() as cl_uint),
+        cl::CL_DEVICE_SUB_GROUP_SIZES_INTEL => Info::list(&sub_group_sizes(device.gpu)),
+        cl::CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => Info::of(
+            cl::CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
+                | cl::CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
+                | cl::CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR,
+        ),
         cl::CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Info::of::<cl_uint>(3),
         cl::CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(&[MAX_WORK_GROUP_SIZE; 3]),
         cl::CL_DEVICE_MAX_WORK_GROUP_SIZE => Info::of(MAX_WORK_GROUP_SIZE),
@@ -97,15 +124,23 @@ fn execution(device: &Device, name: cl_device_info) -> Option<Info> {
     })
 }
 
-fn memory(device: &Device, name: cl_device_info) -> Option<Info> {
+/// The sizes that a kernel may require, and the one that it gets otherwise.
+fn sub_group_sizes(gpu: &Gpu) -> Vec<usize> {
+    let mut sizes = vec![4, 8, 16, 32, 64, gpu.settings().target.subgroup_size as usize];
+    sizes.sort_unstable();
+    sizes.dedup();
+    sizes
+}
+
+fn memory(gpu: &Gpu, name: cl_device_info) -> Option<Info> {
     Some(match name {
         cl::CL_DEVICE_ADDRESS_BITS => Info::of::<cl_uint>(64),
         cl::CL_DEVICE_ENDIAN_LITTLE | cl::CL_DEVICE_HOST_UNIFIED_MEMORY => Info::flag(true),
-        cl::CL_DEVICE_GLOBAL_MEM_SIZE => Info::of(physical_memory() as cl_ulong),
-        cl::CL_DEVICE_MAX_MEM_ALLOC_SIZE => Info::of(max_allocation() as cl_ulong),
+        cl::CL_DEVICE_GLOBAL_MEM_SIZE => Info::of(host::physical_memory() as cl_ulong),
+        cl::CL_DEVICE_MAX_MEM_ALLOC_SIZE => Info::of(host::max_allocation() as cl_ulong),
         cl::CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => Info::of(cl::CL_READ_WRITE_CACHE),
-        cl::CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Info::of::<cl_uint>(64),
-        cl::CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => Info::of::<cl_ulong>(1 << 20),
+        cl::CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Info::of(host::cache().1 as cl_uint),
+        cl::CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => Info::of(host::cache().0 as cl_ulong),
         cl::CL_DEVICE_MEM_BASE_ADDR_ALIGN => Info::of(8 * BUFFER_ALIGNMENT as cl_uint),
         cl::CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => Info::of(BUFFER_ALIGNMENT as cl_uint),
         cl::CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => Info::of::<cl_ulong>(16 << 20),
@@ -114,11 +149,17 @@ fn memory(device: &Device, name: cl_device_info) -> Option<Info> {
         | cl::CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => Info::of::<usize>(16 << 20),
         cl::CL_DEVICE_LOCAL_MEM_TYPE => Info::of(cl::CL_LOCAL),
         cl::CL_DEVICE_LOCAL_MEM_SIZE => {
-            Info::of(cl_ulong::from(device.settings().target.local_memory))
+            Info::of(cl_ulong::from(gpu.settings().target.local_memory))
         }
-        cl::CL_DEVICE_SVM_CAPABILITIES => {
-            Info::of(cl::CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | cl::CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
-        }
+        cl::CL_DEVICE_SVM_CAPABILITIES => Info::of(
+            cl::CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
+                | cl::CL_DEVICE_SVM_FINE_GRAIN_BUFFER
+                | cl::CL_DEVICE_SVM_ATOMICS,
+        ),
+        cl::CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL
+        | cl::CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL
+        | cl::CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
+        | cl::CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => Info::of(UNIFIED_MEMORY),
         cl::CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | cl::CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
         | cl::CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => Info::of::<cl_uint>(0),
@@ -132,6 +173,10 @@ fn images(name: cl_device_info) -> Option<Info> {
         cl::CL_DEVICE_MAX_READ_IMAGE_ARGS => Info::of::<cl_uint>(128),
         cl::CL_DEVICE_MAX_WRITE_IMAGE_ARGS | cl::CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
             Info::of::<cl_uint>(64)
+        }
+        // In texels: an image can be made of a buffer at any.
+        cl::CL_DEVICE_IMAGE_PITCH_ALIGNMENT | cl::CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
+            Info::of::<cl_uint>(1)
         }
         cl::CL_DEVICE_MAX_SAMPLERS => Info::of::<cl_uint>(16),
         cl::CL_DEVICE_IMAGE2D_MAX_WIDTH => limit(ImageShape::Plane, 0),
@@ -147,10 +192,13 @@ fn images(name: cl_device_info) -> Option<Info> {
 
 fn language(name: cl_device_info) -> Option<Info> {
     Some(match name {
-        cl::CL_DEVICE_COMPILER_AVAILABLE | cl::CL_DEVICE_LINKER_AVAILABLE => Info::flag(true),
+        cl::CL_DEVICE_COMPILER_AVAILABLE => Info::flag(features::has_compiler()),
+        cl::CL_DEVICE_LINKER_AVAILABLE => Info::flag(true),
+        cl::CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT => Info::of(version(1, 0)),
+        SINGLE_FP_ATOMIC_CAPABILITIES | DOUBLE_FP_ATOMIC_CAPABILITIES => Info::of(FLOAT_ATOMICS),
         cl::CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 Trefoil"),
         cl::CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::versioned(
-            [(1, 0), (1, 1), (1, 2), (3, 0)]
+            [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)]
                 .map(|(major, minor)| ("OpenCL C", version(major, minor))),
         ),
         cl::CL_DEVICE_OPENCL_C_FEATURES => {
@@ -192,38 +240,20 @@ fn absent_features(name: cl_device_info) -> Option<Info> {
     Some(match name {
         cl::CL_DEVICE_ERROR_CORRECTION_SUPPORT
         | cl::CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Info::flag(false),
-        cl::CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-        | cl::CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
-        | cl::CL_DEVICE_MAX_PIPE_ARGS
+        cl::CL_DEVICE_MAX_PIPE_ARGS
         | cl::CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
         | cl::CL_DEVICE_PIPE_MAX_PACKET_SIZE
         | cl::CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
         | cl::CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | cl::CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | cl::CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | cl::CL_DEVICE_PARTITION_MAX_SUB_DEVICES => Info::of::<cl_uint>(0),
-        cl::CL_DEVICE_PARENT_DEVICE | cl::CL_DEVICE_PARTITION_PROPERTIES => Info::of::<usize>(0),
+        | cl::CL_DEVICE_MAX_ON_DEVICE_EVENTS => Info::of::<cl_uint>(0),
+
         cl::CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | cl::CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
-        | cl::CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Info::of::<cl::cl_bitfield>(0),
+        | cl::CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL
+        | HALF_FP_ATOMIC_CAPABILITIES => Info::of::<cl::cl_bitfield>(0),
         cl::CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
-        cl::CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | cl::CL_DEVICE_PARTITION_TYPE => {
-            Info::list::<u8>(&[])
-        }
+        cl::CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Info::list::<u8>(&[]),
         _ => return None,
     })
-}
-
-fn physical_memory() -> usize {
-    static BYTES: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
-        // SAFETY: `sysconf` only reads.
-        let read = |name| usize::try_from(unsafe { libc::sysconf(name) }).unwrap_or(0);
-        (read(libc::_SC_PHYS_PAGES) * read(libc::_SC_PAGESIZE)).max(1 << 30)
-    });
-    *BYTES
-}
-
-/// The largest buffer, in bytes.
-pub fn max_allocation() -> usize {
-    physical_memory() / 2
 }

@@ -15,7 +15,11 @@ const INSTRUCTION_SETS: [&CStr; 2] = [c"OpenCL.std", c"OpenCL.DebugInfo.100"];
 
 /// Each SPIR-V extension, after the OpenCL extension that brings it.
 const EXTENSIONS: &[(&str, &CStr)] = &[
+    ("cl_ext_float_atomics", c"SPV_EXT_shader_atomic_float_add"),
+    ("cl_ext_float_atomics", c"SPV_EXT_shader_atomic_float_min_max"),
+    ("cl_intel_spirv_subgroups", c"SPV_INTEL_subgroups"),
     ("cl_khr_expect_assume", c"SPV_KHR_expect_assume"),
+    ("cl_khr_kernel_clock", c"SPV_KHR_shader_clock"),
     ("cl_khr_extended_bit_ops", c"SPV_KHR_bit_instructions"),
     ("cl_khr_integer_dot_product", c"SPV_KHR_integer_dot_product"),
     ("cl_khr_spirv_linkonce_odr", c"SPV_KHR_linkonce_odr"),
@@ -38,6 +42,24 @@ const CAPABILITIES: &[(&str, &[Capability])] = &[
             Capability::Vector16,
         ],
     ),
+    (
+        "cl_ext_float_atomics",
+        &[
+            Capability::AtomicFloat32AddEXT,
+            Capability::AtomicFloat32MinMaxEXT,
+            Capability::AtomicFloat64AddEXT,
+            Capability::AtomicFloat64MinMaxEXT,
+        ],
+    ),
+    (
+        "cl_intel_spirv_subgroups",
+        &[
+            Capability::SubgroupBufferBlockIOINTEL,
+            Capability::SubgroupImageBlockIOINTEL,
+            Capability::SubgroupShuffleINTEL,
+        ],
+    ),
+    ("cl_khr_kernel_clock", &[Capability::ShaderClockKHR]),
     ("cl_khr_expect_assume", &[Capability::ExpectAssumeKHR]),
     ("cl_khr_extended_bit_ops", &[Capability::BitInstructions]),
     ("cl_khr_fp16", &[Capability::Float16]),

@@ -3,13 +3,16 @@
 use std::ffi::c_void;
 use std::sync::{Arc, Weak};
 
-use opencl_sys::{self as cl, cl_bool, cl_int, cl_kernel, cl_kernel_exec_info, cl_mem, cl_uint};
+use opencl_sys::{
+    self as cl, cl_bool, cl_int, cl_kernel, cl_kernel_exec_info, cl_mem, cl_uint, cl_ulong,
+};
 use trefoil::Argument;
 use trefoil::nir::{ArgKind, ImageType, KernelArg, Space};
 
 use super::Kernel;
-use crate::error::{ClError, ClResult, require};
-use crate::ffi::{array, status};
+use crate::enqueue::Uses;
+use crate::error::{ClError, ClResult, Refusal, refusal, require};
+use crate::ffi::{nullable_array, status};
 use crate::memory::Memory;
 use crate::object::{Kind, Object, Ref};
 use crate::sampler::Sampler;
@@ -19,65 +22,253 @@ use crate::sampler::Sampler;
 pub enum Binding {
     Plain(Argument),
     Memory(Weak<Object<Memory>>),
-    /// An address in shared virtual memory.
-    Shared(usize),
+}
+
+/// All that has been set for a kernel's launches.
+#[derive(Clone)]
+pub struct Bindings {
+    pub arguments: Vec<Option<Binding>>,
+    /// Whether it was ever said to reach memory that no argument points to.
+    is_indirect: bool,
+}
+
+impl Bindings {
+    pub(super) fn unset(count: usize) -> Self {
+        Self { arguments: vec![None; count], is_indirect: false }
+    }
+
+    pub fn are_complete(&self) -> bool {
+        self.arguments.iter().all(Option::is_some)
+    }
+
+    /// The arguments of a launch of `kernel`. Fails if one was never set, or its memory has been
+    /// released since.
+    pub fn resolve(&self, kernel: &Kernel, uses: &mut Uses) -> ClResult<Vec<Argument>> {
+        if self.is_indirect {
+            uses.reach.add_all();
+        }
+        let mut arguments = Vec::with_capacity(self.arguments.len());
+        for (index, binding) in (0..).zip(&self.arguments) {
+            let refuse = |fault| refusal!(InvalidKernelArgs, "{} {fault}", kernel.describe(index));
+            arguments.push(match binding.as_ref().ok_or_else(|| refuse("was never set"))? {
+                Binding::Plain(argument) => {
+                    if let &Argument::Address(address) = argument {
+                        uses.reach.add(address);
+                    }
+                    argument.clone()
+                }
+                Binding::Memory(memory) => {
+                    let memory = memory.upgrade().ok_or_else(|| refuse("has been released"))?;
+                    let argument = memory.for_kernel();
+                    uses.objects.push(memory);
+                    argument
+                }
+            });
+        }
+        Ok(arguments)
+    }
+
+    /// A launch can reach every shared block, whichever it names. Only a blocking free cares.
+    pub unsafe fn set_exec_info(
+        &mut self,
+        name: cl_kernel_exec_info,
+        size: usize,
+        value: *const c_void,
+    ) -> ClResult {
+        require!(!value.is_null() || size == 0, InvalidValue, "the value is null")?;
+        let flag = || {
+            require!(
+                size == size_of::<cl_bool>(),
+                InvalidValue,
+                "a cl_bool has 4 bytes, not {size}"
+            )?;
+            ClResult::Ok(value.cast::<cl_bool>().read_unaligned() != cl::CL_FALSE)
+        };
+        match name {
+            cl::CL_KERNEL_EXEC_INFO_SVM_PTRS
+            | cl::CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL
+            | cl::CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
+                require!(
+                    size.is_multiple_of(size_of::<usize>()),
+                    InvalidValue,
+                    "{size} bytes are no list of pointers"
+                )?;
+                self.is_indirect |= size > 0;
+            }
+            cl::CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
+            | cl::CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
+            | cl::CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => self.is_indirect |= flag()?,
+            cl::CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
+                require!(!flag()?, InvalidOperation, "kernels cannot reach the host's own memory")?;
+            }
+            _ => return Err(refusal!(InvalidValue, "{name:#x} is nothing that can be set")),
+        }
+        Ok(())
+    }
 }
 
 impl Kernel {
     pub(super) fn parameter(&self, index: cl_uint) -> ClResult<&KernelArg> {
-        self.entry.declaration().args.get(index as usize).ok_or(ClError::InvalidArgIndex)
+        let parameters = &self.entry.declaration().args;
+        parameters.get(index as usize).ok_or_else(|| {
+            refusal!(
+                InvalidArgIndex,
+                "`{}` has {} arguments, so none is number {index}",
+                self.name(),
+                parameters.len()
+            )
+        })
     }
 
-    fn bind(&self, index: cl_uint, binding: Binding) {
-        self.bindings.lock()[index as usize] = Some(binding);
-    }
-
-    unsafe fn buffer_binding(&self, size: usize, value: *const cl_mem) -> ClResult<Binding> {
-        require(size == size_of::<cl_mem>(), ClError::InvalidArgSize)?;
-        if value.is_null() || value.read_unaligned().is_null() {
-            return Ok(Binding::Plain(Argument::Null));
+    /// What messages call an argument that the kernel has.
+    pub(super) fn describe(&self, index: cl_uint) -> String {
+        match &*self.entry.declaration().args[index as usize].name {
+            "" => format!("argument {index} of `{}`", self.name()),
+            name => format!("argument {index} (`{name}`) of `{}`", self.name()),
         }
-        let memory = self.memory(size, value.cast())?;
-        require(memory.texels.is_none(), ClError::InvalidMemObject)?;
-        Ok(Binding::Memory(Arc::downgrade(&memory)))
     }
 
-    unsafe fn image_binding(
+    /// What `clSetKernelArg` sets.
+    pub unsafe fn binding(
         &self,
-        ty: ImageType,
+        index: cl_uint,
         size: usize,
         value: *const c_void,
     ) -> ClResult<Binding> {
-        let memory = self.memory(size, value)?;
+        let given = Given { kernel: self, index, size, value };
+        match self.parameter(index)?.kind {
+            // A vector of three has the size of one of four.
+            ArgKind::Value(ty) => given.bytes(ty.bytes().next_power_of_two()),
+            ArgKind::Struct { size, .. } => given.bytes(size),
+            ArgKind::Pointer(Space::Local) => {
+                require!(
+                    value.is_null(),
+                    InvalidArgValue,
+                    "{given} is local, so it takes a size and no value"
+                )?;
+                Ok(Binding::Plain(Argument::Local(size)))
+            }
+            ArgKind::Pointer(_) => given.buffer(),
+            ArgKind::Image(ty) => given.image(ty),
+            ArgKind::Sampler => given.sampler(),
+            _ => Err(refusal!(InvalidArgValue, "{given} cannot be set")),
+        }
+    }
+
+    /// Any address will do, since the bounds check stops a kernel from following a wrong one.
+    fn address_binding(&self, index: cl_uint, address: usize) -> ClResult<Binding> {
+        let kind = self.parameter(index)?.kind;
+        let is_pointer = matches!(kind, ArgKind::Pointer(space) if space.has_host_addresses());
+        require!(
+            is_pointer,
+            InvalidArgValue,
+            "{} is no global or constant pointer",
+            self.describe(index)
+        )?;
+        Ok(Binding::Plain(if address == 0 { Argument::Null } else { Argument::Address(address) }))
+    }
+
+    /// What `clSetKernelArgSVMPointer` sets.
+    pub fn shared_binding(&self, index: cl_uint, pointer: *const c_void) -> ClResult<Binding> {
+        let binding = self.address_binding(index, pointer.addr())?;
+        let blocks = self.program.context.gpu.shared_memory();
+        if pointer.is_null() || blocks.find(pointer.addr()).is_some() {
+            return Ok(binding);
+        }
+        let fault = if blocks.is_freed(pointer.addr()) {
+            "a block that was freed"
+        } else {
+            "no shared block"
+        };
+        Err(refusal!(
+            InvalidArgValue,
+            "{pointer:?}, for {}, points into {fault}",
+            self.describe(index)
+        ))
+    }
+}
+
+/// The value that `clSetKernelArg` was given. It prints as the argument that it is for.
+struct Given<'k> {
+    kernel: &'k Kernel,
+    index: cl_uint,
+    size: usize,
+    value: *const c_void,
+}
+
+impl std::fmt::Display for Given<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.kernel.describe(self.index))
+    }
+}
+
+impl Given<'_> {
+    fn check_size(&self, expected: usize) -> ClResult {
+        require!(
+            self.size == expected,
+            InvalidArgSize,
+            "{self} takes {expected} bytes, not {}",
+            self.size
+        )
+    }
+
+    unsafe fn bytes(&self, expected: u32) -> ClResult<Binding> {
+        let bytes = nullable_array(self.value.cast(), self.size.min(expected as usize));
+        let bytes =
+            bytes.ok_or_else(|| refusal!(InvalidArgValue, "the value for {self} is null"))?;
+        self.check_size(expected as usize)?;
+        Ok(Binding::Plain(Argument::Value(bytes.to_vec())))
+    }
+
+    unsafe fn buffer(&self) -> ClResult<Binding> {
+        self.check_size(size_of::<cl_mem>())?;
+        if self.value.is_null() || self.value.cast::<cl_mem>().read_unaligned().is_null() {
+            return Ok(Binding::Plain(Argument::Null));
+        }
+        let memory = self.memory()?;
+        require!(memory.texels.is_none(), InvalidMemObject, "{self} takes a buffer, not an image")?;
+        Ok(Binding::Memory(Arc::downgrade(&memory)))
+    }
+
+    unsafe fn image(&self, ty: ImageType) -> ClResult<Binding> {
+        let memory = self.memory()?;
         memory.check_image_type(ty)?;
         Ok(Binding::Memory(Arc::downgrade(&memory)))
     }
 
-    unsafe fn sampler_binding(&self, size: usize, value: *const c_void) -> ClResult<Binding> {
-        let sampler: Ref<Sampler> = object(size, value, ClError::InvalidSampler)?;
-        require(Arc::ptr_eq(&sampler.context, &self.program.context), ClError::InvalidSampler)?;
+    unsafe fn sampler(&self) -> ClResult<Binding> {
+        let sampler: Ref<Sampler> = self.object(ClError::InvalidSampler)?;
+        let is_own = Arc::ptr_eq(&sampler.context, &self.kernel.program.context);
+        require!(is_own, InvalidSampler, "the sampler for {self} belongs to another context")?;
         Ok(Binding::Plain(Argument::Sampler(sampler.state)))
     }
 
-    unsafe fn memory(&self, size: usize, value: *const c_void) -> ClResult<Ref<Memory>> {
-        let memory: Ref<Memory> = object(size, value, ClError::InvalidArgValue)?;
-        require(Arc::ptr_eq(&memory.context, &self.program.context), ClError::InvalidMemObject)?;
+    unsafe fn memory(&self) -> ClResult<Ref<Memory>> {
+        let memory: Ref<Memory> = self.object(ClError::InvalidArgValue)?;
+        let is_own = Arc::ptr_eq(&memory.context, &self.kernel.program.context);
+        require!(is_own, InvalidMemObject, "the memory for {self} belongs to another context")?;
         Ok(memory)
+    }
+
+    /// The object whose handle the value is.
+    unsafe fn object<T: Kind>(&self, if_null: ClError) -> ClResult<Ref<T>> {
+        self.check_size(size_of::<cl_mem>())?;
+        if self.value.is_null() {
+            return Err(Refusal::new(if_null, format_args!("the value for {self} is null")));
+        }
+        T::get(self.value.cast::<cl_mem>().read_unaligned())
     }
 }
 
-/// The object whose handle `value` points to.
-unsafe fn object<T: Kind>(size: usize, value: *const c_void, if_null: ClError) -> ClResult<Ref<T>> {
-    require(size == size_of::<cl_mem>(), ClError::InvalidArgSize)?;
-    require(!value.is_null(), if_null)?;
-    T::get(value.cast::<cl_mem>().read_unaligned())
-}
-
-unsafe fn value_binding(expected: u32, size: usize, value: *const c_void) -> ClResult<Binding> {
-    require(!value.is_null(), ClError::InvalidArgValue)?;
-    require(size == expected as usize, ClError::InvalidArgSize)?;
-    let bytes = array(value.cast(), size).unwrap_or_default();
-    Ok(Binding::Plain(Argument::Value(bytes.to_vec())))
+fn bind(
+    kernel: cl_kernel,
+    index: cl_uint,
+    binding: impl FnOnce(&Kernel) -> ClResult<Binding>,
+) -> ClResult {
+    let kernel = Kernel::get(kernel)?;
+    let binding = binding(&kernel)?;
+    kernel.bindings.lock().arguments[index as usize] = Some(binding);
+    Ok(())
 }
 
 pub unsafe extern "C" fn set_kernel_arg(
@@ -86,25 +277,7 @@ pub unsafe extern "C" fn set_kernel_arg(
     size: usize,
     value: *const c_void,
 ) -> cl_int {
-    status(|| {
-        let kernel = Kernel::get(kernel)?;
-        let binding = match kernel.parameter(index)?.kind {
-            // A vector of three has the size of one of four.
-            ArgKind::Value(ty) => value_binding(ty.bytes().next_power_of_two(), size, value)?,
-            ArgKind::Struct { size: expected, .. } => value_binding(expected, size, value)?,
-            ArgKind::Pointer(Space::Local) => {
-                require(value.is_null(), ClError::InvalidArgValue)?;
-                require(size > 0, ClError::InvalidArgSize)?;
-                Binding::Plain(Argument::Local(size))
-            }
-            ArgKind::Pointer(_) => kernel.buffer_binding(size, value.cast())?,
-            ArgKind::Image(ty) => kernel.image_binding(ty, size, value)?,
-            ArgKind::Sampler => kernel.sampler_binding(size, value)?,
-            _ => return Err(ClError::InvalidArgValue),
-        };
-        kernel.bind(index, binding);
-        Ok(())
-    })
+    status("clSetKernelArg", || bind(kernel, index, |kernel| kernel.binding(index, size, value)))
 }
 
 pub extern "C" fn set_kernel_arg_svm_pointer(
@@ -112,38 +285,38 @@ pub extern "C" fn set_kernel_arg_svm_pointer(
     index: cl_uint,
     pointer: *const c_void,
 ) -> cl_int {
-    status(|| {
-        let kernel = Kernel::get(kernel)?;
-        let kind = kernel.parameter(index)?.kind;
-        let is_pointer = matches!(kind, ArgKind::Pointer(space) if space.has_host_addresses());
-        let block = kernel.program.context.device.shared_memory().find(pointer.addr());
-        require(is_pointer && (pointer.is_null() || block.is_some()), ClError::InvalidArgValue)?;
-        let binding = match block {
-            Some(_) => Binding::Shared(pointer.addr()),
-            None => Binding::Plain(Argument::Null),
-        };
-        kernel.bind(index, binding);
-        Ok(())
+    status("clSetKernelArgSVMPointer", || {
+        bind(kernel, index, |kernel| kernel.shared_binding(index, pointer))
     })
 }
 
-/// A launch can reach every shared block, so there is nothing to remember.
+pub extern "C" fn set_kernel_arg_mem_pointer(
+    kernel: cl_kernel,
+    index: cl_uint,
+    pointer: *const c_void,
+) -> cl_int {
+    status("clSetKernelArgMemPointerINTEL", || {
+        bind(kernel, index, |kernel| kernel.address_binding(index, pointer.addr()))
+    })
+}
+
+pub extern "C" fn set_kernel_arg_device_pointer(
+    kernel: cl_kernel,
+    index: cl_uint,
+    address: cl_ulong,
+) -> cl_int {
+    status("clSetKernelArgDevicePointerEXT", || {
+        bind(kernel, index, |kernel| kernel.address_binding(index, address as usize))
+    })
+}
+
 pub unsafe extern "C" fn set_kernel_exec_info(
     kernel: cl_kernel,
     name: cl_kernel_exec_info,
     size: usize,
     value: *const c_void,
 ) -> cl_int {
-    status(|| {
-        Kernel::get(kernel)?;
-        require(!value.is_null() || size == 0, ClError::InvalidValue)?;
-        match name {
-            cl::CL_KERNEL_EXEC_INFO_SVM_PTRS if size.is_multiple_of(size_of::<usize>()) => Ok(()),
-            cl::CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM if size == size_of::<cl_bool>() => {
-                let wanted = value.cast::<cl_bool>().read_unaligned();
-                require(wanted == cl::CL_FALSE, ClError::InvalidOperation)
-            }
-            _ => Err(ClError::InvalidValue),
-        }
+    status("clSetKernelExecInfo", || {
+        Kernel::get(kernel)?.bindings.lock().set_exec_info(name, size, value)
     })
 }

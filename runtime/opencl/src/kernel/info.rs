@@ -12,8 +12,8 @@ use trefoil::nir::{ArgKind, ImageAccess, Qualifiers, Space};
 
 use super::Kernel;
 use super::arguments::Binding;
-use crate::device::DEVICE;
-use crate::error::{ClError, ClResult, require};
+
+use crate::error::{ClResult, require, unknown_query};
 use crate::info::{Info, answer};
 use crate::object::Kind;
 
@@ -24,7 +24,7 @@ pub unsafe extern "C" fn get_kernel_info(
     output: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    answer(capacity, output, size, || {
+    answer("clGetKernelInfo", capacity, output, size, || {
         let kernel = Kernel::get(kernel)?;
         let signature = kernel.entry.declaration();
         Ok(match name {
@@ -34,7 +34,7 @@ pub unsafe extern "C" fn get_kernel_info(
             cl::CL_KERNEL_REFERENCE_COUNT => Info::of(kernel.references()),
             cl::CL_KERNEL_CONTEXT => Info::pointer(kernel.program.context.handle()),
             cl::CL_KERNEL_PROGRAM => Info::pointer(kernel.program.handle()),
-            _ => return Err(ClError::InvalidValue),
+            _ => return Err(unknown_query(name)),
         })
     })
 }
@@ -47,7 +47,7 @@ pub unsafe extern "C" fn get_kernel_arg_info(
     output: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    answer(capacity, output, size, || {
+    answer("clGetKernelArgInfo", capacity, output, size, || {
         let kernel = Kernel::get(kernel)?;
         let parameter = kernel.parameter(index)?;
         Ok(match name {
@@ -70,14 +70,18 @@ pub unsafe extern "C" fn get_kernel_arg_info(
                 ArgKind::Pointer(Space::Local) => cl::CL_KERNEL_ARG_ADDRESS_LOCAL,
                 _ => cl::CL_KERNEL_ARG_ADDRESS_PRIVATE,
             }),
-            _ => return Err(ClError::InvalidValue),
+            _ => return Err(unknown_query(name)),
         })
     })
 }
 
 /// A SPIR-V module need not keep names.
 fn if_known(text: &str) -> ClResult<Info> {
-    require(!text.is_empty(), ClError::KernelArgInfoNotAvailable)?;
+    require!(
+        !text.is_empty(),
+        KernelArgInfoNotAvailable,
+        "the module does not keep the names and types of arguments"
+    )?;
     Ok(Info::text(text))
 }
 
@@ -102,31 +106,34 @@ pub unsafe extern "C" fn get_kernel_work_group_info(
     output: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    answer(capacity, output, size, || {
+    answer("clGetKernelWorkGroupInfo", capacity, output, size, || {
         let kernel = Kernel::get(kernel)?;
-        DEVICE.check_optional(device)?;
-        let signature = kernel.entry.declaration();
+        let entry = kernel.queried_entry(device)?;
+        let signature = entry.declaration();
         Ok(match name {
             cl::CL_KERNEL_WORK_GROUP_SIZE => Info::of(MAX_WORK_GROUP_SIZE),
             cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
                 Info::list(&signature.required_group_size.unwrap_or_default().map(|n| n as usize))
             }
-            cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::of(kernel.sub_group_size()),
-            cl::CL_KERNEL_LOCAL_MEM_SIZE => Info::of(local_memory(&kernel)),
-            cl::CL_KERNEL_PRIVATE_MEM_SIZE => {
-                Info::of(kernel.entry.signature().memory.size(Space::Private))
+            cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+                Info::of(kernel.sub_group_size(entry))
             }
-            _ => return Err(ClError::InvalidValue),
+            cl::CL_KERNEL_LOCAL_MEM_SIZE => Info::of(local_memory(&kernel, entry)),
+            cl::CL_KERNEL_SPILL_MEM_SIZE_INTEL => Info::of::<cl_ulong>(0),
+            cl::CL_KERNEL_PRIVATE_MEM_SIZE => {
+                Info::of(entry.signature().memory.size(Space::Private))
+            }
+            _ => return Err(unknown_query(name)),
         })
     })
 }
 
 /// The kernel's own variables, and the `local` arguments set so far.
-fn local_memory(kernel: &Kernel) -> cl_ulong {
+fn local_memory(kernel: &Kernel, entry: &trefoil::Kernel) -> cl_ulong {
     let size = |binding: &Option<Binding>| match binding {
         Some(Binding::Plain(Argument::Local(size))) => *size as cl_ulong,
         _ => 0,
     };
-    let variables = kernel.entry.signature().memory.size(Space::Local);
-    kernel.bindings.lock().iter().map(size).fold(variables, cl_ulong::saturating_add)
+    let variables = entry.signature().memory.size(Space::Local);
+    kernel.bindings.lock().arguments.iter().map(size).fold(variables, cl_ulong::saturating_add)
 }

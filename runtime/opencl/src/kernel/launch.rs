@@ -3,15 +3,15 @@
 use opencl_sys::{
     self as cl, cl_command_queue, cl_command_type, cl_event, cl_int, cl_kernel, cl_uint,
 };
-use trefoil::{Argument, Error, NdRange};
+use trefoil::{Error, NdRange, RangeError};
 
 use super::Kernel;
-use super::arguments::Binding;
+
 use crate::context::check_same;
 use crate::device::complain;
 use crate::enqueue::Enqueue;
-use crate::error::{ClError, ClResult, require};
-use crate::ffi::{array, status};
+use crate::error::{ClResult, Refusal, require};
+use crate::ffi::{nullable_array, status};
 use crate::object::Kind;
 use crate::queue::Queue;
 
@@ -26,32 +26,54 @@ pub unsafe extern "C" fn enqueue_nd_range_kernel(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
+    status("clEnqueueNDRangeKernel", || {
         let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
         let kernel = Kernel::get(kernel)?;
-        let range = read_range(dimensions, offset, global, local)?;
+        let range = Sizes::read(dimensions, offset, global, local)?.range()?;
         launch(enqueue, &kernel, &range, cl::CL_COMMAND_NDRANGE_KERNEL)
     })
 }
 
-unsafe fn read_range(
-    dimensions: cl_uint,
-    offset: *const usize,
-    global: *const usize,
-    local: *const usize,
-) -> ClResult<NdRange> {
-    require((1..=3).contains(&dimensions), ClError::InvalidWorkDimension)?;
-    let sides = |start| array(start, dimensions as usize).ok();
+/// The sizes of a launch as the application gives them, with 0 for each unused side.
+#[derive(Clone, Copy)]
+pub struct Sizes {
+    pub dimensions: usize,
+    pub offset: Option<[usize; 3]>,
+    pub global: Option<[usize; 3]>,
+    pub local: Option<[usize; 3]>,
+}
 
-    // No global size means no work-items.
-    let mut range = NdRange::new(sides(global).unwrap_or(&[0; 3][..dimensions as usize]))?;
-    if let Some(offset) = sides(offset) {
-        range = range.with_offset(offset)?;
+impl Sizes {
+    pub unsafe fn read(
+        dimensions: cl_uint,
+        offset: *const usize,
+        global: *const usize,
+        local: *const usize,
+    ) -> ClResult<Self> {
+        let dimensions = dimensions as usize;
+        if !(1..=3).contains(&dimensions) {
+            return Err(RangeError::Dimensions(dimensions).into());
+        }
+        let [offset, global, local] = [offset, global, local].map(|start| {
+            let mut sides = [0; 3];
+            sides[..dimensions].copy_from_slice(nullable_array(start, dimensions)?);
+            Some(sides)
+        });
+        Ok(Self { dimensions, offset, global, local })
     }
-    if let Some(local) = sides(local) {
-        range = range.with_local(local)?;
+
+    pub fn range(&self) -> ClResult<NdRange> {
+        let used = ..self.dimensions;
+        // No global size means no work-items.
+        let mut range = NdRange::new(&self.global.unwrap_or_default()[used])?;
+        if let Some(offset) = self.offset {
+            range = range.with_offset(&offset[used])?;
+        }
+        if let Some(local) = self.local {
+            range = range.with_local(&local[used])?;
+        }
+        Ok(range)
     }
-    Ok(range)
 }
 
 pub unsafe extern "C" fn get_kernel_suggested_local_work_size(
@@ -62,15 +84,24 @@ pub unsafe extern "C" fn get_kernel_suggested_local_work_size(
     global: *const usize,
     suggested: *mut usize,
 ) -> cl_int {
-    status(|| {
+    status("clGetKernelSuggestedLocalWorkSize", || {
         let (queue, kernel) = (Queue::get(queue)?, Kernel::get(kernel)?);
         check_same(&queue.context, &kernel.program.context)?;
-        require(kernel.bindings.lock().iter().all(Option::is_some), ClError::InvalidKernelArgs)?;
-        let range = read_range(dimensions, offset, global, std::ptr::null())?;
-        let has_items = array(global, dimensions as usize).is_ok_and(|sides| !sides.contains(&0));
-        require(has_items, ClError::InvalidGlobalWorkSize)?;
-        require(!suggested.is_null(), ClError::InvalidValue)?;
-        let local = kernel.entry.local_size(&range)?;
+        let entry = kernel.entry_on(&queue.device)?;
+        require!(
+            kernel.bindings.lock().are_complete(),
+            InvalidKernelArgs,
+            "some arguments were never set"
+        )?;
+        let sizes = Sizes::read(dimensions, offset, global, std::ptr::null())?;
+        let range = sizes.range()?;
+        require!(
+            !range.global().contains(&0),
+            InvalidGlobalWorkSize,
+            "the global size is null or 0"
+        )?;
+        require!(!suggested.is_null(), InvalidValue, "there is nowhere to put the size")?;
+        let local = entry.local_size(&range)?;
         suggested.copy_from_nonoverlapping(local.as_ptr(), dimensions as usize);
         Ok(())
     })
@@ -83,7 +114,7 @@ pub unsafe extern "C" fn enqueue_task(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
+    status("clEnqueueTask", || {
         let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
         let kernel = Kernel::get(kernel)?;
         launch(enqueue, &kernel, &NdRange::new(&[1])?.with_local(&[1])?, cl::CL_COMMAND_TASK)
@@ -97,35 +128,22 @@ fn launch(
     kind: cl_command_type,
 ) -> ClResult {
     check_same(&enqueue.queue.context, &kernel.program.context)?;
-    let bindings = kernel.bindings.lock().clone();
-    let arguments = bindings.into_iter().map(|binding| resolve(binding, &mut enqueue));
-    let arguments = arguments.collect::<ClResult<Vec<_>>>()?;
-    let command = kernel.entry.launch(&arguments, range).inspect_err(|error| {
-        // A wrong work size has its own code. The rest share `CL_OUT_OF_RESOURCES`.
-        if !matches!(error, Error::Range(_)) {
-            complain(error);
-        }
-    })?;
+    let entry = kernel.entry_on(&enqueue.queue.device)?;
+    let arguments = kernel.bindings.lock().resolve(kernel, &mut enqueue.uses)?;
+    let command = entry.launch(&arguments, range).map_err(|error| refused(kernel, error))?;
     enqueue.submit(kind, command)
 }
 
-/// Fails if the argument was never set, or its memory has been released since.
-fn resolve(binding: Option<Binding>, enqueue: &mut Enqueue) -> ClResult<Argument> {
-    match binding.ok_or(ClError::InvalidKernelArgs)? {
-        Binding::Plain(argument) => Ok(argument),
-        Binding::Memory(memory) => {
-            let memory = memory.upgrade().ok_or(ClError::InvalidKernelArgs)?;
-            enqueue.uses(&memory)?;
-            Ok(match &memory.texels {
-                Some(texels) => Argument::Image(texels.image.clone()),
-                None => Argument::Buffer(memory.for_kernel()),
-            })
+/// Why a launch of `kernel` could not be made.
+pub fn refused(kernel: &Kernel, error: Error) -> Refusal {
+    // A wrong work size has its own code. The rest share `CL_OUT_OF_RESOURCES`.
+    match error {
+        Error::Range(error) => {
+            Refusal::new(error.clone().into(), format_args!("`{}`: {error}", kernel.name()))
         }
-        Binding::Shared(address) => {
-            let block = enqueue.queue.context.device.shared_memory().find(address);
-            let block = block.ok_or(ClError::InvalidKernelArgs)?;
-            let std::ops::Range { start, end } = block.addresses();
-            Ok(Argument::Buffer(block.slice(address - start, end - address)?))
+        _ => {
+            complain(&error);
+            error.into()
         }
     }
 }

@@ -6,8 +6,8 @@ use opencl_sys::{self as cl, cl_device_id, cl_int, cl_kernel, cl_kernel_sub_grou
 use trefoil::limits::MAX_WORK_GROUP_SIZE;
 
 use super::Kernel;
-use crate::device::DEVICE;
-use crate::error::{ClError, require};
+
+use crate::error::{ClResult, require, unknown_query};
 use crate::info::{Info, answer};
 use crate::object::Kind;
 
@@ -23,19 +23,22 @@ pub unsafe extern "C" fn get_kernel_sub_group_info(
     output: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    answer(capacity, output, size, || {
+    answer("clGetKernelSubGroupInfo", capacity, output, size, || {
         let kernel = Kernel::get(kernel)?;
-        DEVICE.check_optional(device)?;
-        let lanes = kernel.sub_group_size();
-        let signature = kernel.entry.declaration();
+        let entry = kernel.queried_entry(device)?;
+        let (lanes, signature) = (kernel.sub_group_size(entry), entry.declaration());
         let required_count = signature.required_sub_group_count.map(|count| count as usize);
         // The product of up to `most` sizes.
         let items = |most: usize| {
             let fits = input_size.is_multiple_of(WORD) && (1..=most).contains(&(input_size / WORD));
-            require(fits && !input.is_null(), ClError::InvalidValue)?;
+            require!(
+                fits && !input.is_null(),
+                InvalidValue,
+                "the input must be 1 to {most} sizes, but is null or has {input_size} bytes"
+            )?;
             let sizes =
                 (0..input_size / WORD).map(|at| input.cast::<usize>().add(at).read_unaligned());
-            Ok::<_, ClError>(sizes.fold(1, usize::saturating_mul))
+            ClResult::Ok(sizes.fold(1, usize::saturating_mul))
         };
         Ok(match name {
             cl::CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => items(3).map(|_| Info::of(lanes))?,
@@ -52,9 +55,12 @@ pub unsafe extern "C" fn get_kernel_sub_group_info(
                     && sides[..used].iter().product::<usize>() == wanted;
                 Info::list(&if is_possible { sides } else { [0; 3] }[..used])
             }
+            cl::CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
+                Info::of(signature.required_sub_group_size.unwrap_or(0) as usize)
+            }
             cl::CL_KERNEL_MAX_NUM_SUB_GROUPS => Info::of(MAX_WORK_GROUP_SIZE / lanes),
             cl::CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Info::of(required_count.unwrap_or(0)),
-            _ => return Err(ClError::InvalidValue),
+            _ => return Err(unknown_query(name)),
         })
     })
 }

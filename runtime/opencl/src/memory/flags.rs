@@ -2,7 +2,7 @@
 
 use opencl_sys::{self as cl, cl_mem_flags};
 
-use crate::error::{ClError, ClResult, require};
+use crate::error::{ClResult, require};
 
 pub const KERNEL_ACCESS: cl_mem_flags =
     cl::CL_MEM_READ_WRITE | cl::CL_MEM_WRITE_ONLY | cl::CL_MEM_READ_ONLY;
@@ -22,7 +22,11 @@ impl Flags {
             && (bits & KERNEL_ACCESS).count_ones() <= 1
             && (bits & HOST_ACCESS).count_ones() <= 1
             && (bits & cl::CL_MEM_USE_HOST_PTR == 0 || placement == cl::CL_MEM_USE_HOST_PTR);
-        require(is_valid, ClError::InvalidValue)?;
+        require!(
+            is_valid,
+            InvalidValue,
+            "the flags {bits:#x} are unknown, or contradict each other"
+        )?;
         Ok(Self(if bits == 0 { cl::CL_MEM_READ_WRITE } else { bits }))
     }
 
@@ -36,7 +40,12 @@ impl Flags {
         let keeps_host_limit =
             !self.has(HOST_ACCESS) || self.has(host) || host == cl::CL_MEM_HOST_NO_ACCESS;
         let is_valid = bits & PLACEMENT == 0 && keeps_kernel_limit && keeps_host_limit;
-        require(is_valid, ClError::InvalidValue)?;
+        require!(
+            is_valid,
+            InvalidValue,
+            "the flags {bits:#x} place the memory, or allow what the buffer's {:#x} do not",
+            self.0
+        )?;
         Ok(Self(kernel | host | self.0 & PLACEMENT))
     }
 
@@ -51,11 +60,19 @@ impl Flags {
 
     pub fn check_host_may_read(self) -> ClResult {
         let forbidden = self.has(cl::CL_MEM_HOST_WRITE_ONLY | cl::CL_MEM_HOST_NO_ACCESS);
-        require(!forbidden, ClError::InvalidOperation)
+        require!(
+            !forbidden,
+            InvalidOperation,
+            "the flags of the memory object do not let the host read it"
+        )
     }
 
     pub fn check_host_may_write(self) -> ClResult {
         let forbidden = self.has(cl::CL_MEM_HOST_READ_ONLY | cl::CL_MEM_HOST_NO_ACCESS);
-        require(!forbidden, ClError::InvalidOperation)
+        require!(
+            !forbidden,
+            InvalidOperation,
+            "the flags of the memory object do not let the host write it"
+        )
     }
 }

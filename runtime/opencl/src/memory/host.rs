@@ -8,9 +8,9 @@ use std::ffi::c_void;
 use opencl_sys::cl_command_type;
 use trefoil::{Buffer, Command, Error, Rect};
 
-use super::Memory;
+use super::{Memory, slice};
 use crate::enqueue::Enqueue;
-use crate::error::{ClError, ClResult, require};
+use crate::error::{ClResult, refusal, require};
 
 pub type ReadInto = *mut c_void;
 pub type WriteFrom = *const c_void;
@@ -20,6 +20,8 @@ type Kinds = [cl_command_type; 2];
 
 pub trait HostPointer: Copy {
     const IS_READ_INTO: bool;
+    /// In the names of the calls.
+    const VERB: &str = if Self::IS_READ_INTO { "Read" } else { "Write" };
 
     fn start(self) -> *mut u8;
 }
@@ -42,7 +44,7 @@ impl HostPointer for WriteFrom {
 
 /// A read or a write whose command is still to be made.
 pub(super) struct HostTransfer<'a, P> {
-    pub enqueue: Enqueue<'a>,
+    pub enqueue: Enqueue,
     pub memory: &'a Memory,
     pub host: P,
     pub kinds: Kinds,
@@ -50,21 +52,21 @@ pub(super) struct HostTransfer<'a, P> {
 
 impl<P: HostPointer> HostTransfer<'_, P> {
     pub unsafe fn submit_range(self, offset: usize, size: usize) -> ClResult {
-        let (object, host) = (self.memory.buffer.slice(offset, size)?, self.host_bytes(size)?);
+        let (object, host) = (slice(&self.memory.buffer, offset, size)?, self.host_bytes(size)?);
         let in_place = object.addresses() == host.addresses();
         self.submit(object, host, in_place, Command::copy)
     }
 
     pub unsafe fn submit_box(self, in_object: Rect, in_host: Rect, size: [usize; 3]) -> ClResult {
         let object = &self.memory.buffer;
-        let host = self.host_bytes(in_host.span(size).ok_or(ClError::InvalidValue)?.end)?;
+        let host = self.host_bytes(in_host.span(size).ok_or_else(|| refusal!(InvalidValue, "the region {size:?} is empty or does not fit the host's pitches: {in_host:?}"))?.end)?;
         let in_place = object.as_ptr() == host.as_ptr() && in_object == in_host;
         let copy = |source, destination| Command::copy_rect(source, destination, size);
         self.submit((object, in_object), (&host, in_host), in_place, copy)
     }
 
     unsafe fn host_bytes(&self, size: usize) -> ClResult<Buffer> {
-        require(!self.host.start().is_null(), ClError::InvalidValue)?;
+        require!(!self.host.start().is_null(), InvalidValue, "the host pointer is null")?;
         Ok(Buffer::borrowing(self.host.start(), size))
     }
 

@@ -10,18 +10,22 @@ use trefoil::Command;
 
 use super::Memory;
 use crate::enqueue::Enqueue;
-use crate::error::{ClError, ClResult, require};
+use crate::error::{ClResult, refusal, require};
 use crate::ffi::{array, created, status};
 
 pub(super) fn check_map_flags(flags: cl_map_flags) -> ClResult {
     let is_valid = flags == cl::CL_MAP_WRITE_INVALIDATE_REGION
         || flags & !(cl::CL_MAP_READ | cl::CL_MAP_WRITE) == 0;
-    require(is_valid, ClError::InvalidValue)
+    require!(
+        is_valid,
+        InvalidValue,
+        "the map flags {flags:#x} are unknown, or contradict each other"
+    )
 }
 
 pub(super) fn check_migration_flags(flags: cl_mem_migration_flags) -> ClResult {
     let known = cl::CL_MIGRATE_MEM_OBJECT_HOST | cl::CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-    require(flags & !known == 0, ClError::InvalidValue)
+    require!(flags & !known == 0, InvalidValue, "the migration flags {flags:#x} are unknown")
 }
 
 pub unsafe extern "C" fn enqueue_map_buffer(
@@ -36,7 +40,7 @@ pub unsafe extern "C" fn enqueue_map_buffer(
     event: *mut cl_event,
     errcode: *mut cl_int,
 ) -> *mut c_void {
-    created(errcode, || {
+    created("clEnqueueMapBuffer", errcode, || {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         let memory = enqueue.buffer(memory)?;
         map(enqueue, cl::CL_COMMAND_MAP_BUFFER, &memory, flags, offset, size)
@@ -75,12 +79,17 @@ pub unsafe extern "C" fn enqueue_unmap_mem_object(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
+    status("clEnqueueUnmapMemObject", || {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
         let memory = enqueue.memory(memory)?;
         let mut maps = memory.maps.lock();
         let index = maps.iter().position(|&start| start == mapped.addr());
-        maps.swap_remove(index.ok_or(ClError::InvalidValue)?);
+        maps.swap_remove(index.ok_or_else(|| {
+            refusal!(
+                InvalidValue,
+                "{mapped:?} is not what a map of this object gave, or has been unmapped"
+            )
+        })?);
         drop(maps);
         enqueue.submit(cl::CL_COMMAND_UNMAP_MEM_OBJECT, Command::nothing())
     })
@@ -95,9 +104,9 @@ pub unsafe extern "C" fn enqueue_migrate_mem_objects(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
+    status("clEnqueueMigrateMemObjects", || {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-        for &memory in array(objects, count as usize)? {
+        for &memory in array(objects, count as usize, "the list of memory objects")? {
             enqueue.memory(memory)?;
         }
         check_migration_flags(flags)?;

@@ -1,11 +1,13 @@
 //! Memory objects, and the creation of buffers and sub-buffers.
 
+pub mod allocations;
 mod flags;
 pub mod host;
 pub mod image;
 pub mod map;
 pub mod svm;
 pub mod transfer;
+pub mod usm;
 
 use std::ffi::c_void;
 
@@ -14,16 +16,16 @@ use opencl_sys::{
     cl_mem_info, cl_mem_properties, cl_uint,
 };
 use parking_lot::Mutex;
-use trefoil::Buffer;
 use trefoil::limits::BUFFER_ALIGNMENT;
+use trefoil::{Argument, Buffer, SharedMemory};
 
 use self::flags::Flags;
 use crate::context::Context;
 use crate::device::max_allocation;
-use crate::error::{ClError, ClResult, require};
+use crate::error::{ClError, ClResult, refusal, require, unknown_query};
 use crate::ffi::{array, created, property_list};
 use crate::info::{Info, answer};
-use crate::object::{Kind, Ref};
+use crate::object::{Held, Kind, Object, Ref};
 
 pub struct Memory {
     pub context: Ref<Context>,
@@ -35,25 +37,76 @@ pub struct Memory {
     parent: Option<Ref<Memory>>,
     /// The address that each outstanding map returned.
     maps: Mutex<Vec<usize>>,
+    /// Set for a buffer whose address the application may ask for.
+    address: Option<FixedAddress>,
+}
+
+/// Lets kernels reach a buffer by its address, for as long as it lives.
+struct FixedAddress {
+    blocks: &'static SharedMemory,
+    /// Unless its bytes were part of a shared block already.
+    own_block: Option<usize>,
+}
+
+impl Drop for FixedAddress {
+    fn drop(&mut self) {
+        if let Some(start) = self.own_block {
+            self.blocks.free(start);
+        }
+    }
 }
 
 impl Kind for Memory {
     const INVALID: ClError = ClError::InvalidMemObject;
+    const NAME: &str = "MemObject";
+    const NOUN: &str = "memory object";
+
+    fn context_of(object: &Object<Self>) -> cl_context {
+        object.context.handle()
+    }
+
+    fn held(&self) -> Held {
+        let noun = match (&self.texels, &self.parent) {
+            (Some(_), _) => "image",
+            (None, Some(_)) => "sub-buffer",
+            (None, None) => "buffer",
+        };
+        Held { noun, bytes: self.buffer.len() }
+    }
 }
 
 impl Memory {
-    /// The block of shared virtual memory that the buffer was made over.
-    pub fn shared_block(&self) -> Option<Buffer> {
-        let start = self.buffer.addresses().start;
-        let block =
-            self.host_pointer().and_then(|_| self.context.device.shared_memory().find(start));
-        block.filter(|block| block.addresses().contains(&start))
+    fn new(
+        context: Ref<Context>,
+        buffer: Buffer,
+        flags: Flags,
+        parent: Option<Ref<Memory>>,
+    ) -> Self {
+        let (texels, properties, maps, address) = Default::default();
+        Self { context, buffer, texels, flags, properties, parent, maps, address }
     }
 
-    /// The bytes as a kernel gets them.
-    pub fn for_kernel(&self) -> Buffer {
+    /// Whether it was made over a block of shared virtual memory.
+    fn uses_shared_block(&self) -> bool {
+        let start = self.buffer.addresses().start;
+        self.host_pointer().is_some() && self.context.allocations.find(start).is_some()
+    }
+
+    fn has_fixed_address(&self) -> bool {
+        self.texels.is_none()
+            && self.parent.as_deref().map_or(self, |parent| parent).address.is_some()
+    }
+
+    pub fn for_kernel(&self) -> Argument {
+        if let Some(texels) = &self.texels {
+            return Argument::Image(texels.image.clone());
+        }
         let buffer = self.buffer.clone();
-        if self.flags.has(cl::CL_MEM_READ_ONLY) { buffer.read_only() } else { buffer }
+        Argument::Buffer(if self.flags.has(cl::CL_MEM_READ_ONLY) {
+            buffer.read_only()
+        } else {
+            buffer
+        })
     }
 
     fn host_pointer(&self) -> Option<*mut c_void> {
@@ -62,9 +115,19 @@ impl Memory {
 
     /// A region that must not be empty.
     fn region(&self, offset: usize, size: usize) -> ClResult<Buffer> {
-        require(size > 0, ClError::InvalidValue)?;
-        Ok(self.buffer.slice(offset, size)?)
+        require!(size > 0, InvalidValue, "the size is 0")?;
+        slice(&self.buffer, offset, size)
     }
+}
+
+fn slice(whole: &Buffer, offset: usize, size: usize) -> ClResult<Buffer> {
+    whole.slice(offset, size).map_err(|_| {
+        refusal!(
+            InvalidValue,
+            "{size} bytes at offset {offset} do not lie inside the {} that there are",
+            whole.len()
+        )
+    })
 }
 
 /// The bytes of a new object: the host's own, a copy of them, or zeros.
@@ -75,13 +138,18 @@ unsafe fn allocate(
     host: *mut c_void,
 ) -> ClResult<Buffer> {
     let needs_host = flags.has(cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR);
-    require(needs_host != host.is_null(), ClError::InvalidHostPtr)?;
+    require!(
+        needs_host != host.is_null(),
+        InvalidHostPtr,
+        "a host pointer must be given if and only if the flags use or copy it"
+    )?;
     if flags.has(cl::CL_MEM_USE_HOST_PTR) {
-        svm::view(context, host, size).map_err(|_| ClError::InvalidBufferSize)
+        svm::bytes_at(context, host, size)
+            .map_err(|refusal| refusal.coded(ClError::InvalidBufferSize))
     } else if flags.has(cl::CL_MEM_COPY_HOST_PTR) {
-        Ok(Buffer::from_bytes(array(host.cast(), size)?)?)
+        Ok(Buffer::from_bytes(array(host.cast(), size, "the host's memory")?)?)
     } else {
-        Ok(context.device.uninitialized_buffer(size)?)
+        Ok(context.gpu.uninitialized_buffer(size)?)
     }
 }
 
@@ -103,16 +171,33 @@ pub unsafe extern "C" fn create_buffer_with_properties(
     host: *mut c_void,
     errcode: *mut cl_int,
 ) -> cl_mem {
-    created(errcode, || {
+    created("clCreateBuffer", errcode, || {
         let context = Context::get(context)?;
-        // OpenCL 3.0 defines no property of a buffer.
         let properties = property_list(properties);
-        require(properties.len() <= 1, ClError::InvalidProperty)?;
+        let wants_address = match properties[..] {
+            [] | [_] => false,
+            [cl::CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, wanted @ (0 | 1), _] => wanted == 1,
+            _ => {
+                return Err(refusal!(
+                    InvalidProperty,
+                    "a buffer cannot have the properties {properties:x?}"
+                ));
+            }
+        };
         let flags = Flags::for_buffer(flags)?;
-        require((1..=max_allocation()).contains(&size), ClError::InvalidBufferSize)?;
+        require!(
+            (1..=max_allocation()).contains(&size),
+            InvalidBufferSize,
+            "a buffer has 1 to {} bytes, not {size}",
+            max_allocation()
+        )?;
         let buffer = allocate(&context, flags, size, host)?;
-        let maps = Mutex::default();
-        Ok(Memory { context, buffer, texels: None, flags, properties, parent: None, maps }.create())
+        let blocks = context.gpu.shared_memory();
+        let address = wants_address.then(|| {
+            let own_block = blocks.share(&buffer).then_some(buffer.addresses().start);
+            FixedAddress { blocks, own_block }
+        });
+        Ok(Memory { properties, address, ..Memory::new(context, buffer, flags, None) }.create())
     })
 }
 
@@ -123,21 +208,34 @@ pub unsafe extern "C" fn create_sub_buffer(
     region: *const c_void,
     errcode: *mut cl_int,
 ) -> cl_mem {
-    created(errcode, || {
+    created("clCreateSubBuffer", errcode, || {
         let parent = Memory::get(parent)?;
-        require(parent.parent.is_none() && parent.texels.is_none(), ClError::InvalidMemObject)?;
+        require!(
+            parent.parent.is_none() && parent.texels.is_none(),
+            InvalidMemObject,
+            "a sub-buffer cannot be made of a sub-buffer or an image"
+        )?;
         let flags = parent.flags.for_sub_buffer(flags)?;
-        require(kind == cl::CL_BUFFER_CREATE_TYPE_REGION, ClError::InvalidValue)?;
-        let region = region.cast::<cl_buffer_region>().as_ref().ok_or(ClError::InvalidValue)?;
-        require(region.size > 0, ClError::InvalidBufferSize)?;
-        let buffer = parent.buffer.slice(region.origin, region.size)?;
+        require!(
+            kind == cl::CL_BUFFER_CREATE_TYPE_REGION,
+            InvalidValue,
+            "{kind:#x} is not CL_BUFFER_CREATE_TYPE_REGION"
+        )?;
+        let region = region
+            .cast::<cl_buffer_region>()
+            .as_ref()
+            .ok_or_else(|| refusal!(InvalidValue, "the region is null"))?;
+        require!(region.size > 0, InvalidBufferSize, "the region has a size of 0")?;
+        let buffer = slice(&parent.buffer, region.origin, region.size)?;
         let is_aligned = region.origin.is_multiple_of(BUFFER_ALIGNMENT);
-        require(is_aligned, ClError::MisalignedSubBufferOffset)?;
+        require!(
+            is_aligned,
+            MisalignedSubBufferOffset,
+            "the origin {} is no multiple of {BUFFER_ALIGNMENT}",
+            region.origin
+        )?;
 
-        let context = parent.context.clone();
-        let (properties, maps) = Default::default();
-        Ok(Memory { context, buffer, texels: None, flags, properties, parent: Some(parent), maps }
-            .create())
+        Ok(Memory::new(parent.context.clone(), buffer, flags, Some(parent)).create())
     })
 }
 
@@ -148,7 +246,7 @@ pub unsafe extern "C" fn get_mem_object_info(
     output: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    answer(capacity, output, size, || {
+    answer("clGetMemObjectInfo", capacity, output, size, || {
         let memory = Memory::get(memory)?;
         let parent = memory.parent.as_ref();
         Ok(match name {
@@ -166,9 +264,20 @@ pub unsafe extern "C" fn get_mem_object_info(
                 let whole = &parent.unwrap_or(&memory).buffer;
                 Info::of(memory.buffer.addresses().start - whole.addresses().start)
             }
-            cl::CL_MEM_USES_SVM_POINTER => Info::flag(memory.shared_block().is_some()),
+            cl::CL_MEM_USES_SVM_POINTER => Info::flag(memory.uses_shared_block()),
+            cl::CL_MEM_DEVICE_ADDRESS_EXT => {
+                require!(
+                    memory.has_fixed_address(),
+                    InvalidOperation,
+                    "the buffer was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT"
+                )?;
+                Info::list(&vec![
+                    memory.buffer.addresses().start;
+                    memory.context.devices.all().len()
+                ])
+            }
             cl::CL_MEM_PROPERTIES => Info::list(&memory.properties),
-            _ => return Err(ClError::InvalidValue),
+            _ => return Err(unknown_query(name)),
         })
     })
 }

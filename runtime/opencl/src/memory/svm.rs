@@ -3,35 +3,73 @@
 use std::ffi::c_void;
 
 use opencl_sys::{
-    self as cl, cl_bool, cl_command_queue, cl_context, cl_event, cl_int, cl_map_flags,
-    cl_mem_migration_flags, cl_svm_mem_flags, cl_uint,
+    self as cl, cl_bool, cl_command_queue, cl_command_type, cl_context, cl_event, cl_int,
+    cl_map_flags, cl_mem_migration_flags, cl_svm_mem_flags, cl_uint,
 };
-use trefoil::limits::BUFFER_ALIGNMENT;
-use trefoil::{Buffer, Command};
 
+use trefoil::{Buffer, Command, ReportClass};
+
+use super::allocations::Terms;
 use super::flags::KERNEL_ACCESS;
 use super::map::{check_map_flags, check_migration_flags};
-use super::transfer::fill;
+use super::{slice, transfer};
 use crate::context::Context;
-use crate::device::max_allocation;
+use crate::error::{ClResult, refusal, require};
+
 use crate::enqueue::Enqueue;
-use crate::error::{ClError, ClResult, require};
-use crate::ffi::{UserData, array, created, optional_array, status};
+use crate::ffi::{UserData, array, created, nullable_array, optional_array, status};
 use crate::object::Kind;
 
 /// The `size` bytes at `start`: part of a shared block, which must hold them all, or host memory.
-pub(super) unsafe fn view(
+pub(super) unsafe fn bytes_at(
     context: &Context,
     start: *const c_void,
     size: usize,
 ) -> ClResult<Buffer> {
-    require(!start.is_null(), ClError::InvalidValue)?;
-    match context.device.shared_memory().find(start.addr()) {
-        Some(block) if block.addresses().contains(&start.addr()) => {
-            Ok(block.slice(start.addr() - block.addresses().start, size)?)
-        }
-        _ => Ok(Buffer::borrowing(start.cast_mut().cast(), size)),
+    require!(!start.is_null(), InvalidValue, "a pointer is null")?;
+    let blocks = context.gpu.shared_memory();
+    if let Some(block) =
+        blocks.find(start.addr()).filter(|block| block.addresses().contains(&start.addr()))
+    {
+        return slice(&block, start.addr() - block.addresses().start, size);
     }
+    if blocks.is_freed(start.addr()) {
+        let message =
+            format!("a command was given {size} bytes of a block that was freed: a use after free");
+        context.gpu.report_host(ReportClass::OobRead, message);
+        return Err(refusal!(InvalidValue, "{start:?} points into a block that was freed"));
+    }
+    Ok(Buffer::borrowing(start.cast_mut().cast(), size))
+}
+
+/// The [bytes](bytes_at) that a command will use.
+pub unsafe fn view(enqueue: &mut Enqueue, start: *const c_void, size: usize) -> ClResult<Buffer> {
+    enqueue.uses.reach.add(start.addr());
+    bytes_at(&enqueue.queue.context, start, size)
+}
+
+pub unsafe fn copy(
+    mut enqueue: Enqueue,
+    kind: cl_command_type,
+    destination: *mut c_void,
+    source: *const c_void,
+    size: usize,
+) -> ClResult {
+    let copy =
+        Command::copy(view(&mut enqueue, source, size)?, view(&mut enqueue, destination, size)?)?;
+    enqueue.submit(kind, copy)
+}
+
+pub unsafe fn fill(
+    mut enqueue: Enqueue,
+    kind: cl_command_type,
+    start: *mut c_void,
+    pattern: *const c_void,
+    pattern_size: usize,
+    size: usize,
+) -> ClResult {
+    let region = view(&mut enqueue, start, size)?;
+    enqueue.submit(kind, transfer::fill(region, start.addr(), pattern, pattern_size)?)
 }
 
 pub unsafe extern "C" fn svm_alloc(
@@ -40,21 +78,23 @@ pub unsafe extern "C" fn svm_alloc(
     size: usize,
     alignment: cl_uint,
 ) -> *mut c_void {
-    created(std::ptr::null_mut(), || {
+    created("clSVMAlloc", std::ptr::null_mut(), || {
         let context = Context::get(context)?;
-        let is_valid = flags & !(KERNEL_ACCESS | cl::CL_MEM_SVM_FINE_GRAIN_BUFFER) == 0
+        let (fine, atomics) = (cl::CL_MEM_SVM_FINE_GRAIN_BUFFER, cl::CL_MEM_SVM_ATOMICS);
+        let is_valid = flags & !(KERNEL_ACCESS | fine | atomics) == 0
             && (flags & KERNEL_ACCESS).count_ones() <= 1
-            && (1..=max_allocation()).contains(&size)
-            && (alignment == 0 || BUFFER_ALIGNMENT.is_multiple_of(alignment as usize));
-        require(is_valid, ClError::InvalidValue)?;
-        Ok(context.device.shared_memory().allocate(size)?.as_ptr().cast())
+            && flags & (fine | atomics) != atomics;
+        require!(
+            is_valid,
+            InvalidValue,
+            "the flags {flags:#x} are unknown, or contradict each other"
+        )?;
+        context.allocations.allocate(Terms::SVM, size, alignment as usize)
     })
 }
 
 pub extern "C" fn svm_free(context: cl_context, block: *mut c_void) {
-    status(|| {
-        Context::get(context).map(|context| context.device.shared_memory().free(block.addr()))
-    });
+    status("clSVMFree", || Context::get(context)?.allocations.free(block));
 }
 
 pub unsafe extern "C" fn enqueue_svm_free(
@@ -69,10 +109,12 @@ pub unsafe extern "C" fn enqueue_svm_free(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
+    status("clEnqueueSVMFree", || {
         let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-        let blocks: Vec<_> =
-            optional_array(blocks, count)?.iter().map(|&b| UserData::new(b)).collect();
+        let blocks: Vec<_> = optional_array(blocks, count, "the list of blocks")?
+            .iter()
+            .map(|&b| UserData::new(b))
+            .collect();
         let (queue, data) = (enqueue.queue.clone(), UserData::new(data));
         let free = move || {
             let mut blocks: Vec<_> = blocks.into_iter().map(UserData::get).collect();
@@ -97,11 +139,9 @@ pub unsafe extern "C" fn enqueue_svm_memcpy(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
+    status("clEnqueueSVMMemcpy", || {
         let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-        let context = &enqueue.queue.context;
-        let copy = Command::copy(view(context, source, size)?, view(context, destination, size)?)?;
-        enqueue.submit(cl::CL_COMMAND_SVM_MEMCPY, copy)
+        copy(enqueue, cl::CL_COMMAND_SVM_MEMCPY, destination, source, size)
     })
 }
 
@@ -115,11 +155,9 @@ pub unsafe extern "C" fn enqueue_svm_mem_fill(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
+    status("clEnqueueSVMMemFill", || {
         let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-        let region = view(&enqueue.queue.context, start, size)?;
-        let fill = fill(region, start.addr(), pattern, pattern_size)?;
-        enqueue.submit(cl::CL_COMMAND_SVM_MEMFILL, fill)
+        fill(enqueue, cl::CL_COMMAND_SVM_MEMFILL, start, pattern, pattern_size, size)
     })
 }
 
@@ -133,10 +171,14 @@ pub unsafe extern "C" fn enqueue_svm_map(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
+    status("clEnqueueSVMMap", || {
         let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         check_map_flags(flags)?;
-        require(!view(&enqueue.queue.context, start, size)?.is_empty(), ClError::InvalidValue)?;
+        require!(
+            !bytes_at(&enqueue.queue.context, start, size)?.is_empty(),
+            InvalidValue,
+            "the size is 0"
+        )?;
         enqueue.submit(cl::CL_COMMAND_SVM_MAP, Command::nothing())
     })
 }
@@ -148,9 +190,9 @@ pub unsafe extern "C" fn enqueue_svm_unmap(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
+    status("clEnqueueSVMUnmap", || {
         let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-        require(!start.is_null(), ClError::InvalidValue)?;
+        require!(!start.is_null(), InvalidValue, "the pointer is null")?;
         enqueue.submit(cl::CL_COMMAND_SVM_UNMAP, Command::nothing())
     })
 }
@@ -165,11 +207,13 @@ pub unsafe extern "C" fn enqueue_svm_migrate_mem(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
+    status("clEnqueueSVMMigrateMem", || {
         let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-        let sizes = array(sizes, count as usize).unwrap_or_default();
-        for (index, &start) in array(starts, count as usize)?.iter().enumerate() {
-            view(&enqueue.queue.context, start, sizes.get(index).copied().unwrap_or(0))?;
+        let sizes = nullable_array(sizes, count as usize).unwrap_or_default();
+        for (index, &start) in
+            array(starts, count as usize, "the list of pointers")?.iter().enumerate()
+        {
+            bytes_at(&enqueue.queue.context, start, sizes.get(index).copied().unwrap_or(0))?;
         }
         check_migration_flags(flags)?;
         enqueue.submit(cl::CL_COMMAND_SVM_MIGRATE_MEM, Command::nothing())

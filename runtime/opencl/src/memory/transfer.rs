@@ -6,12 +6,17 @@ use opencl_sys::{self as cl, cl_bool, cl_command_queue, cl_event, cl_int, cl_mem
 use trefoil::{Buffer, Command, Rect};
 
 use super::host::{HostPointer, HostTransfer};
+use super::slice;
 use crate::enqueue::Enqueue;
-use crate::error::{ClError, ClResult, require};
+use crate::error::{ClResult, refusal, require};
 use crate::ffi::{array, status};
 
 pub(super) unsafe fn triple(values: *const usize) -> ClResult<[usize; 3]> {
-    values.cast::<[usize; 3]>().as_ref().copied().ok_or(ClError::InvalidValue)
+    values
+        .cast::<[usize; 3]>()
+        .as_ref()
+        .copied()
+        .ok_or_else(|| refusal!(InvalidValue, "an origin or the region is null"))
 }
 
 /// A pitch of zero means that rows, or slices, follow each other directly.
@@ -34,8 +39,12 @@ pub(super) unsafe fn fill(
     pattern_size: usize,
 ) -> ClResult<Command> {
     let is_type_size = pattern_size.is_power_of_two() && pattern_size <= 128;
-    require(is_type_size && offset.is_multiple_of(pattern_size), ClError::InvalidValue)?;
-    Ok(Command::fill(destination, array(pattern.cast(), pattern_size)?)?)
+    require!(
+        is_type_size && offset.is_multiple_of(pattern_size),
+        InvalidValue,
+        "a pattern has 1, 2, 4 and so on up to 128 bytes, and the start {offset:#x} is a multiple of that: not {pattern_size}"
+    )?;
+    Ok(Command::fill(destination, array(pattern.cast(), pattern_size, "the pattern")?)?)
 }
 
 pub unsafe extern "C" fn enqueue_read_or_write_buffer<P: HostPointer>(
@@ -49,7 +58,7 @@ pub unsafe extern "C" fn enqueue_read_or_write_buffer<P: HostPointer>(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
+    status(format_args!("clEnqueue{}Buffer", P::VERB), || {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         let memory = &enqueue.buffer(memory)?;
         let kinds = [cl::CL_COMMAND_READ_BUFFER, cl::CL_COMMAND_WRITE_BUFFER];
@@ -68,12 +77,23 @@ pub unsafe extern "C" fn enqueue_copy_buffer(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
-        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-        let source = enqueue.buffer(source)?.buffer.slice(source_offset, size)?;
-        let destination = enqueue.buffer(destination)?.buffer.slice(destination_offset, size)?;
-        enqueue.submit(cl::CL_COMMAND_COPY_BUFFER, Command::copy(source, destination)?)
+    status("clEnqueueCopyBuffer", || {
+        let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
+        copy_buffer(enqueue, source, destination, source_offset, destination_offset, size)
     })
+}
+
+pub fn copy_buffer(
+    mut enqueue: Enqueue,
+    source: cl_mem,
+    destination: cl_mem,
+    source_offset: usize,
+    destination_offset: usize,
+    size: usize,
+) -> ClResult {
+    let source = slice(&enqueue.buffer(source)?.buffer, source_offset, size)?;
+    let destination = slice(&enqueue.buffer(destination)?.buffer, destination_offset, size)?;
+    enqueue.submit(cl::CL_COMMAND_COPY_BUFFER, Command::copy(source, destination)?)
 }
 
 pub unsafe extern "C" fn enqueue_fill_buffer(
@@ -87,11 +107,22 @@ pub unsafe extern "C" fn enqueue_fill_buffer(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
-        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-        let region = enqueue.buffer(memory)?.buffer.slice(offset, size)?;
-        enqueue.submit(cl::CL_COMMAND_FILL_BUFFER, fill(region, offset, pattern, pattern_size)?)
+    status("clEnqueueFillBuffer", || {
+        let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
+        fill_buffer(enqueue, memory, pattern, pattern_size, offset, size)
     })
+}
+
+pub unsafe fn fill_buffer(
+    mut enqueue: Enqueue,
+    memory: cl_mem,
+    pattern: *const c_void,
+    pattern_size: usize,
+    offset: usize,
+    size: usize,
+) -> ClResult {
+    let region = slice(&enqueue.buffer(memory)?.buffer, offset, size)?;
+    enqueue.submit(cl::CL_COMMAND_FILL_BUFFER, fill(region, offset, pattern, pattern_size)?)
 }
 
 pub unsafe extern "C" fn enqueue_read_or_write_buffer_rect<P: HostPointer>(
@@ -110,7 +141,7 @@ pub unsafe extern "C" fn enqueue_read_or_write_buffer_rect<P: HostPointer>(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
+    status(format_args!("clEnqueue{}BufferRect", P::VERB), || {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         let (memory, size) = (&enqueue.buffer(memory)?, triple(size)?);
         let in_buffer = rect(buffer_origin, buffer_row_pitch, buffer_slice_pitch, size)?;
@@ -135,16 +166,46 @@ pub unsafe extern "C" fn enqueue_copy_buffer_rect(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
-        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-        let within_one_buffer = source == destination;
-        let (source, destination) = (enqueue.buffer(source)?, enqueue.buffer(destination)?);
-        let size = triple(size)?;
-        let from = rect(source_origin, source_row_pitch, source_slice_pitch, size)?;
-        let to = rect(destination_origin, destination_row_pitch, destination_slice_pitch, size)?;
-        let shares_a_pitch = from.row_pitch == to.row_pitch || from.slice_pitch == to.slice_pitch;
-        require(!within_one_buffer || shares_a_pitch, ClError::InvalidValue)?;
-        let copy = Command::copy_rect((&source.buffer, from), (&destination.buffer, to), size)?;
-        enqueue.submit(cl::CL_COMMAND_COPY_BUFFER_RECT, copy)
+    status("clEnqueueCopyBufferRect", || {
+        let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
+        copy_buffer_rect(
+            enqueue,
+            source,
+            destination,
+            source_origin,
+            destination_origin,
+            size,
+            source_row_pitch,
+            source_slice_pitch,
+            destination_row_pitch,
+            destination_slice_pitch,
+        )
     })
+}
+
+pub unsafe fn copy_buffer_rect(
+    mut enqueue: Enqueue,
+    source: cl_mem,
+    destination: cl_mem,
+    source_origin: *const usize,
+    destination_origin: *const usize,
+    size: *const usize,
+    source_row_pitch: usize,
+    source_slice_pitch: usize,
+    destination_row_pitch: usize,
+    destination_slice_pitch: usize,
+) -> ClResult {
+    let within_one_buffer = source == destination;
+    let (source, destination) = (enqueue.buffer(source)?, enqueue.buffer(destination)?);
+    let size = triple(size)?;
+    let from = rect(source_origin, source_row_pitch, source_slice_pitch, size)?;
+    let to = rect(destination_origin, destination_row_pitch, destination_slice_pitch, size)?;
+    let shares_a_pitch = from.row_pitch == to.row_pitch || from.slice_pitch == to.slice_pitch;
+    require!(
+        !within_one_buffer || shares_a_pitch,
+        InvalidValue,
+        "in a copy within one buffer the row pitches or the slice pitches must be equal"
+    )?;
+    let copy = Command::copy_rect((&source.buffer, from), (&destination.buffer, to), size)?;
+    enqueue.submit(cl::CL_COMMAND_COPY_BUFFER_RECT, copy)
 }

@@ -2,6 +2,7 @@
 
 pub mod build;
 pub mod info;
+pub mod variables;
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_void};
@@ -14,10 +15,10 @@ use parking_lot::Mutex;
 use trefoil::{Format, Source, Unit};
 
 use crate::context::Context;
-use crate::device;
-use crate::error::{ClError, ClResult, code, require};
-use crate::ffi::{array, created, put, status};
-use crate::object::{Dropped, Kind, Ref};
+use crate::device::{self, Device, Devices};
+use crate::error::{ClError, ClResult, code, refusal, require};
+use crate::ffi::{array, created, nullable_array, put, status};
+use crate::object::{Dropped, Kind, Object, Ref};
 
 /// What messages and reports call a program's text, which has no file.
 const SOURCE_NAME: &str = "<source>";
@@ -25,6 +26,7 @@ const IL_NAME: &str = "<il>";
 
 pub struct Program {
     pub context: Ref<Context>,
+    pub devices: Devices,
     origin: Origin,
     state: Mutex<State>,
 }
@@ -33,53 +35,79 @@ enum Origin {
     Source(Vec<u8>),
     /// A SPIR-V module, and the id and size of each of its specialisation constants.
     Il(Vec<u8>, Vec<(u32, usize)>),
-    Binary(Unit),
+    /// For each device.
+    Binary(Vec<Unit>),
     Link,
 }
 
 struct State {
-    status: cl_build_status,
-    options: String,
-    log: String,
+    /// For each device.
+    builds: Vec<Build>,
     specialization: BTreeMap<u32, Vec<u8>>,
-    unit: Option<Unit>,
-    executable: Option<trefoil::Program>,
     /// Alive while any kernel object is.
     kernels: Weak<()>,
 }
+
+/// The program on one device, where it has variables of its own.
+struct Build {
+    status: cl_build_status,
+    options: String,
+    log: String,
+    unit: Option<Unit>,
+    executable: Option<trefoil::Program>,
+}
+
+/// For each of a program's devices, what was built for it. There is at least one.
+pub type Executables = Vec<Option<trefoil::Program>>;
 
 /// Held by each kernel object. While there is one, its program cannot be built again.
 pub type Attachment = Arc<()>;
 
 impl Kind for Program {
     const INVALID: ClError = ClError::InvalidProgram;
+    const NAME: &str = "Program";
+    const NOUN: &str = "program";
     const DROPPED: &'static Dropped = &DROPPED;
+
+    fn context_of(object: &Object<Self>) -> cl_context {
+        object.context.handle()
+    }
 }
 
 /// Each lies among its program's code, and keeps a page of that from going back to the system.
 static DROPPED: Dropped = Dropped::keeping(256);
 
 impl Program {
-    fn new(context: Ref<Context>, origin: Origin) -> Self {
-        let state = State {
+    fn new(context: Ref<Context>, devices: Devices, origin: Origin) -> Self {
+        let build = |position: usize| Build {
             status: cl::CL_BUILD_NONE,
             options: String::new(),
             log: String::new(),
-            specialization: BTreeMap::new(),
-            unit: if let Origin::Binary(unit) = &origin { Some(unit.clone()) } else { None },
+            unit: if let Origin::Binary(units) = &origin {
+                Some(units[position].clone())
+            } else {
+                None
+            },
             executable: None,
-            kernels: Weak::new(),
         };
-        Self { context, origin, state: Mutex::new(state) }
+        let builds = (0..devices.all().len()).map(build).collect();
+        let state = State { builds, specialization: BTreeMap::new(), kernels: Weak::new() };
+        Self { context, devices, origin, state: Mutex::new(state) }
     }
 
     /// The built program, for making kernel objects from.
-    pub fn attach(&self) -> ClResult<(trefoil::Program, Attachment)> {
+    pub fn attach(&self) -> ClResult<(Executables, Attachment)> {
         let mut state = self.state.lock();
-        let executable = state.executable.clone().ok_or(ClError::InvalidProgramExecutable)?;
+        let executables: Executables =
+            state.builds.iter().map(|build| build.executable.clone()).collect();
+        require!(
+            executables.iter().any(Option::is_some),
+            InvalidProgramExecutable,
+            "the program has not been built, or its build failed"
+        )?;
         let attachment = state.kernels.upgrade().unwrap_or_default();
         state.kernels = Arc::downgrade(&attachment);
-        Ok((executable, attachment))
+        Ok((executables, attachment))
     }
 }
 
@@ -90,20 +118,22 @@ pub unsafe extern "C" fn create_program_with_source(
     lengths: *const usize,
     errcode: *mut cl_int,
 ) -> cl_program {
-    created(errcode, || {
+    created("clCreateProgramWithSource", errcode, || {
         let context = Context::get(context)?;
-        let lengths = array(lengths, count as usize).unwrap_or_default();
+        let lengths = nullable_array(lengths, count as usize).unwrap_or_default();
         let mut text = Vec::new();
-        for (index, &string) in array(strings, count as usize)?.iter().enumerate() {
-            require(!string.is_null(), ClError::InvalidValue)?;
+        for (index, &string) in
+            array(strings, count as usize, "the list of strings")?.iter().enumerate()
+        {
+            require!(!string.is_null(), InvalidValue, "string {index} is null")?;
             let bytes: &[u8] = match lengths.get(index) {
                 None | Some(0) => CStr::from_ptr(string).to_bytes(),
-                Some(&length) => array(string.cast(), length)?,
+                Some(&length) => array(string.cast(), length, "a string")?,
             };
             // The length is often that of a whole buffer, with a terminator and more in it.
             text.extend(CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes));
         }
-        Ok(Program::new(context, Origin::Source(text)).create())
+        Ok(Program::new(context.clone(), context.devices.clone(), Origin::Source(text)).create())
     })
 }
 
@@ -113,13 +143,20 @@ pub unsafe extern "C" fn create_program_with_il(
     length: usize,
     errcode: *mut cl_int,
 ) -> cl_program {
-    created(errcode, || {
+    created("clCreateProgramWithIL", errcode, || {
         let context = Context::get(context)?;
-        let module: &[u8] = array(il.cast(), length)?;
+        let module: &[u8] = array(il.cast(), length, "the module")?;
         let constants = Source::new(IL_NAME, Format::SpirV, module).specialization_constants();
         // There is no program yet whose log could say what is wrong.
-        let constants = constants.inspect_err(device::complain).or(Err(ClError::InvalidValue))?;
-        Ok(Program::new(context, Origin::Il(module.to_vec(), constants)).create())
+        let constants = constants
+            .inspect_err(device::complain)
+            .map_err(|error| refusal!(InvalidValue, "{error}"))?;
+        Ok(Program::new(
+            context.clone(),
+            context.devices.clone(),
+            Origin::Il(module.to_vec(), constants),
+        )
+        .create())
     })
 }
 
@@ -132,18 +169,27 @@ pub unsafe extern "C" fn create_program_with_binary(
     statuses: *mut cl_int,
     errcode: *mut cl_int,
 ) -> cl_program {
-    created(errcode, || {
+    created("clCreateProgramWithBinary", errcode, || {
         let context = Context::get(context)?;
         let count = device_count as usize;
-        device::check_all(array(devices, count)?)?;
-        let read = |(&binary, &length)| Ok(Unit::from_binary(array(binary, length)?)?);
-        let inputs = array(binaries, count)?.iter().zip(array(lengths, count)?);
+        let handles = array(devices, count, "the list of devices")?;
+        let devices = context.some_devices(handles)?;
+        let read = |(&binary, &length)| Ok(Unit::from_binary(array(binary, length, "a binary")?)?);
+        let inputs = array(binaries, count, "the list of binaries")?.iter().zip(array(
+            lengths,
+            count,
+            "the list of lengths",
+        )?);
         let units: Vec<ClResult<Unit>> = inputs.map(read).collect();
         for (index, unit) in units.iter().enumerate().filter(|_| !statuses.is_null()) {
             put(statuses.add(index), code(unit));
         }
-        let unit = units.into_iter().collect::<ClResult<Vec<_>>>()?.swap_remove(0);
-        Ok(Program::new(context, Origin::Binary(unit)).create())
+        let units = units.into_iter().collect::<ClResult<Vec<_>>>()?;
+        let first_for =
+            |device: &Ref<Device>| handles.iter().position(|&handle| handle == device.handle());
+        let units =
+            devices.all().iter().filter_map(first_for).map(|at| units[at].clone()).collect();
+        Ok(Program::new(context, devices, Origin::Binary(units)).create())
     })
 }
 
@@ -153,12 +199,25 @@ pub unsafe extern "C" fn set_program_specialization_constant(
     size: usize,
     value: *const c_void,
 ) -> cl_int {
-    status(|| {
+    status("clSetProgramSpecializationConstant", || {
         let program = Program::get(program)?;
-        let Origin::Il(_, constants) = &program.origin else { return Err(ClError::InvalidProgram) };
+        let Origin::Il(_, constants) = &program.origin else {
+            return Err(refusal!(InvalidProgram, "the program was not made from IL"));
+        };
         let declared = constants.iter().find(|constant| constant.0 == id);
-        require(declared.ok_or(ClError::InvalidSpecId)?.1 == size, ClError::InvalidValue)?;
-        program.state.lock().specialization.insert(id, array(value.cast(), size)?.to_vec());
+        let &(_, expected) = declared.ok_or_else(|| {
+            refusal!(InvalidSpecId, "the module has no specialisation constant {id}")
+        })?;
+        require!(
+            size == expected,
+            InvalidValue,
+            "the constant {id} takes {expected} bytes, not {size}"
+        )?;
+        program
+            .state
+            .lock()
+            .specialization
+            .insert(id, array(value.cast(), size, "the value")?.to_vec());
         Ok(())
     })
 }

@@ -18,7 +18,7 @@ use trefoil::{Image, ImageFormat};
 use super::Memory;
 use super::flags::Flags;
 use crate::context::Context;
-use crate::error::{ClError, ClResult, require};
+use crate::error::{ClResult, refusal, require, unknown_query};
 use crate::ffi::{put, status};
 use crate::info::{Info, answer};
 use crate::object::Kind;
@@ -69,7 +69,9 @@ fn pitches_by_axis(shape: ImageShape, row_pitch: usize, slice_pitch: usize) -> [
 
 impl Memory {
     fn texels(&self) -> ClResult<&Texels> {
-        self.texels.as_ref().ok_or(ClError::InvalidMemObject)
+        self.texels.as_ref().ok_or_else(|| {
+            refusal!(InvalidMemObject, "the memory object is a buffer, not an image")
+        })
     }
 
     pub(super) fn object_type(&self) -> cl_mem_object_type {
@@ -86,7 +88,15 @@ impl Memory {
             ImageAccess::ReadWrite => cl::CL_MEM_READ_ONLY | cl::CL_MEM_WRITE_ONLY,
         };
         let fits = self.texels()?.shape() == wanted.shape && !self.flags.has(forbidden);
-        require(fits, ClError::InvalidArgValue)
+        require!(
+            fits,
+            InvalidArgValue,
+            "the argument is a {} {}_t, but the image is an {}_t with the flags {:#x}",
+            wanted.access,
+            wanted.shape,
+            self.texels()?.shape(),
+            self.flags.bits()
+        )
     }
 }
 
@@ -97,7 +107,7 @@ fn to_cl(format: ImageFormat) -> cl_image_format {
     }
 }
 
-/// Every format serves every kind of image and of access.
+/// Every format serves every kind of access.
 pub unsafe extern "C" fn get_supported_image_formats(
     context: cl_context,
     flags: cl_mem_flags,
@@ -106,17 +116,23 @@ pub unsafe extern "C" fn get_supported_image_formats(
     formats: *mut cl_image_format,
     count: *mut cl_uint,
 ) -> cl_int {
-    status(|| {
+    status("clGetSupportedImageFormats", || {
         Context::get(context)?;
         Flags::for_buffer(flags & !cl::CL_MEM_KERNEL_READ_AND_WRITE)?;
-        shape_of(object_type).ok_or(ClError::InvalidValue)?;
-        require(formats.is_null() || capacity > 0, ClError::InvalidValue)?;
+        let shape = shape_of(object_type)
+            .ok_or_else(|| refusal!(InvalidValue, "{object_type:#x} is not a type of image"))?;
+        require!(
+            formats.is_null() || capacity > 0,
+            InvalidValue,
+            "the list of formats has room for none"
+        )?;
+        let all = || ImageFormat::all().filter(|format| format.serves(shape));
         if !formats.is_null() {
-            for (index, format) in ImageFormat::all().take(capacity as usize).enumerate() {
+            for (index, format) in all().take(capacity as usize).enumerate() {
                 put(formats.add(index), to_cl(format));
             }
         }
-        put(count, ImageFormat::all().count() as cl_uint);
+        put(count, all().count() as cl_uint);
         Ok(())
     })
 }
@@ -128,7 +144,7 @@ pub unsafe extern "C" fn get_image_info(
     output: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    answer(capacity, output, size, || {
+    answer("clGetImageInfo", capacity, output, size, || {
         let memory = Memory::get(image)?;
         let texels = memory.texels()?;
         let (shape, layout) = (texels.shape(), texels.image.layout());
@@ -146,10 +162,10 @@ pub unsafe extern "C" fn get_image_info(
             cl::CL_IMAGE_DEPTH => side(2, shape.dimensions() == 3),
             cl::CL_IMAGE_ARRAY_SIZE => side(shape.axes() - 1, shape.is_array()),
             cl::CL_IMAGE_BUFFER => Info::pointer(
-                memory.parent.as_ref().map(|buffer| buffer.handle()).unwrap_or_default(),
+                memory.parent.as_ref().map(|parent| parent.handle()).unwrap_or_default(),
             ),
             cl::CL_IMAGE_NUM_MIP_LEVELS | cl::CL_IMAGE_NUM_SAMPLES => Info::of::<cl_uint>(0),
-            _ => return Err(ClError::InvalidValue),
+            _ => return Err(unknown_query(name)),
         })
     })
 }

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use opencl_sys::{
     self as cl, cl_bool, cl_command_queue, cl_event, cl_int, cl_map_flags, cl_mem, cl_uint,
 };
-use trefoil::{Buffer, Command, Rect};
+use trefoil::{Buffer, ChannelOrder, Command, Rect};
+
+use trefoil::nir::ImageShape;
 
 use super::{has_slices, pitches_by_axis};
 use crate::enqueue::Enqueue;
-use crate::error::{ClError, ClResult, require};
+use crate::error::{ClResult, refusal, require};
 use crate::ffi::{created, put, status};
 use crate::memory::Memory;
 use crate::memory::host::{HostPointer, HostTransfer};
@@ -43,7 +45,12 @@ impl<'m> Part<'m> {
 
     /// The same box in the host's memory.
     unsafe fn in_host(&self, row_pitch: usize, slice_pitch: usize) -> ClResult<Rect> {
-        require(row_pitch == 0 || row_pitch >= self.size[0], ClError::InvalidValue)?;
+        require!(
+            row_pitch == 0 || row_pitch >= self.size[0],
+            InvalidValue,
+            "a row pitch of {row_pitch} is less than the {} bytes of a row",
+            self.size[0]
+        )?;
         let [rows, slices] = pitches_by_axis(self.memory.texels()?.shape(), row_pitch, slice_pitch);
         rect([0; 3].as_ptr(), rows, slices, self.size)
     }
@@ -55,8 +62,9 @@ impl<'m> Part<'m> {
         buffer: &'b Ref<Memory>,
         offset: usize,
     ) -> ClResult<(&'b Buffer, Rect)> {
-        let is_over_it = self.memory.parent.as_ref().is_some_and(|own| Arc::ptr_eq(own, buffer));
-        require(!is_over_it, ClError::InvalidMemObject)?;
+        let is_over_it = self.memory.texels()?.shape() == ImageShape::Buffer
+            && self.memory.parent.as_ref().is_some_and(|own| Arc::ptr_eq(own, buffer));
+        require!(!is_over_it, InvalidMemObject, "the image was made from this very buffer")?;
         let [width, rows, _] = self.size;
         let rect = Rect { origin: [offset, 0, 0], row_pitch: width, slice_pitch: width * rows };
         Ok((&buffer.buffer, rect))
@@ -76,7 +84,7 @@ pub unsafe extern "C" fn enqueue_read_or_write_image<P: HostPointer>(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
+    status(format_args!("clEnqueue{}Image", P::VERB), || {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         let memory = &enqueue.memory(image)?;
         let part = Part::new(memory, origin, region)?;
@@ -97,16 +105,33 @@ pub unsafe extern "C" fn enqueue_copy_image(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
-        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-        let (source, destination) = (enqueue.memory(source)?, enqueue.memory(destination)?);
-        let format = |image: &Memory| image.texels().map(|texels| texels.image.layout().format());
-        require(format(&source)? == format(&destination)?, ClError::ImageFormatMismatch)?;
-        let from = Part::new(&source, source_origin, region)?;
-        let to = Part::new(&destination, destination_origin, region)?;
-        let copy = Command::copy_rect(from.place(), to.place(), from.size)?;
-        enqueue.submit(cl::CL_COMMAND_COPY_IMAGE, copy)
+    status("clEnqueueCopyImage", || {
+        let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
+        copy_image(enqueue, source, destination, source_origin, destination_origin, region)
     })
+}
+
+pub unsafe fn copy_image(
+    mut enqueue: Enqueue,
+    source: cl_mem,
+    destination: cl_mem,
+    source_origin: *const usize,
+    destination_origin: *const usize,
+    region: *const usize,
+) -> ClResult {
+    let (source, destination) = (enqueue.memory(source)?, enqueue.memory(destination)?);
+    let format = |image: &Memory| image.texels().map(|texels| texels.image.layout().format());
+    require!(
+        format(&source)? == format(&destination)?,
+        ImageFormatMismatch,
+        "one image has the format {:?} and the other {:?}",
+        format(&source)?,
+        format(&destination)?
+    )?;
+    let from = Part::new(&source, source_origin, region)?;
+    let to = Part::new(&destination, destination_origin, region)?;
+    let copy = Command::copy_rect(from.place(), to.place(), from.size)?;
+    enqueue.submit(cl::CL_COMMAND_COPY_IMAGE, copy)
 }
 
 pub unsafe extern "C" fn enqueue_copy_image_to_buffer(
@@ -120,13 +145,24 @@ pub unsafe extern "C" fn enqueue_copy_image_to_buffer(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
-        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-        let (image, buffer) = (enqueue.memory(image)?, enqueue.buffer(buffer)?);
-        let part = Part::new(&image, origin, region)?;
-        let copy = Command::copy_rect(part.place(), part.packed_in(&buffer, offset)?, part.size)?;
-        enqueue.submit(cl::CL_COMMAND_COPY_IMAGE_TO_BUFFER, copy)
+    status("clEnqueueCopyImageToBuffer", || {
+        let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
+        copy_image_to_buffer(enqueue, image, buffer, origin, region, offset)
     })
+}
+
+pub unsafe fn copy_image_to_buffer(
+    mut enqueue: Enqueue,
+    image: cl_mem,
+    buffer: cl_mem,
+    origin: *const usize,
+    region: *const usize,
+    offset: usize,
+) -> ClResult {
+    let (image, buffer) = (enqueue.memory(image)?, enqueue.buffer(buffer)?);
+    let part = Part::new(&image, origin, region)?;
+    let copy = Command::copy_rect(part.place(), part.packed_in(&buffer, offset)?, part.size)?;
+    enqueue.submit(cl::CL_COMMAND_COPY_IMAGE_TO_BUFFER, copy)
 }
 
 pub unsafe extern "C" fn enqueue_copy_buffer_to_image(
@@ -140,13 +176,24 @@ pub unsafe extern "C" fn enqueue_copy_buffer_to_image(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
-        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-        let (image, buffer) = (enqueue.memory(image)?, enqueue.buffer(buffer)?);
-        let part = Part::new(&image, origin, region)?;
-        let copy = Command::copy_rect(part.packed_in(&buffer, offset)?, part.place(), part.size)?;
-        enqueue.submit(cl::CL_COMMAND_COPY_BUFFER_TO_IMAGE, copy)
+    status("clEnqueueCopyBufferToImage", || {
+        let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
+        copy_buffer_to_image(enqueue, buffer, image, offset, origin, region)
     })
+}
+
+pub unsafe fn copy_buffer_to_image(
+    mut enqueue: Enqueue,
+    buffer: cl_mem,
+    image: cl_mem,
+    offset: usize,
+    origin: *const usize,
+    region: *const usize,
+) -> ClResult {
+    let (image, buffer) = (enqueue.memory(image)?, enqueue.buffer(buffer)?);
+    let part = Part::new(&image, origin, region)?;
+    let copy = Command::copy_rect(part.packed_in(&buffer, offset)?, part.place(), part.size)?;
+    enqueue.submit(cl::CL_COMMAND_COPY_BUFFER_TO_IMAGE, copy)
 }
 
 pub unsafe extern "C" fn enqueue_fill_image(
@@ -159,16 +206,30 @@ pub unsafe extern "C" fn enqueue_fill_image(
     wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    status(|| {
-        let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-        let image = enqueue.memory(image)?;
-        let part = Part::new(&image, origin, region)?;
-        require(!colour.is_null(), ClError::InvalidValue)?;
-        let format = image.texels()?.image.layout().format();
-        let texel = format.encode(colour.cast::<[u32; 4]>().read_unaligned());
-        enqueue
-            .submit(cl::CL_COMMAND_FILL_IMAGE, Command::fill_rect(part.place(), part.size, &texel)?)
+    status("clEnqueueFillImage", || {
+        let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
+        fill_image(enqueue, image, colour, origin, region)
     })
+}
+
+pub unsafe fn fill_image(
+    mut enqueue: Enqueue,
+    image: cl_mem,
+    colour: *const c_void,
+    origin: *const usize,
+    region: *const usize,
+) -> ClResult {
+    let image = enqueue.memory(image)?;
+    let part = Part::new(&image, origin, region)?;
+    require!(!colour.is_null(), InvalidValue, "the colour is null")?;
+    let format = image.texels()?.image.layout().format();
+    // A depth is one float, not four.
+    let colour = match format.order() {
+        ChannelOrder::Depth => [colour.cast::<u32>().read_unaligned(); 4],
+        _ => colour.cast::<[u32; 4]>().read_unaligned(),
+    };
+    let texel = format.encode(colour);
+    enqueue.submit(cl::CL_COMMAND_FILL_IMAGE, Command::fill_rect(part.place(), part.size, &texel)?)
 }
 
 pub unsafe extern "C" fn enqueue_map_image(
@@ -185,14 +246,21 @@ pub unsafe extern "C" fn enqueue_map_image(
     event: *mut cl_event,
     errcode: *mut cl_int,
 ) -> *mut c_void {
-    created(errcode, || {
+    created("clEnqueueMapImage", errcode, || {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         let image = enqueue.memory(image)?;
         let (texels, part) = (image.texels()?, Part::new(&image, origin, region)?);
         let lacks_output =
             row_pitch.is_null() || (slice_pitch.is_null() && has_slices(texels.shape()));
-        require(!lacks_output, ClError::InvalidValue)?;
-        let bytes = part.rect.span(part.size).ok_or(ClError::InvalidValue)?;
+        require!(
+            !lacks_output,
+            InvalidValue,
+            "there is nowhere to put the row pitch or the slice pitch"
+        )?;
+        let bytes = part
+            .rect
+            .span(part.size)
+            .ok_or_else(|| refusal!(InvalidValue, "the region is empty"))?;
         let start =
             map(enqueue, cl::CL_COMMAND_MAP_IMAGE, &image, flags, bytes.start, bytes.len())?;
         put(row_pitch, texels.row_pitch);
