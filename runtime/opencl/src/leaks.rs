@@ -1,12 +1,13 @@
 //! The `leak` check: the objects that the program still holds when it exits.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use trefoil::{Activity, ReportClass};
 
 use crate::context::Context;
-use crate::device::{Gpu, gpu};
+use crate::device::gpu;
 use crate::object::{self, Held};
 
 /// The sizes that a report lists.
@@ -15,18 +16,27 @@ const MOST_SIZES: usize = 8;
 /// The allocations of contexts that are gone.
 static ABANDONED: Mutex<Vec<Held>> = Mutex::new(Vec::new());
 
-pub fn note_abandoned(gpu: &Gpu, allocations: Vec<Held>) {
-    if gpu.settings().checks.contains(ReportClass::Leak) {
+pub fn note_abandoned(allocations: Vec<Held>) {
+    if IS_WANTED.load(Ordering::Relaxed) {
         ABANDONED.lock().extend(allocations);
     }
 }
 
+static IS_WANTED: AtomicBool = AtomicBool::new(false);
+
 pub fn report_at_exit() {
-    // SAFETY: the driver is never unloaded, so the function outlives the process.
-    unsafe { libc::atexit(report) };
+    IS_WANTED.store(true, Ordering::Relaxed);
 }
 
+// This runs after the host's own handlers and destructors, which may still release objects.
+#[used]
+#[cfg_attr(target_os = "linux", unsafe(link_section = ".fini_array"))]
+static AT_EXIT: extern "C" fn() = report;
+
 extern "C" fn report() {
+    if !IS_WANTED.load(Ordering::Relaxed) {
+        return;
+    }
     // The child of a fork has its parent's objects, which are not its own to release.
     let (Ok(_activity), Ok(gpu)) = (Activity::begin(), gpu()) else { return };
     let mut held = object::held_by_application();

@@ -37,10 +37,10 @@ class Scene:
         wait_list = wait_list or (0, None)
         return self.api.clEnqueueReadBuffer(self.queue, buffer, 1, *region, into, *wait_list, None)
 
-    def kernel(self, source: str, name: str) -> c_void_p:
+    def kernel(self, source: str, name: str, options: str = "") -> c_void_p:
         text = ctypes.c_char_p(source.encode())
         program = self.create("ProgramWithSource", self.context, 1, byref(text), None)
-        assert self.api.clBuildProgram(program, 0, None, None, None, None) == 0
+        assert self.api.clBuildProgram(program, 0, None, options.encode(), None, None) == 0
         kernel = self.create("Kernel", program, name.encode())
         # The kernel keeps its program alive.
         assert self.api.clReleaseProgram(program) == 0
@@ -57,3 +57,35 @@ class Scene:
         look_up = self.api.clGetExtensionFunctionAddressForPlatform
         look_up.restype = c_void_p
         return look_up(self.platform, name.encode())
+
+    def call(self, name: str, *arguments: Any) -> int:
+        """Calls a function of an extension that gives an error code."""
+        return self.function(name, c_int)(*arguments)
+
+    def make(self, name: str, *arguments: Any) -> tuple[c_void_p, int]:
+        """Calls one that gives a pointer, and its error code through a last argument."""
+        code = c_int(1)
+        return c_void_p(self.function(name, c_void_p)(*arguments, byref(code))), code.value
+
+    def function(self, name: str, result: Any) -> Any:
+        address = self.extension_function(name)
+        assert address, name
+        return ctypes.CFUNCTYPE(result)(address)
+
+    def allocate(self, size: int, kind: str = "Shared") -> c_void_p:
+        owner = [self.context] if kind == "Host" else [self.context, self.device]
+        block, code = self.make(f"cl{kind}MemAllocINTEL", *owner, None, c_size_t(size), 0)
+        assert code == 0
+        return block
+
+    def launch(self, kernel: c_void_p, items: int, *wait_list: Any) -> int:
+        sizes = 1, None, byref(c_size_t(items)), None
+        wait_list = wait_list or (0, None)
+        return self.api.clEnqueueNDRangeKernel(self.queue, kernel, *sizes, *wait_list, None)
+
+    def finish(self) -> None:
+        assert self.api.clFinish(self.queue) == 0
+
+
+def ints_at(block: c_void_p, count: int) -> Any:
+    return (c_int * count).from_address(block.value or 0)

@@ -306,7 +306,11 @@ pub extern "C" fn set_kernel_arg_device_pointer(
     address: cl_ulong,
 ) -> cl_int {
     status("clSetKernelArgDevicePointerEXT", || {
-        bind(kernel, index, |kernel| kernel.address_binding(index, address as usize))
+        // Here an argument of another type counts as a wrong index.
+        let wrong_index = |refusal: Refusal| refusal.coded(ClError::InvalidArgIndex);
+        bind(kernel, index, |kernel| {
+            kernel.address_binding(index, address as usize).map_err(wrong_index)
+        })
     })
 }
 

@@ -139,6 +139,6 @@ impl Allocations {
 impl Drop for Allocations {
     fn drop(&mut self) {
         // The host may still use what it never freed, so that stays.
-        crate::leaks::note_abandoned(self.gpu, self.held());
+        crate::leaks::note_abandoned(self.held());
     }
 }

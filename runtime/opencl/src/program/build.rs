@@ -8,7 +8,7 @@ use trefoil::{Error, Format, Header, Source, Unit, UnitKind};
 
 use super::{IL_NAME, Origin, Program, SOURCE_NAME};
 use crate::context::{Context, check_same};
-use crate::device::Device;
+use crate::device::{Device, Devices};
 use crate::error::{ClError, ClResult, Refusal, refusal, require};
 use crate::ffi::{Notify, array, optional_array, put, status, string};
 use crate::object::{Kind, Ref};
@@ -82,13 +82,20 @@ impl Program {
         Ok((unit, Some(executable)))
     }
 
-    /// The positions of the devices that a call names, or of all if it names none.
+    /// The positions of the devices that a call names and of their sub-devices, or of all if it
+    /// names none.
     fn positions(&self, handles: &[cl_device_id]) -> ClResult<Vec<usize>> {
-        if handles.is_empty() {
-            return Ok((0..self.devices.all().len()).collect());
+        let mut positions = BTreeSet::new();
+        for &handle in handles {
+            positions.insert(self.devices.get(handle, "program")?.1);
         }
-        let position = |&handle| Ok(self.devices.get(handle, "program")?.1);
-        Ok(handles.iter().map(position).collect::<ClResult<BTreeSet<_>>>()?.into_iter().collect())
+        let named = Devices::new(handles)?;
+        for (at, device) in self.devices.all().iter().enumerate() {
+            if handles.is_empty() || named.position(device).is_some() {
+                positions.insert(at);
+            }
+        }
+        Ok(Vec::from_iter(positions))
     }
 
     /// Gives what the program was made from as a unit, for the device at a position. A source is

@@ -9,6 +9,7 @@ mod memory;
 mod spv;
 mod vectors;
 
+use trefoil_nir::Type;
 use trefoil_nir::{Terminator, Type, Values};
 
 use super::{Body, Width, one};
@@ -38,8 +39,6 @@ const GIVING_ZERO: &[&str] = &[
     "pcmarker",
     "prefetch",
     "pseudoprobe",
-    "readcyclecounter",
-    "readsteadycounter",
     "returnaddress",
     "sideeffect",
     "spv.assume",
@@ -80,6 +79,9 @@ impl<'m> Body<'_, '_, 'm> {
         let is = |name: &&str| {
             symbol.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
+        if ["readcyclecounter", "readsteadycounter"].iter().any(is) {
+            return Ok(self.b.clock(Type::B64).into_iter().collect());
+        }
         if GIVING_ZERO.iter().any(is) {
             let types = self.unit.types.part_types(inst.ty())?;
             return Ok(types.iter().map(|&ty| self.b.constant(ty, 0)).collect());
