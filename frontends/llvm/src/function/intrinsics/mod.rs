@@ -9,7 +9,6 @@ mod memory;
 mod spv;
 mod vectors;
 
-use trefoil_nir::Type;
 use trefoil_nir::{Terminator, Type, Values};
 
 use super::{Body, Width, one};
