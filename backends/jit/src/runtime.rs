@@ -252,12 +252,42 @@ unsafe extern "C" fn access_lanes(
         };
         let offset = common_offset.wrapping_add(info.offsets.of_lane(indices, lane));
         let address = object.address.wrapping_add(info.offset(offset));
+        // Mostly a guess about the lanes' addresses has failed, and the access itself is fine.
+        let is_plain = info.atomic.is_none() && info.site.space != Space::Private;
+        if is_plain && object.contains(address, info.ty.bytes().into()) {
+            let place = cx.host_address(info.site.space, address, private, lane);
+            // SAFETY: the access lies inside its object.
+            unsafe { move_components(cx, info, lane, place) };
+            continue;
+        }
         let admitted = cx.admitted_bytes(info, object, address, first_item + lane as u32);
         let place = |byte: usize| {
             cx.host_address(info.site.space, address.wrapping_add(byte as u64), private, lane)
         };
         // SAFETY: the access was admitted, or the kernel's caller vouched for it.
         unsafe { access_lane(cx, info, lane, admitted, place) };
+    }
+}
+
+/// # Safety
+///
+/// The whole of a load or a store must be valid at `place`.
+unsafe fn move_components(cx: &Context<'_>, info: &AccessInfo, lane: usize, place: *mut u8) {
+    let size = info.ty.element().bytes() as usize;
+    let data = cx.data().wrapping_add(info.skipped * cx.width);
+    for component in 0..info.ty.components() {
+        let datum = data.wrapping_add((component * cx.width + lane) * size);
+        let in_memory = place.wrapping_add(component * size);
+        let (from, to) = if info.site.writes { (datum, in_memory) } else { (in_memory, datum) };
+        // SAFETY: by the contract, and the datum lies inside the exchange.
+        unsafe {
+            // With a constant size, the usual copy is one instruction.
+            if size == 4 {
+                from.copy_to_nonoverlapping(to, 4)
+            } else {
+                from.copy_to_nonoverlapping(to, size)
+            }
+        }
     }
 }
 

@@ -162,6 +162,11 @@ impl Buffer {
         }
     }
 
+    /// Whether nothing else can reach the bytes, or keeps a record of them.
+    pub(crate) fn is_sole_owner(&self) -> bool {
+        self.is_owned() && Arc::strong_count(&self.storage) == 1 && self.written.is_none()
+    }
+
     /// Whether Trefoil allocated the bytes.
     pub(crate) fn is_owned(&self) -> bool {
         !matches!(*self.storage, Storage::Borrowed)

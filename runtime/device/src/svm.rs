@@ -12,6 +12,10 @@ use crate::{Buffer, Error};
 /// The latest freed blocks keep their addresses, so that no new block hides a use of one.
 const QUARANTINE_BLOCKS: usize = 4096;
 const QUARANTINE_BYTES: usize = 32 << 20;
+/// Blocks of this size come from the system, which takes longer to clear their pages than many
+/// kernels take to fill them. A few that have left quarantine are kept to be used again.
+const LEAST_SPARE: usize = 128 << 10;
+const MOST_SPARES: usize = 8;
 /// The freed blocks that a report can still name.
 const MOST_REMEMBERED: usize = 16 * QUARANTINE_BLOCKS;
 
@@ -37,6 +41,7 @@ struct Freed {
     oldest_first: VecDeque<usize>,
     quarantine: VecDeque<Buffer>,
     quarantined_bytes: usize,
+    spares: VecDeque<Buffer>,
 }
 
 impl Freed {
@@ -59,9 +64,19 @@ impl Freed {
             && let Some(oldest) = self.quarantine.pop_front()
         {
             self.quarantined_bytes -= oldest.len();
+            if (LEAST_SPARE..=QUARANTINE_BYTES).contains(&oldest.len()) {
+                self.spares.push_front(oldest);
+                self.spares.truncate(MOST_SPARES);
+            }
         }
         self.quarantined_bytes += block.len();
         self.quarantine.push_back(block);
+    }
+
+    fn take_spare(&mut self, len: usize) -> Option<Buffer> {
+        let at =
+            self.spares.iter().position(|spare| spare.len() == len && spare.is_sole_owner())?;
+        self.spares.remove(at)
     }
 
     fn forget_under(&mut self, block: &Buffer) {
@@ -88,6 +103,14 @@ impl SharedMemory {
     /// Allocates a block that lives until it is freed.
     pub fn allocate(&self, len: usize) -> Result<Buffer, Error> {
         let block = Buffer::zeroed(len)?;
+        self.share(&block);
+        Ok(block)
+    }
+
+    /// Like [`Self::allocate`], but the bytes may be those of a block that was freed, not zeros.
+    pub fn allocate_unzeroed(&self, len: usize) -> Result<Buffer, Error> {
+        let spare = self.0.lock().freed.take_spare(len);
+        let block = spare.map_or_else(|| Buffer::zeroed(len), Ok)?;
         self.share(&block);
         Ok(block)
     }
@@ -201,6 +224,21 @@ mod tests {
         let late = memory.snapshot();
         assert_eq!(late.live_at(first.address + 4), None);
         assert_eq!(late.freed_at(first.address + 4), Some(first));
+    }
+
+    #[test]
+    fn a_large_block_is_used_again_only_once_nothing_holds_it() {
+        let memory = SharedMemory::default();
+        let cycle = || {
+            let start = memory.allocate_unzeroed(QUARANTINE_BYTES).unwrap().addresses().start;
+            memory.free(start);
+            start
+        };
+        let held = memory.allocate_unzeroed(QUARANTINE_BYTES).unwrap();
+        memory.free(held.addresses().start);
+        let starts = [(); 3].map(|()| cycle());
+        assert!(!starts.contains(&held.addresses().start));
+        assert!(starts[0] != starts[1] && starts[0] == starts[2]);
     }
 
     #[test]

@@ -83,7 +83,12 @@ impl Allocations {
             InvalidBufferSize,
             "an allocation has 1 to {most} bytes, not {size}"
         )?;
-        let block = self.gpu.shared_memory().allocate(size)?;
+        let shared = self.gpu.shared_memory();
+        let block = if terms.is_unified() {
+            shared.allocate_unzeroed(size)?
+        } else {
+            shared.allocate(size)?
+        };
         self.blocks.lock().insert(block.addresses().start, (size, terms));
         Ok(block.as_ptr().cast())
     }
