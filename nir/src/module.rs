@@ -83,6 +83,8 @@ pub struct Global {
     pub initializer: Vec<u8>,
     /// The pointers among its first contents.
     pub relocations: Vec<Relocation>,
+    /// Another name by which the host may ask for it, or empty.
+    pub host_name: Name,
 }
 
 impl Global {
@@ -92,7 +94,8 @@ impl Global {
     /// An internal variable that starts as zero.
     pub fn new(name: impl Into<Name>, space: Space, size: u64, align: u32) -> Self {
         let (name, linkage) = (name.into(), Linkage::Internal);
-        Self { name, linkage, space, size, align, initializer: Vec::new(), relocations: Vec::new() }
+        let (initializer, relocations, host_name) = Default::default();
+        Self { name, linkage, space, size, align, initializer, relocations, host_name }
     }
 }
 

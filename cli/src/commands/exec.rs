@@ -17,9 +17,10 @@ use crate::settings::DeviceFlags;
 use crate::{child, output};
 
 /// Variables that add drivers, or choose a platform from a list that the program will not see.
-const PLATFORM_CHOICES: [&str; 5] = [
+const PLATFORM_CHOICES: [&str; 6] = [
     "OCL_ICD_DEFAULT_PLATFORM",
     "OCL_ICD_FILENAMES",
+    "ONEAPI_DEVICE_SELECTOR",
     "OPENCL_VENDOR_PATH",
     "PYOPENCL_CTX",
     "PYOPENCL_TEST",
@@ -72,6 +73,8 @@ impl Exec {
         command.args(&self.command[1..]);
         // Some loaders need the folder's name to end in a slash.
         command.env("OCL_ICD_VENDORS", vendors.path().join(""));
+        // Otherwise oneAPI's SYCL runtime hides every device but Intel's.
+        command.env("SYCL_DEVICE_ALLOWLIST", "");
         for variable in PLATFORM_CHOICES {
             command.env_remove(variable);
         }

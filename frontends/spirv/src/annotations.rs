@@ -58,6 +58,7 @@ impl<'a> Annotations<'a> {
             }
             Op::Decorate | Op::DecorateId | Op::DecorateString => {
                 let [target, decoration] = inst.words()?;
+                let decoration = decorations::registered_number(decoration);
                 self.note(target, decoration, inst.words_from(2));
                 self.decorations.entry(target).or_default().push((decoration, inst.words_from(2)));
             }
@@ -159,6 +160,14 @@ impl<'a> Annotations<'a> {
 
     pub fn has_attribute(&self, id: Id, attribute: FunctionParameterAttribute) -> bool {
         self.all(id, Decoration::FuncParamAttr).any(|operands| operands == [attribute as u32])
+    }
+
+    /// The name by which the host asks for a variable, or an empty one.
+    pub fn host_name(&self, id: Id) -> Result<String> {
+        match self.all(id, Decoration::HostAccessINTEL).next() {
+            Some([_access, name @ ..]) => Ok(string(name)?.0),
+            _ => Ok(String::new()),
+        }
     }
 
     /// The name and linkage of a function or variable.

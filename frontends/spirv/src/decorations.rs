@@ -5,6 +5,16 @@ use spirv::{Decoration, FunctionParameterAttribute};
 use crate::error::{Result, invalid, unsupported};
 use crate::function::rounding_mode;
 
+/// DPC++ writes the decorations of `device_global` with the numbers of a draft.
+pub(crate) fn registered_number(number: u32) -> u32 {
+    match number {
+        6147 => Decoration::HostAccessINTEL as u32,
+        6148 => Decoration::InitModeALTERA as u32,
+        6149 => Decoration::ImplementInRegisterMapALTERA as u32,
+        _ => number,
+    }
+}
+
 pub(crate) fn check(number: u32, operands: &[u32]) -> Result<()> {
     let kind =
         Decoration::from_u32(number).ok_or_else(|| unsupported!("the decoration {number}"))?;
@@ -48,6 +58,7 @@ fn is_honoured(kind: Decoration) -> bool {
             | D::NoContraction
             | D::FPFastMathMode
             | D::Invariant
+            | D::HostAccessINTEL
             | D::FPMaxErrorDecorationINTEL
     )
 }
@@ -89,12 +100,9 @@ fn changes_nothing(kind: Decoration) -> bool {
         | D::ViewportRelativeNV
         | D::SecondaryViewportRelativeNV => true,
         // Notes for the host. A block's offsets are stated whatever its layout is called.
-        D::GLSLShared
-        | D::GLSLPacked
-        | D::CounterBuffer
-        | D::UserSemantic
-        | D::UserTypeGOOGLE
-        | D::HostAccessINTEL => true,
+        D::GLSLShared | D::GLSLPacked | D::CounterBuffer | D::UserSemantic | D::UserTypeGOOGLE => {
+            true
+        }
         // Advice on speed.
         D::CacheControlLoadINTEL
         | D::CacheControlStoreINTEL

@@ -269,6 +269,8 @@ impl<'a> Unit<'a> {
         let (size, align) = self.object_layout(inst.result, pointee)?;
         let id = self.module.globals.push(Global::new(name, space, size.into(), align));
 
+        self.module.globals[id].host_name = self.annotations.host_name(inst.result)?.into();
+
         let contents = Contents::Lanes(vec![Lane { base: Some(id), bits: 0 }]);
         self.constants.insert(inst.result, Constant { ty: inst.result_type, contents });
         match inst.operands.get(1) {
@@ -285,13 +287,29 @@ impl<'a> Unit<'a> {
 
     pub fn initialize_local(&mut self, variable: GlobalId, initializer: Id) -> Result<()> {
         // OpenCL C has no such initializers, so from LLVM's back end one stands for `undef`.
-        if self.undefined.contains(&initializer) || self.is_from_llvm_back_end() {
+        if self.is_from_llvm_back_end() {
             return Ok(());
         }
-        if !matches!(self.constant(initializer)?.contents, Contents::Zero) {
-            return Err(unsupported!("a shared variable that starts as anything but zero"));
+        let (mut pending, mut seen) = (vec![initializer], FxHashSet::default());
+        let mut has_zeros = false;
+        while let Some(id) = pending.pop() {
+            match &self.constant(id)?.contents {
+                _ if self.undefined.contains(&id) || !seen.insert(id) => {}
+                Contents::Members(members) => pending.extend(*members),
+                Contents::Zero => has_zeros = true,
+                Contents::Lanes(lanes)
+                    if lanes.iter().all(|lane| lane.base.is_none() && lane.bits == 0) =>
+                {
+                    has_zeros = true
+                }
+                Contents::Lanes(_) => {
+                    return Err(unsupported!("a shared variable that starts as anything but zero"));
+                }
+            }
         }
-        self.zeroed.push(variable);
+        if has_zeros {
+            self.zeroed.push(variable);
+        }
         Ok(())
     }
 

@@ -82,6 +82,7 @@ impl Symbols {
             .put("size", global.size)
             .put("align", global.align)
             .put_unusual("linkage", &global.linkage)
+            .put_unusual("host_name", &global.host_name)
             .put_unusual("bytes", &bytes);
         writeln!(f, "\nglobal {}{list}", self.globals[id])?;
         for pointer in &global.relocations {

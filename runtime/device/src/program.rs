@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use trefoil_abi::Reports;
 use trefoil_lower::Pass;
-use trefoil_nir::{Module, Space};
+use trefoil_nir::{Global, Module, Space};
 
 use crate::entry::{Entry, may_exceed_limits};
 use crate::guest::{self, COMPILER_STACK};
@@ -116,7 +116,14 @@ impl Program {
 
     /// The memory of the global or constant variable of this name.
     pub fn variable(&self, name: &str) -> Option<Buffer> {
-        let (id, _) = self.0.module.globals.iter().find(|(_, global)| global.name == name)?;
+        let named = |pick: fn(&Global) -> &str| {
+            self.0
+                .module
+                .globals
+                .iter()
+                .find(|(_, global)| pick(global) == name && !name.is_empty())
+        };
+        let (id, _) = named(|global| &global.host_name).or_else(|| named(|global| &global.name))?;
         self.0.variables.memory(id).cloned()
     }
 
