@@ -13,7 +13,7 @@ impl Module {
     pub fn hash_contents(&self, state: &mut impl Hasher) {
         let Self { files: _, globals, functions, kernels } = self;
         (globals.len(), functions.len()).hash(state);
-        for Global { name, linkage, space, size, align, initializer, relocations } in
+        for Global { name, linkage, space, size, align, initializer, relocations, host_name: _ } in
             globals.values()
         {
             (&**name, mem::discriminant(linkage), space, size, align, initializer).hash(state);

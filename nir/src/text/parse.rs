@@ -133,6 +133,7 @@ fn parse_global(lexer: &mut Lexer<'_>, symbols: &Symbols) -> Parsed<Global> {
     let mut global = with_attributes(lexer, |list| {
         Ok(Global {
             linkage: list.or_default("linkage")?,
+            host_name: list.or_default("host_name")?,
             initializer: list.read("bytes", hex)?.unwrap_or_default(),
             ..Global::new(name, list.get("space")?, list.get("size")?, list.get("align")?)
         })
