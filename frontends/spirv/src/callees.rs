@@ -129,7 +129,9 @@ impl<'a> Unit<'a> {
         if has_body == (linkage == Linkage::Import) {
             return Err(invalid!("`{name}` must either have a body or be imported"));
         }
-        if !has_body && !matches!(OpenClFunction::from_symbol(&name), Ok(None)) {
+        // DPC++ links in a stand-in for this one, which a driver that has the real one replaces.
+        let is_replaced = name == "__devicelib_assert_fail";
+        if (!has_body || is_replaced) && !matches!(OpenClFunction::from_symbol(&name), Ok(None)) {
             self.callees.insert(header.result, Callee::Builtin(name));
             return Ok(None);
         }

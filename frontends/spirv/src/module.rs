@@ -17,6 +17,9 @@ use crate::specialization::declared_constants;
 use crate::types::{Kind, Types};
 use crate::{Options, kernel};
 
+/// The number of `DebugLine` in the debug information for shaders.
+pub(crate) const DEBUG_LINE: u32 = 103;
+
 pub(crate) fn translate(
     binary: &Binary,
     options: &Options,
@@ -189,6 +192,12 @@ impl<'a> Unit<'a> {
         const DEBUG_SOURCE: u32 = 35;
         let (file, name) = match self.as_debug(inst, DEBUG_SOURCE) {
             Some(&[name, ..]) => (inst.result, name),
+            // The Khronos translator names the file's string, not its `DebugSource`.
+            _ if let Some(&[name, ..]) = self.as_debug(inst, DEBUG_LINE)
+                && self.annotations.strings.contains_key(&name) =>
+            {
+                (name, name)
+            }
             _ if inst.op == Op::Line => inst.words().map(|[name]| (name, name))?,
             _ => return Ok(()),
         };

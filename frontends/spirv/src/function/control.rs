@@ -103,11 +103,12 @@ impl Graph<'_, '_, '_, '_> {
     }
 
     fn debug_line(&self, inst: &Instruction) -> Option<Loc> {
-        const DEBUG_LINE: u32 = 103;
         let unit = self.body.unit;
-        let &[source, line, _, column, ..] = unit.as_debug(inst, DEBUG_LINE)? else { return None };
+        let &[source, line, _, column, ..] = unit.as_debug(inst, crate::module::DEBUG_LINE)? else {
+            return None;
+        };
         let (line, column) = (unit.known_bits(line)?, unit.known_bits(column)?);
-        let file = *unit.files.get(&source)?;
+        let file = *unit.files.get(&source).filter(|_| line > 0)?;
         Some(Loc { file, line: line.try_into().ok()?, column: column.try_into().unwrap_or(0) })
     }
 
