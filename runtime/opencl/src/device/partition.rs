@@ -85,9 +85,14 @@ unsafe fn read_split(
                 refusal!(InvalidValue, "a sub-device cannot have {asked} compute units")
             })?;
             require!(
+                each.get() <= units,
+                InvalidDevicePartitionCount,
+                "{each} compute units are more than the device's {units}"
+            )?;
+            require!(
                 each.get() < units,
                 DevicePartitionFailed,
-                "{each} compute units are no part of the device's {units}"
+                "all {units} compute units are no part of the device"
             )?;
             Ok((vec![scheme, asked, 0], vec![each; units / each]))
         }
