@@ -11,7 +11,8 @@ use crate::output;
 
 #[derive(Args)]
 pub struct Input {
-    /// The program: .cl, .comp, .vert, .frag, .spv, .ll, .bc or .nir. Several files are linked
+    /// The program: .cl, .clcpp, .comp, .vert, .frag, .spv, .spvasm, .ll, .bc or .nir. Several files
+    /// are linked
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Define a macro
@@ -57,7 +58,8 @@ impl Input {
         let name = path.to_string_lossy();
         let format = Format::of_file(path).with_context(|| {
             format!(
-                "{name}: a program's name ends in .cl, .comp, .vert, .frag, .spv, .ll, .bc or .nir"
+                "{name}: a program's name ends in .cl, .clcpp, .comp, .vert, .frag, .spv, .spvasm, \
+                 .ll, .bc or .nir"
             )
         })?;
         let bytes = read(path)?;

@@ -65,9 +65,7 @@ def test_a_depth_is_one_number(queue: cl.CommandQueue) -> None:
         int2 at = (int2)(get_global_id(0), 0);
         write_imagef(to, at, read_imagef(from, at) - 0.25f);
     }"""
-    given = image_of(
-        queue.context, "image2d", cl.ImageFormat(DEPTH, TYPE.FLOAT), (2, 1), depths
-    )
+    given = image_of(queue.context, "image2d", cl.ImageFormat(DEPTH, TYPE.FLOAT), (2, 1), depths)
     zeros = np.zeros(2, np.uint16)
     result = image_of(
         queue.context, "image2d", cl.ImageFormat(DEPTH, TYPE.UNORM_INT16), (2, 1), zeros

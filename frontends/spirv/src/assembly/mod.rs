@@ -137,6 +137,15 @@ impl<'t> Assembler<'t> {
                 }
                 continue;
             };
+            if token.text.starts_with('!') {
+                // The grammar no longer says what follows a raw word.
+                words.extend(self.raw_words(token)?);
+                words.extend(result.filter(|_| operand.kind == OperandKind::IdResultType));
+                for token in std::mem::take(&mut operands) {
+                    words.extend(self.raw_words(token)?);
+                }
+                break;
+            }
             if operand.quantifier == OperandQuantifier::ZeroOrMore {
                 expected.push_front(operand.clone());
             }
@@ -217,6 +226,16 @@ impl<'t> Assembler<'t> {
             }
         }
         Ok(Vec::new())
+    }
+
+    fn raw_words(&mut self, token: &Token<'t>) -> Result<Vec<u32>, Box<Diagnostic>> {
+        match token.text.chars().next() {
+            Some('%') => Ok(vec![self.id(token)?]),
+            Some('"') => token.string_words(),
+            _ => NumberType::WORD
+                .words(token.text.trim_start_matches('!'))
+                .ok_or_else(|| token.is_not("an id, a string or a word")),
+        }
     }
 
     fn extended_instruction(
