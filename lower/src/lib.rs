@@ -29,6 +29,7 @@ mod convergence;
 mod conversions;
 mod copies;
 mod error;
+mod faults;
 mod form;
 mod images;
 mod input;

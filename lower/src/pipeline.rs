@@ -8,8 +8,8 @@ use trefoil_nir::{Function, Module, Phase, Target};
 use crate::partition::{Order, partition};
 use crate::pass::{Context, Pass, on_functions, on_module, run_all};
 use crate::{
-    Error, Specialization, builtins, checks, collectives, convergence, conversions, copies, form,
-    images, input, kernel_args, link, opt, pointers, shader, simd, split_vectors, sub_groups,
+    Error, Specialization, builtins, checks, collectives, convergence, conversions, copies, faults,
+    form, images, input, kernel_args, link, opt, pointers, shader, simd, split_vectors, sub_groups,
 };
 
 bitflags! {
@@ -18,6 +18,18 @@ bitflags! {
     pub struct Checks: u32 {
         /// Keeps every access inside its object.
         const BOUNDS = 1;
+        /// Finds indices past inner arrays, and coordinates outside images.
+        const INDEX = 1 << 16;
+        /// Finds operations of a group that lack some of its work-items.
+        const SUB_GROUPS = 1 << 17;
+        /// Finds the operations that make a NaN or an infinity.
+        const NAN = 1 << 18;
+        /// Finds integer divisions by zero.
+        const DIVISION = 1 << 19;
+        /// Finds signed overflows.
+        const OVERFLOW = 1 << 20;
+        /// Finds floats that do not fit the integers that they are converted to.
+        const CONVERSION = 1 << 21;
         /// Finds data races.
         const RACE = 2;
         /// Finds uses of uninitialised values.
@@ -84,6 +96,7 @@ const GENERIC_POINTERS: Pass = on_module("generic_pointers", |module, options| {
 const PIPELINE: &[Pass] = &[
     LINK,
     on_module("input", input::accept_input),
+    on_functions("notes", |func, cx| faults::remove_unread_notes(func, cx.options.checks)),
     CONVERGENCE,
     COMPONENTS,
     on_module("kernel_args", |module, _| Ok(kernel_args::lower_kernel_args(module))),
@@ -92,6 +105,9 @@ const PIPELINE: &[Pass] = &[
     }),
     on_functions("mark_casts", |func, cx| {
         cx.options.checks.contains(Checks::MISALIGNED) && checks::restore_cast_alignment(func)
+    }),
+    on_functions("faults", |func, cx| {
+        faults::test_for_faults(func, cx.options.checks, cx.facts.globals)
     }),
     // Built-ins come early because some hide ids, barriers and memory accesses from later passes.
     on_functions("builtins", |func, _| builtins::expand_builtins(func)),
@@ -157,6 +173,7 @@ const PIPELINE: &[Pass] = &[
 /// Keeps what another driver does better itself: derefs, vectors, and built-ins that only compute.
 const EXPORT: &[Pass] = &[
     LINK,
+    on_functions("notes", |func, _| faults::remove_unread_notes(func, Checks::empty())),
     CONVERGENCE,
     COMPONENTS,
     on_module("separate_kernels", |module, _| Ok(kernel_args::separate_kernels(module))),

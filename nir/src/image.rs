@@ -5,7 +5,7 @@
 
 use strum::{Display, EnumString};
 
-use crate::{Builder, NumberKind, NumberType, Op, Type, Value};
+use crate::{Builder, Note, NumberKind, NumberType, Op, Type, Value};
 
 /// The axes of an image. Its name is that of OpenCL C's type, without `_t`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
@@ -265,8 +265,9 @@ impl Builder<'_> {
             sampler = self.iand(sampler, !Sampler::LINEAR);
         }
         let op = if kind == NumberKind::Float { ImageOp::Sample } else { ImageOp::Fetch };
-        let colour =
-            self.image(op, shape, &[image, sampler, self.leading(coordinates, shape.axes())?])?;
+        let coordinates = self.leading(coordinates, shape.axes())?;
+        self.note(Note::InImage, &[coordinates]);
+        let colour = self.image(op, shape, &[image, sampler, coordinates])?;
         let colour = self.leading(colour, result.ty.components())?;
         match (result.kind, result.ty.bits()) {
             (_, 32) => Some(colour),
@@ -280,7 +281,9 @@ impl Builder<'_> {
     pub fn write_image(&self, shape: ImageShape, [image, at, colour]: [Value; 3]) -> Option<Value> {
         let colour = if self.ty(colour).bits() == 16 { self.f2f(32, colour) } else { colour };
         let colour = if self.ty(colour) == Type::B32 { self.splat(colour, 4) } else { colour };
-        self.image(ImageOp::Write, shape, &[image, self.leading(at, shape.axes())?, colour])
+        let at = self.leading(at, shape.axes())?;
+        self.note(Note::InImage, &[at]);
+        self.image(ImageOp::Write, shape, &[image, at, colour])
     }
 
     /// The first `count` components, if there are that many.

@@ -6,7 +6,7 @@ use strum::{Display, EnumString};
 
 use crate::{
     Access, AluOp, Atomic, Builtin, Collective, Conversion, Fence, FuncId, GlobalId, ImageOp,
-    ImageShape, Probe, Scope, Space, Spaces, SubGroupOp, Var,
+    ImageShape, Note, Probe, Scope, Space, Spaces, SubGroupOp, Var,
 };
 
 /// An instruction's operation, with its constant attributes. Operands are listed in brackets.
@@ -107,6 +107,8 @@ pub enum Op {
     Clock,
     /// A call into the runtime's checkers.
     Probe(Probe),
+    /// Tells the checks something of the source, and does nothing.
+    Note(Note),
 
     /// `[argument...]`: calls a function. Its results are taken with [`Op::CallResult`].
     Call(FuncId),
@@ -295,6 +297,7 @@ Self::Print | Self::ReportAssert | Self::Image(..) | Self::Probe(_) => {
             Self::Const
             | Self::Phi
             | Self::Undefined(_)
+            | Self::Note(_)
             | Self::Alu(_)
             | Self::Convert(_)
             | Self::Vec

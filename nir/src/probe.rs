@@ -2,7 +2,7 @@
 
 use strum::{Display, EnumString};
 
-use crate::{Builder, Op, Scope, Space, Spaces, Type, Value};
+use crate::{Builder, Fault, Formula, Op, Scope, Space, Spaces, Type, Value};
 
 /// Something that each active lane tells or asks the runtime. Operands and results have 64 bits.
 ///
@@ -10,6 +10,8 @@ use crate::{Builder, Op, Scope, Space, Spaces, Type, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Probe {
+    /// `[x, y]`: a test in the kernel has found a fault.
+    Fault(Fault, Formula),
     /// `[address]`: an access, which was promised this alignment in bytes.
     Access(Touch, Span, u8),
     /// `[address]`: gives a set bit for each uninitialised one there. At most 8 bytes.
@@ -107,6 +109,7 @@ impl Probe {
     /// The types of its operands, given that of the first, and of its result.
     pub(crate) fn signature(self, first: Option<Type>) -> Option<(Vec<Type>, Type)> {
         let (operands, result) = match self {
+            Self::Fault(..) => (2, Type::VOID),
             Self::Use(_) => return Some((vec![first?], Type::VOID)),
             Self::Access(_, Span { bytes: 1.., .. }, align) if align.is_power_of_two() => {
                 (1, Type::VOID)

@@ -4,7 +4,8 @@
 //! has one element of each row. At a pointer the rows follow one another.
 
 use crate::{
-    Access, AccessFlags, Builder, ImageOp, ImageShape, Op, Space, SystemValue, Type, Value, Values,
+    Access, AccessFlags, Builder, ImageOp, ImageShape, Note, Op, Space, SystemValue, Type, Value,
+    Values,
 };
 
 /// An image is bounded in words of this many bytes, whatever its texels are.
@@ -13,6 +14,7 @@ const WORD: u64 = 4;
 impl Builder<'_> {
     /// This lane's elements of a block, or `None` if the operands do not fit.
     pub fn sub_group_block_read(&self, ty: Type, place: &[Value]) -> Option<Value> {
+        self.note(Note::WholeSubGroup, &[]);
         let (element, rows) = (ty.element(), rows_of(ty)?);
         let read = |row| match *place {
             [pointer] => Some(self.load_deref(
@@ -31,6 +33,7 @@ impl Builder<'_> {
 
     /// Writes this lane's elements of a block, or gives `None` if the operands do not fit.
     pub fn sub_group_block_write(&self, place: &[Value], data: Value) -> Option<()> {
+        self.note(Note::WholeSubGroup, &[]);
         let element = self.ty(data).element();
         for row in rows_of(self.ty(data))? {
             let value = self.extract(data, row);

@@ -97,7 +97,7 @@ impl<'m> Unit<'m> {
         self.types.steps(expression)?.into_iter().try_fold(0i64, |offset, step| {
             Ok(offset.wrapping_add(match step {
                 Step::Field(within) => within.into(),
-                Step::Element { index, stride } => signed(index)?.wrapping_mul(stride.into()),
+                Step::Element { index, stride, .. } => signed(index)?.wrapping_mul(stride.into()),
             }))
         })
     }

@@ -45,6 +45,8 @@ pub(crate) enum Step<'m> {
     Element {
         index: llvm::Value<'m>,
         stride: u32,
+        /// That of the array, if the index has to stay below it.
+        length: Option<u64>,
     },
 }
 
@@ -122,10 +124,15 @@ impl<'m> Types<'m> {
                 if is_vector && index.is_constant() { index.element(0) } else { Some(index) };
             match (ty.kind(), first.and_then(llvm::Value::constant_bits)) {
                 _ if steps.is_empty() => {
-                    steps.push(Step::Element { index, stride: self.size(ty)? })
+                    steps.push(Step::Element { index, stride: self.size(ty)?, length: None })
                 }
                 (Kind::Array(element, _) | Kind::Vector(element, _), _) => {
-                    steps.push(Step::Element { index, stride: self.size(element)? });
+                    let length = match ty.kind() {
+                        Kind::Array(_, length @ 2..) => Some(length),
+                        Kind::Array(_, 1) if is_followed(address, steps.len()) => Some(1),
+                        _ => None,
+                    };
+                    steps.push(Step::Element { index, stride: self.size(element)?, length });
                     ty = element;
                 }
                 (Kind::Struct(_), Some(field)) => {
@@ -231,6 +238,35 @@ impl<'m> Types<'m> {
         }
         Ok(())
     }
+}
+
+/// Whether more data is known to follow the array that index number `position` of a `getelementptr`
+/// steps into. Where none does, an array of one element may stand for a longer one.
+fn is_followed(mut address: llvm::Value, mut position: usize) -> bool {
+    // clang reaches the array with one instruction, and steps into it with the next.
+    if position == 1 {
+        address = address.operand(0);
+        if address.opcode() != Some(llvm::Opcode::LLVMGetElementPtr) {
+            return false;
+        }
+        position = address.operand_count() as usize - 1;
+    }
+    let is_padding = |ty: llvm::Type| match ty.kind() {
+        Kind::Array(element, _) => element.kind() == Kind::Int(8),
+        kind => kind == Kind::Int(8),
+    };
+    let (mut ty, mut is_followed) = (address.indexed_type(), false);
+    for index in address.operands().take(position + 1).skip(2) {
+        match (ty.kind(), index.constant_bits()) {
+            (Kind::Array(element, _), _) => (ty, is_followed) = (element, true),
+            (Kind::Struct(count), Some(field)) => {
+                is_followed |= (field as u32 + 1..count).any(|later| !is_padding(ty.field(later)));
+                ty = ty.field(field as u32);
+            }
+            _ => return false,
+        }
+    }
+    is_followed
 }
 
 /// The IR's type for a vector, if it has one.

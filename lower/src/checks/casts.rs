@@ -2,14 +2,16 @@
 //!
 //! For `*(int *)(bytes + i)`, where `bytes` is a declared array, clang states the alignment that it
 //! can prove instead of the one that the cast promised. clang 19 states the latter, but the access
-//! could still vanish with its variable.
+//! could still vanish with its variable. A cast to a type that is declared with less alignment looks
+//! the same, so the frontend notes where the source may have one.
 
 use std::ops::Range;
 
-use trefoil_nir::{Access, AccessFlags, Function, Op, Value};
+use trefoil_nir::{Access, AccessFlags, Function, Note, Op, Value};
 
 /// Gives such accesses the alignment of their type, and keeps their variables in memory.
 pub fn restore_cast_alignment(func: &mut Function) -> bool {
+    let is_exact = func.insts().any(|inst| func.op(inst) == Op::Note(Note::ExactAlignment));
     let mut changed = false;
     for inst in func.insts().collect::<Vec<_>>() {
         let (access, ty, deref) = match (func.op(inst), func.args(inst)) {
@@ -21,7 +23,7 @@ pub fn restore_cast_alignment(func: &mut Function) -> bool {
         // A byte offset that is known to suit the components is a compiler's, as in a copy of a struct.
         let least_stride = if access.align() >= ty.bits() / 8 { ty.bits() / 8 } else { 1 };
         let is_cast = match access.align() < natural {
-            true => indexes_elements_of(func, deref, least_stride..natural),
+            true => !is_exact && indexes_elements_of(func, deref, least_stride..natural),
             false => steps_off_alignment(func, deref, natural),
         };
         if is_cast {

@@ -23,7 +23,7 @@ use crate::Options;
 
 pub use algebra::{simplify_shuffle, trailing_zeros};
 pub use cfg::clean_cfg;
-pub use dead_code::remove_dead_code;
+pub use dead_code::{remove_dead_code, remove_dead_code_but_notes};
 pub use dead_stores::{remove_overwritten_stores, remove_unread_stores};
 pub use hoist::hoist_invariants;
 pub use hoist_loads::hoist_loads;

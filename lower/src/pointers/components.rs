@@ -10,7 +10,7 @@ use trefoil_nir::{
     rewrite,
 };
 
-use crate::opt::remove_dead_code;
+use crate::opt::remove_dead_code_but_notes;
 
 /// Leaves private memory alone, where nobody else could notice.
 pub fn narrow_component_accesses(func: &mut Function) -> bool {
@@ -19,7 +19,7 @@ pub fn narrow_component_accesses(func: &mut Function) -> bool {
     }
     narrow_dynamic_extractions(func);
     let mut partly_used = narrow_stores(func);
-    remove_dead_code(func);
+    remove_dead_code_but_notes(func);
     let uses = Uses::new(func);
     for inst in func.insts().filter(|&inst| is_shared_vector_load(func, inst)) {
         let is_extract = |&user: &Value| matches!(func.op(user), Op::Extract(_));
@@ -86,7 +86,7 @@ fn narrow_dynamic_extractions(func: &mut Function) {
         let place = b.deref_array(b.arg(vector, 0), b.u2u(64, index), size);
         Some(b.load_deref(b.ty(inst), place, access.at_offset(size)))
     });
-    remove_dead_code(func);
+    remove_dead_code_but_notes(func);
 }
 
 /// What [`Builder::extract_dynamic`] makes of the first `count` components of `vector`.

@@ -44,6 +44,8 @@ enum Meaning {
     GroupVote(AluOp),
     SubGroup(SubGroupCall),
     Convert(Conversion),
+    /// A conversion of a float that is meant to saturate, as they all do here.
+    Saturate(Conversion),
     /// A comparison, and whether its operands are swapped.
     Compare(AluOp, bool),
     /// A test, and whether its answer is inverted.
@@ -209,7 +211,8 @@ fn conversion(from: NumberType, target: &str) -> Option<Meaning> {
     } else {
         conversion.saturate = saturated.is_some();
     }
-    Some(Meaning::Convert(conversion))
+    let saturates_float = saturated.is_some() && from.kind == NumberKind::Float;
+    Some(if saturates_float { Meaning::Saturate(conversion) } else { Meaning::Convert(conversion) })
 }
 
 fn vector_access(name: &str) -> Option<Meaning> {
@@ -248,6 +251,11 @@ impl Meaning {
                 truth(b.collective(Collective::Reduce(op), b.ine(x, 0), &[])?)
             }
             (Self::Convert(conversion), &[x]) => b.convert(conversion, result.bits(), x),
+            (Self::Saturate(conversion), &[x]) => {
+                let integer = b.convert(conversion, result.bits(), x);
+                b.note(crate::Note::Unchecked, &[integer]);
+                integer
+            }
             (Self::Compare(op, false), &[x, y]) | (Self::Compare(op, true), &[y, x]) => {
                 truth(b.alu(op, &[x.into(), y.into()]))
             }

@@ -48,6 +48,7 @@ impl Op {
             Self::Builtin(builtin) => return format!("builtin.{builtin}"),
             Self::Image(op, _) => return format!("image.{op}"),
             Self::Probe(which) => return format!("probe.{}", probe::name(which)),
+            Self::Note(note) => return format!("note.{note}"),
             Self::Load(space, _) => return format!("load_{space}"),
             Self::Store(space, _) => return format!("store_{space}"),
             Self::Atomic(space, ..) => return format!("atomic_{space}"),
@@ -225,6 +226,8 @@ fn read_family(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Op>> {
         builtin.parse().ok().map(Op::Builtin)
     } else if let Some(op) = name.strip_prefix("image.").and_then(|op| op.parse().ok()) {
         Some(Op::Image(op, list.get("shape")?))
+    } else if let Some(note) = name.strip_prefix("note.") {
+        note.parse().ok().map(Op::Note)
     } else if let Some(name) = name.strip_prefix("probe.") {
         probe::read(name, list)?.map(Op::Probe)
     } else if let Some(space) = space("load_") {

@@ -6,6 +6,7 @@ use crate::{Probe, Span};
 
 pub(super) fn name(probe: Probe) -> &'static str {
     match probe {
+        Probe::Fault(..) => "fault",
         Probe::Access(..) => "access",
         Probe::LoadShadow(_) => "load_shadow",
         Probe::StoreShadow(_) => "store_shadow",
@@ -23,6 +24,7 @@ pub(super) fn write(probe: Probe, list: AttributeWriter) -> AttributeWriter {
     let with_span =
         |list: AttributeWriter, span: Span| list.put("space", span.space).put("bytes", span.bytes);
     match probe {
+        Probe::Fault(fault, formula) => list.put("kind", fault).put_unusual("of", &formula),
         Probe::Access(touch, span, align) => {
             with_span(list.put("touch", touch), span).put("align", align)
         }
@@ -41,6 +43,7 @@ pub(super) fn read(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Probe
         Ok(Span { space: list.get("space")?, bytes: list.get("bytes")? })
     };
     Ok(Some(match name {
+        "fault" => Probe::Fault(list.get("kind")?, list.or_default("of")?),
         "access" => Probe::Access(list.get("touch")?, span(list)?, list.get("align")?),
         "load_shadow" => Probe::LoadShadow(span(list)?),
         "store_shadow" => Probe::StoreShadow(span(list)?),

@@ -53,6 +53,7 @@ fn last_phase(func: &Function, inst: Value) -> Phase {
         Op::PackPointer | Op::UnpackPointer(_) | Op::ArgPointer(..) => Phase::Expanded,
         Op::Builtin(_)
         | Op::System(SystemValue::SubGroupSize)
+        | Op::Note(_)
         | Op::LoopHeader
         | Op::InLoop
         | Op::LoadReg(_)

@@ -88,6 +88,7 @@ impl Checker<'_> {
             Op::InLoop => (vec![T::BOOL], T::VOID),
             Op::Undefined(_) => (vec![], T::B8),
             Op::Probe(probe) => probe.signature(operand(0))?,
+            Op::Note(note) => note.accepts(operands).then(|| (operands.to_vec(), T::VOID))?,
             Op::Print => (vec![T::B64], T::B32),
             Op::ReportAssert => (vec![T::B64], T::VOID),
             Op::Clock => (vec![], T::B64),

@@ -125,6 +125,12 @@ impl Unit {
         options.optimize = self.optimize;
         options.checks.set(Instrumented::BOUNDS, settings.checks != Checks::OFF);
         for (class, instrumented) in [
+            (ReportClass::Index, Instrumented::INDEX),
+            (ReportClass::SubGroupDivergence, Instrumented::SUB_GROUPS),
+            (ReportClass::Nan, Instrumented::NAN),
+            (ReportClass::DivideByZero, Instrumented::DIVISION),
+            (ReportClass::Overflow, Instrumented::OVERFLOW),
+            (ReportClass::Conversion, Instrumented::CONVERSION),
             (ReportClass::Race, Instrumented::RACE),
             (ReportClass::Uninit, Instrumented::UNINIT),
             (ReportClass::Misaligned, Instrumented::MISALIGNED),

@@ -99,7 +99,8 @@ impl Case<'_> {
             let mut settings = matrix.base.clone();
             (settings.target, settings.engine) = (target.clone(), engine);
             if self.reports.iter().any(|&(class, _)| !settings.checks.contains(class)) {
-                settings.checks = Checks::ALL;
+                let marked = self.reports.iter().map(|&(class, _)| class);
+                settings.checks = marked.fold(Checks::ALL, Checks::with);
             }
             match self.run_once(unit, settings, &earlier) {
                 Ok(results) => earlier = results,

@@ -95,14 +95,16 @@ impl<'a> Job<'a> {
 
     /// Whether one of `words` is anywhere in the source, its options or the files that it includes.
     pub fn mentions(&self, words: &[&str]) -> bool {
-        let has_word = |text: &[u8]| {
-            let text = String::from_utf8_lossy(text);
-            words.iter().any(|word| text.contains(word))
-        };
-        has_word(self.source.text)
-            || has_word(self.source.options.as_bytes())
-            || self.source.headers.iter().any(|header| has_word(header.text))
-            || self.files_on_disk().any(|file| fs::read(file).is_ok_and(|text| has_word(&text)))
+        self.any_text(|text| words.iter().any(|word| text.contains(word)))
+    }
+
+    /// Whether `test` holds for the source, its options or a file that it includes.
+    pub fn any_text(&self, test: impl Fn(&str) -> bool) -> bool {
+        let holds = |text: &[u8]| test(&String::from_utf8_lossy(text));
+        holds(self.source.text)
+            || holds(self.source.options.as_bytes())
+            || self.source.headers.iter().any(|header| holds(header.text))
+            || self.files_on_disk().any(|file| fs::read(file).is_ok_and(|text| holds(&text)))
     }
 
     /// See [`HiddenBuiltins::prototypes`].

@@ -1,5 +1,6 @@
 //! OpenCL C, compiled by clang in a child process.
 
+mod alignment;
 mod headers;
 mod includes;
 mod job;
@@ -123,6 +124,9 @@ impl Clang {
         let imports = module.functions.values().any(|func| func.linkage == Linkage::Import);
         if imports && job.mentions(&["noinline", "optnone"]) {
             module = with_inline_bodies(&mut job, module)?;
+        }
+        if job.any_text(alignment::may_realign_a_type) {
+            alignment::note_exact_alignment(&mut module);
         }
         Ok(Compiled { output: module, warnings, dependencies })
     }

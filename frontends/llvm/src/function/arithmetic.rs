@@ -1,6 +1,6 @@
 //! Binary operations, comparisons and `select`.
 
-use trefoil_nir::{AluOp, Builder, Builtin, Rounding, Value, Values};
+use trefoil_nir::{AluOp, Builder, Builtin, Note, Rounding, Value, Values};
 
 use super::{Body, Width, wide};
 use crate::error::{Cause, Result};
@@ -40,7 +40,10 @@ pub(super) fn is_signed(op: AluOp) -> bool {
 impl<'m> Body<'_, '_, 'm> {
     pub(super) fn binary(&mut self, inst: llvm::Value<'m>, op: AluOp) -> Result<Values> {
         if wide::is_wide(inst.ty()) {
-            return self.wide_binary(inst, op);
+            let start = self.b.bookmark();
+            let parts = self.wide_binary(inst, op)?;
+            self.b.note_steps(start, &[]);
+            return Ok(parts);
         }
         if let Some(rounding) = Decorations::of(inst).rounding
             && rounding != Rounding::NearestEven
@@ -52,7 +55,11 @@ impl<'m> Body<'_, '_, 'm> {
         let (width, signed) = (Width::of(inst), is_signed(op));
         self.map(inst, |b, operands: [Value; 2]| {
             if op.supports(width.0) {
-                return b.alu(op, &operands.map(Into::into));
+                let result = b.alu(op, &operands.map(Into::into));
+                if inst.must_not_wrap() {
+                    b.note(Note::Signed, &[result]);
+                }
+                return result;
             }
             width.fit(b, b.alu(op, &operands.map(|x| width.widen(b, x, signed).into())))
         })

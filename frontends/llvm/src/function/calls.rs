@@ -25,7 +25,11 @@ impl<'m> Body<'_, '_, 'm> {
         check_bundles(inst, &name)?;
         if callee.is_declaration() && !self.unit.defines(callee) {
             if let Some(intrinsic) = name.strip_prefix("llvm.") {
-                return self.intrinsic(inst, intrinsic);
+                let start = self.b.bookmark();
+                let parts = self.intrinsic(inst, intrinsic)?;
+                let saturates = intrinsic.contains(".sat.");
+                self.b.note_steps(start, if saturates { &[] } else { &parts });
+                return Ok(parts);
             }
             if let Some(function) = plain_name(&name).strip_prefix("__spirv_")
                 && let Some(result) = self.call_spirv(inst, function)?

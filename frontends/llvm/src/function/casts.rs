@@ -34,11 +34,18 @@ impl<'m> Body<'_, '_, 'm> {
         // A float that becomes an integer always saturates.
         how.saturate = decorations.saturates && how.is_resize();
         if wide::is_wide(inst.ty()) || wide::is_wide(inst.operand(0).ty()) {
-            return self.wide_convert(inst, how);
+            let start = self.b.bookmark();
+            let parts = self.wide_convert(inst, how)?;
+            self.b.note_steps(start, &[]);
+            return Ok(parts);
         }
         self.map(inst, |b, [x]| {
             let x = if how.from == NumberKind::Int { from.sign_extend(b, x) } else { x };
-            to.cut(b, b.convert(how, to.container(), x))
+            let converted = b.convert(how, to.container(), x);
+            if decorations.saturates && how.from == NumberKind::Float {
+                b.note(trefoil_nir::Note::Unchecked, &[converted]);
+            }
+            to.cut(b, converted)
         })
     }
 

@@ -39,11 +39,17 @@ impl<'m> Body<'_, '_, 'm> {
             let parent = || deref.unwrap_or_else(|| b.deref(pointer));
             deref = Some(match *step {
                 Step::Field(offset) => b.deref_struct(parent(), offset),
-                Step::Element { index, stride } => {
+                Step::Element { index, stride, length } => {
                     let indices = self.elements(index)?;
                     let index = Width::of(index).sign_extend(b, indices[lane % indices.len()][0]);
                     match deref {
-                        Some(parent) => b.deref_array(parent, index, stride),
+                        Some(parent) => {
+                            let element = b.deref_array(parent, index, stride);
+                            if let Some(length) = length {
+                                b.note_length(element, length);
+                            }
+                            element
+                        }
                         None if b.as_const(index) == Some(0) => parent(),
                         None => b.deref_ptr_as_array(pointer, index, stride),
                     }

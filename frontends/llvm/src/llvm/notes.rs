@@ -87,6 +87,14 @@ impl<'m> Value<'m> {
         }
     }
 
+    /// Whether this is a sum, a difference or a product that has `nsw`.
+    pub fn must_not_wrap(self) -> bool {
+        use super::Opcode::{LLVMAdd, LLVMMul, LLVMSub};
+        self.is_instruction()
+            && matches!(self.opcode(), Some(LLVMAdd | LLVMSub | LLVMMul))
+            && ffi!(c::LLVMGetNSW(self.raw)) != 0
+    }
+
     /// The order of a `cmpxchg` that finds another value.
     pub fn failure_ordering(self) -> Ordering {
         assert!(!ffi!(c::LLVMIsAAtomicCmpXchgInst(self.raw)).is_null());

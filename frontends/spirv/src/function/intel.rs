@@ -15,8 +15,12 @@ impl Body<'_, '_, '_> {
     /// Gives `None` for any other instruction.
     pub(super) fn intel_result(&self, inst: &Instruction) -> Result<Option<Value>> {
         let b = self.b;
-        let shuffle =
-            |function| b.sub_group(function, &self.singles(inst.operands)?).ok_or_else(misfit);
+        let shuffle = |function| -> Result<Value> {
+            let args = self.singles(inst.operands)?;
+            let result = b.sub_group(function, &args).ok_or_else(misfit)?;
+            b.note_shuffle(function, &args, result);
+            Ok(result)
+        };
         let of_bits = |bits| {
             let [x] = self.operands(inst)?;
             if b.ty(x).bits() == bits { Ok(x) } else { Err(misfit()) }

@@ -60,25 +60,37 @@ impl Body<'_, '_, '_> {
             None => self.place(base)?,
         };
         let mut is_volatile = self.is_volatile(base);
+        let mut is_followed = false;
         for (position, &index) in indices.iter().enumerate() {
             let info = types.get(ty)?;
             place = match info.kind {
                 Kind::Struct(_) => {
                     let index = self.unit.required_bits(index)?;
                     let member = types.member(ty, index)?;
+                    is_followed |= index + 1 < types.member_count(ty)?;
                     is_volatile |=
                         self.unit.annotations.member_has(ty, index as u32, Decoration::Volatile);
                     ty = member.ty;
                     b.deref_struct(place, member.offset)
                 }
-                Kind::Array { element, .. } => {
+                Kind::Array { element, length } => {
                     ty = element;
-                    b.deref_array(place, self.index(index)?, info.stride)
+                    let element = b.deref_array(place, self.index(index)?, info.stride);
+                    // At the end of a struct, one element may stand for more.
+                    if length > 1 || (length == 1 && is_followed) {
+                        b.note_length(element, length.into());
+                    }
+                    is_followed |= length != 1;
+                    element
                 }
                 Kind::Number(vector) if vector.ty.is_vector() && position + 1 == indices.len() => {
                     let stride = info.stride.max(stored_type(vector.ty).element().bytes());
                     ty = types.pointee(inst.result_type)?;
-                    b.deref_array(place, self.index(index)?, stride)
+                    let component = b.deref_array(place, self.index(index)?, stride);
+                    if self.unit.shader.is_some() {
+                        b.note_length(component, vector.ty.components() as u64);
+                    }
+                    component
                 }
                 _ => return Err(invalid!("the type %{ty} cannot be indexed")),
             };

@@ -10,6 +10,7 @@ mod floats;
 mod intel;
 mod large;
 mod memory;
+mod notes;
 mod packed_integers;
 mod rounding;
 mod structure;
@@ -108,7 +109,13 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
             Op::Nop | Op::LoopMerge | Op::SelectionMerge => Ok(()),
             op if is_hint(op) || self.unit.is_debug_information(inst) => Ok(()),
             op if inst.result_type == 0 => Err(unsupported!("Op{op:?}")),
-            _ => self.result_of(inst).map(|parts| self.define(inst, parts)),
+            _ => {
+                let start = self.b.bookmark();
+                let parts = self.result_of(inst)?;
+                self.note_arithmetic(inst, start, &parts);
+                self.define(inst, parts);
+                Ok(())
+            }
         }
     }
 

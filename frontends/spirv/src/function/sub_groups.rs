@@ -1,7 +1,7 @@
 //! The instructions in which the lanes of a sub-group take part.
 
 use spirv::{BuiltIn, GroupOperation, Op, Scope};
-use trefoil_nir::{AluOp, NumberKind, SubGroupFunction as F, SubGroupOp, Value};
+use trefoil_nir::{AluOp, Note, NumberKind, SubGroupFunction as F, SubGroupOp, Value};
 
 use super::Body;
 use crate::binary::{Id, Instruction};
@@ -86,8 +86,16 @@ impl Body<'_, '_, '_> {
             }
             Some(function) => (function, inst.words_from(1)),
         };
-        let result = self.b.sub_group(function, &self.singles(operands)?);
-        result.ok_or_else(|| invalid!("its operands have the wrong types"))
+        let needs_all = matches!(inst.op, Op::GroupAll | Op::GroupAny | Op::GroupBroadcast)
+            || kernel::combiner(inst.op).is_some();
+        if needs_all && self.unit.shader.is_none() {
+            self.b.note(Note::WholeSubGroup, &[]);
+        }
+        let args = self.singles(operands)?;
+        let result = self.b.sub_group(function, &args);
+        let result = result.ok_or_else(|| invalid!("its operands have the wrong types"))?;
+        self.b.note_shuffle(function, &args, result);
+        Ok(result)
     }
 
     fn is_float(&self, id: Id) -> Result<bool> {

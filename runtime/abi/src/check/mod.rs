@@ -183,6 +183,9 @@ impl Launch<'_> {
         mask: u64,
         rows: [&[Cell<u64>]; 3],
     ) {
+        if let Probe::Fault(fault, formula) = probe {
+            return self.report_fault((fault, formula), site, first, mask, [rows[0], rows[1]]);
+        }
         let [addresses, bits, results] = rows;
         let Some(Checker { shared, state }) = self.checker else {
             return lanes_of(mask)

@@ -92,6 +92,9 @@ impl Checks {
 
     /// The classes that are about the host program's calls.
     const OF_CALLS: Self = Self::OFF.with(ReportClass::Api).with(ReportClass::Leak);
+    /// The classes that a kernel finds with tests of its own.
+    const STATELESS: Self =
+        Self::NUMBERS.with(ReportClass::Index).with(ReportClass::SubGroupDivergence);
     const EVERY: Self = Self(Self::ALL.0 | Self::NUMBERS.0 | Self::OF_CALLS.0);
 
     const NAMED: [(&str, Self); 4] = [
@@ -112,9 +115,9 @@ impl Checks {
         matches!(class, ReportClass::Timeout | ReportClass::Assert) || self.with(class) == self
     }
 
-    /// Whether any class needs the kernel to be instrumented with probes.
+    /// Whether any class needs a [`Checker`](crate::Checker) to follow the launch.
     pub fn needs_checker(self) -> bool {
-        self.0 & !(Self::BOUNDS.0 | Self::OF_CALLS.0) != 0
+        self.0 & !(Self::BOUNDS.0 | Self::OF_CALLS.0 | Self::STATELESS.0) != 0
     }
 
     fn classes(self) -> impl Iterator<Item = ReportClass> {

@@ -2,6 +2,7 @@
 
 mod class;
 mod describe;
+mod faults;
 mod sink;
 
 use std::fmt;
