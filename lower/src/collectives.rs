@@ -13,17 +13,32 @@ use crate::builtins::{group_size, linear, local_linear_id};
 /// The bytes of the widest scalar.
 const WIDEST: u32 = 8;
 
-/// Adds one local variable, which all the module's collectives share.
-pub fn lower_collectives(module: &mut Module) -> bool {
-    let size = u64::from(WIDEST * Kernel::MAX_GROUP_SIZE);
+/// The name and the size of the variable that holds the slots.
+const NAME: &str = "collective";
+const SIZE: u32 = WIDEST * Kernel::MAX_GROUP_SIZE;
+
+/// Whether the slots have been placed at this local address.
+pub fn has_slots_at(kernels: &[Kernel], address: u64) -> bool {
+    let mut objects = kernels.iter().flat_map(|kernel| &kernel.memory.objects);
+    objects.any(|object| {
+        let is_there = object.space == Space::Local && u64::from(object.address) == address;
+        is_there && object.size == SIZE && *object.name == *NAME
+    })
+}
+
+/// Adds one local variable, which all the module's collectives share. A collective orders none of
+/// the kernel's own accesses, so `for_race_check` its barriers say that they fence for nobody.
+pub fn lower_collectives(module: &mut Module, for_race_check: bool) -> bool {
+    let (size, scope) =
+        (SIZE.into(), if for_race_check { Scope::WorkItem } else { Scope::WorkGroup });
     let mut variable = None;
     for func in module.functions.values_mut() {
         rewrite(func, |b, inst| {
             let Op::Collective(which) = b.op(inst) else { return None };
-            let add = || module.globals.push(Global::new("collective", Space::Local, size, WIDEST));
+            let add = || module.globals.push(Global::new(NAME, Space::Local, size, WIDEST));
             let (variable, args) = (*variable.get_or_insert_with(add), b.args(inst));
             let expand = |&scalar: &Value| {
-                Slots { b, variable, ty: b.ty(scalar) }.exchange(which, scalar, &args[1..])
+                Slots { b, variable, scope, ty: b.ty(scalar) }.exchange(which, scalar, &args[1..])
             };
             Some(b.vec(&b.components(args[0]).iter().map(expand).collect::<Values>()))
         });
@@ -35,6 +50,8 @@ pub fn lower_collectives(module: &mut Module) -> bool {
 struct Slots<'b, 'f> {
     b: &'b Builder<'f>,
     variable: GlobalId,
+    /// Of the barriers' fences.
+    scope: Scope,
     ty: Type,
 }
 
@@ -102,7 +119,7 @@ impl Slots<'_, '_> {
     }
 
     fn wait(&self) {
-        let scope = Scope::WorkGroup;
-        self.b.barrier(scope, Fence { spaces: Spaces::LOCAL, order: MemoryOrder::AcqRel, scope });
+        let fence = Fence { spaces: Spaces::LOCAL, order: MemoryOrder::AcqRel, scope: self.scope };
+        self.b.barrier(Scope::WorkGroup, fence);
     }
 }

@@ -38,6 +38,8 @@ bitflags! {
         const MISALIGNED = 8;
         /// Finds writes to read-only objects.
         const READ_ONLY = 16;
+        /// Tells of every access to a buffer, for the checks of what the host has promised.
+        const HOST = 1 << 12;
     }
 }
 
@@ -78,8 +80,6 @@ const CONVERGENCE: Pass =
     on_module("convergence", |module, _| Ok(convergence::keep_exits_in_loops(module)));
 const COMPONENTS: Pass =
     on_functions("components", |func, _| pointers::narrow_component_accesses(func));
-const COLLECTIVES: Pass =
-    on_module("collectives", |module, _| Ok(collectives::lower_collectives(module)));
 const INLINE: Pass = on_module("inline", |module, options| opt::inline(module, options.optimize));
 const OPTIMIZE: Pass = on_functions("optimize", optimize_if_asked);
 const REOPTIMIZE: Pass = on_functions("reoptimize", optimize_if_asked);
@@ -111,7 +111,9 @@ const PIPELINE: &[Pass] = &[
     }),
     // Built-ins come early because some hide ids, barriers and memory accesses from later passes.
     on_functions("builtins", |func, _| builtins::expand_builtins(func)),
-    COLLECTIVES,
+    on_module("collectives", |module, options| {
+        Ok(collectives::lower_collectives(module, options.checks.contains(Checks::RACE)))
+    }),
     on_module("sub_groups", |module, options| {
         Ok(sub_groups::fix_sub_group_sizes(module, &options.target))
     }),
@@ -146,9 +148,10 @@ const PIPELINE: &[Pass] = &[
         Ok(options.checks.contains(Checks::UNINIT) && checks::track_initialization(module))
     })
     .needing(Phase::ExplicitMemory),
-    // The race check is cheaper for an access whose object is plain to see.
+    // A probe can only be proved needless if its object is plain to see.
     on_functions("name_objects", |func, cx| {
-        cx.options.checks.contains(Checks::RACE) && opt::simplify(func, &cx.facts)
+        let watches = Checks::RACE | Checks::MISALIGNED | Checks::READ_ONLY | Checks::HOST;
+        cx.options.checks.intersects(watches) && opt::simplify(func, &cx.facts)
     }),
     on_module("probes", |module, options| Ok(checks::probe_accesses(module, options.checks)))
         .needing(Phase::ExplicitMemory),
@@ -177,7 +180,7 @@ const EXPORT: &[Pass] = &[
     CONVERGENCE,
     COMPONENTS,
     on_module("separate_kernels", |module, _| Ok(kernel_args::separate_kernels(module))),
-    COLLECTIVES,
+    on_module("collectives", |module, _| Ok(collectives::lower_collectives(module, false))),
     on_functions("memory_builtins", |func, _| builtins::expand_memory_builtins(func)),
     on_functions("opaque_copies", |func, _| copies::lower_copies_opaquely(func)),
     INLINE,

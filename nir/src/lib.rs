@@ -75,7 +75,7 @@ pub use module::{FuncId, Global, GlobalId, Linkage, Loc, Module, Relocation};
 pub use name::Name;
 pub use note::{Bookmark, Note};
 pub use op::{Axis, Effects, Intermediate, Op, Reg, Slot, SystemValue};
-pub use probe::{Probe, Span, Touch, Usage};
+pub use probe::{Probe, Span, Touch, Usage, Watch};
 pub use rewrite::{Rewrite, rewrite};
 pub use sub_group::{SubGroupFunction, SubGroupOp};
 pub use target::{PassLimits, Resource, Target, TargetError};

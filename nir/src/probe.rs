@@ -32,6 +32,51 @@ pub enum Probe {
     Publish(Space, Option<Scope>),
     /// `[address]`: comes after an atomic read. The scope is that of its acquire, if it is one.
     Observe(Space, Option<Scope>),
+    /// `[base, offset, size]`: an access, with the operands of its bounds check. It does not count
+    /// if it leaves its object, or has the offset [`Watch::NOWHERE`]. A size of zero is not known.
+    Watch(Watch),
+    /// With the same operands: a test has found that an access lacks its alignment.
+    Misaligned(Watch),
+}
+
+/// An access, as [`Probe::Watch`] tells of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct Watch {
+    /// Its kind.
+    pub touch: Touch,
+    /// Its space and size.
+    pub span: Span,
+    /// The alignment that it was promised, in bytes.
+    pub align: u8,
+    /// For whom it is atomic.
+    pub scope: Scope,
+    /// Whether it is an atomic write that also reads.
+    pub updates: bool,
+}
+
+impl Watch {
+    /// The offset of an access that does not take place.
+    pub const NOWHERE: u64 = u64::MAX;
+
+    /// An access that, if it is atomic, is so for the whole device.
+    pub fn new(touch: Touch, span: Span, align: u8) -> Self {
+        let scope = if touch.is_atomic() { Scope::Device } else { Scope::WorkItem };
+        Self { touch, span, align, scope, updates: false }
+    }
+
+    /// Whether it takes a value from memory.
+    pub fn reads(self) -> bool {
+        self.updates || !self.touch.writes()
+    }
+
+    /// The address for these operands, or zero if the access does not count.
+    #[inline]
+    pub fn address(self, base: u64, offset: u64, size: u64) -> u64 {
+        let room = size.saturating_sub(u64::from(self.span.bytes) - 1);
+        let counts = offset < if size == 0 { Self::NOWHERE } else { room };
+        if counts { base.wrapping_add(offset) } else { 0 }
+    }
 }
 
 /// The bytes that a probe is about, but for their address.
@@ -116,6 +161,12 @@ impl Probe {
             }
             Self::LoadShadow(Span { bytes: 1..=8, .. }) => (1, Type::B64),
             Self::StoreShadow(Span { bytes: 1..=8, .. }) => (2, Type::VOID),
+            Self::Watch(watch) | Self::Misaligned(watch)
+                if watch.span.bytes > 0 && watch.align.is_power_of_two() =>
+            {
+                (3, Type::VOID)
+            }
+            Self::Watch(_) | Self::Misaligned(_) => return None,
             Self::Access(..) | Self::LoadShadow(_) | Self::StoreShadow(_) => return None,
             Self::Publish(..) | Self::Observe(..) => (1, Type::VOID),
             _ => (0, Type::VOID),

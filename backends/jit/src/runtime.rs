@@ -473,8 +473,39 @@ extern "C" fn clock(_: &Context<'_>) -> u64 {
 pub const PROBE: &CStr = c"trefoil_probe";
 
 extern "C" fn probe(cx: &Context<'_>, number: u32, first_item: u32, mask: u64) {
-    let ((probe, site), [first, second, _]) = (cx.tables.probes[number as usize], cx.lanes());
-    cx.launch.probe(probe, site, cx.item(first_item), mask, [first, second, first]);
+    let ((probe, site), [first, second, third]) = (cx.tables.probes[number as usize], cx.lanes());
+    // A result goes over the first operand.
+    let last = if let Probe::Misaligned(_) = probe { third } else { first };
+    cx.launch.probe(probe, site, cx.item(first_item), mask, [first, second, last]);
+}
+
+pub const WATCH_EVENLY: &CStr = c"trefoil_watch_evenly";
+
+extern "C" fn watch_evenly(
+    cx: &Context<'_>,
+    number: u32,
+    first_item: u32,
+    mask: u64,
+    base: u64,
+    size: u64,
+    offset: u64,
+    stride: i64,
+) {
+    if let (Probe::Watch(watch), site) = cx.tables.probes[number as usize]
+        && mask != 0
+    {
+        let object = Extent { address: base, size };
+        cx.launch.watch_evenly((site, watch), cx.item(first_item), mask, object, (offset, stride));
+    }
+}
+
+pub const WATCH_EACH: &CStr = c"trefoil_watch_each";
+
+/// Takes the lanes' addresses.
+extern "C" fn watch_each(cx: &Context<'_>, number: u32, first_item: u32, mask: u64) {
+    if let (Probe::Watch(watch), site) = cx.tables.probes[number as usize] {
+        cx.launch.watch_each((site, watch), cx.item(first_item), mask, &cx.lanes()[0]);
+    }
 }
 
 pub const POLL: &CStr = c"trefoil_poll";
@@ -508,6 +539,8 @@ pub fn symbols() -> Vec<(&'static CStr, *const ())> {
         (FIND_OBJECTS, find_objects as *const ()),
         (APPLY_OPERATION, apply_operation as *const ()),
         (PROBE, probe as *const ()),
+        (WATCH_EVENLY, watch_evenly as *const ()),
+        (WATCH_EACH, watch_each as *const ()),
         (POLL, poll as *const ()),
         (PRINT, print as *const ()),
         (REPORT_ASSERT, report_assert as *const ()),

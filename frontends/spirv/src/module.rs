@@ -1,7 +1,7 @@
 //! A whole module: the declarations at its top, then its functions.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{Decoration, FunctionParameterAttribute, Op, StorageClass};
+use spirv::{Decoration, FunctionParameterAttribute, Op, SourceLanguage, StorageClass};
 use trefoil_nir::{FuncId, Global, GlobalId, ImageType, Module, NumberKind, Space};
 
 use crate::annotations::Annotations;
@@ -40,6 +40,11 @@ pub(crate) fn translate(
         module: Module::default(),
         options,
         generator: binary.generator(),
+        is_from_opencl_c: declarations.iter().any(|inst| {
+            let languages = [SourceLanguage::OpenCL_C, SourceLanguage::CPP_for_OpenCL];
+            let is_named = |language| inst.operands.first() == Some(&(language as u32));
+            inst.op == Op::Source && languages.into_iter().any(is_named)
+        }),
         annotations,
         modes: Modes::collect(declarations)?,
         overriding_group_size: None,
@@ -91,6 +96,7 @@ pub(crate) struct Unit<'a> {
     pub module: Module,
     pub options: &'a Options,
     pub generator: u32,
+    pub is_from_opencl_c: bool,
     pub annotations: Annotations<'a>,
     pub modes: Modes<'a>,
     /// The constant that is decorated as `WorkgroupSize`, which overrides every entry point's modes.

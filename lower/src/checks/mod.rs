@@ -5,7 +5,6 @@ mod casts;
 mod marks;
 mod shadow;
 mod uninit;
-mod written;
 
 use trefoil_nir::{Builder, Space, Type, Value, Values};
 

@@ -8,6 +8,7 @@ mod interior;
 mod intermediates;
 mod liveness;
 mod merge_branches;
+mod needless_probes;
 mod regions;
 mod rematerialize;
 mod scalar_phis;
@@ -27,6 +28,7 @@ use crate::pass::{Pass, on_functions, on_module, run_all};
 use crate::split_vectors::split_vectors;
 use crate::{Error, Options};
 
+pub use needless_probes::{ArgumentUse, Watching, argument_uses};
 pub use steering::steering_arguments;
 
 /// What is known of the launches that a compiled kernel will serve.
@@ -46,6 +48,8 @@ pub struct Specialization {
     /// The offsets of the pointer arguments that point into the middle of a shared block. For each,
     /// the kernel gets one more argument: the whole block.
     pub interior_pointers: Vec<u32>,
+    /// What lets the checks do less. With `None` they see every access.
+    pub watching: Option<Watching>,
 }
 
 impl Specialization {
@@ -64,6 +68,10 @@ pub(crate) const PIPELINE: &[Pass] = &[
     })
     .needing(Phase::ExplicitMemory),
     on_functions("substitute", |func, cx| substitute(func, &cx.options.specialization)),
+    on_module("needless_probes", |module, options| {
+        Ok(needless_probes::remove_needless_probes(module, &options.specialization))
+    })
+    .needing(Phase::ExplicitMemory),
     on_module("volatile_variables", |module, _| match module.functions.values_mut().into_slice() {
         [only] => Ok(volatile_variables::promote_volatile_variables(only)),
         _ => Ok(false),

@@ -2,7 +2,7 @@
 
 use super::attributes::{AttributeWriter, Attributes};
 use super::lexer::Parsed;
-use crate::{Probe, Span};
+use crate::{Probe, Span, Watch};
 
 pub(super) fn name(probe: Probe) -> &'static str {
     match probe {
@@ -17,6 +17,8 @@ pub(super) fn name(probe: Probe) -> &'static str {
         Probe::Acquire(_) => "acquire",
         Probe::Publish(..) => "publish",
         Probe::Observe(..) => "observe",
+        Probe::Watch(_) => "watch",
+        Probe::Misaligned(_) => "misaligned",
     }
 }
 
@@ -35,12 +37,22 @@ pub(super) fn write(probe: Probe, list: AttributeWriter) -> AttributeWriter {
         Probe::Publish(space, scope) | Probe::Observe(space, scope) => {
             list.put("space", space).put_some("scope", scope)
         }
+        Probe::Watch(watch) | Probe::Misaligned(watch) => {
+            let Watch { touch, span, align, scope, updates } = watch;
+            let list = with_span(list.put("touch", touch), span).put("align", align);
+            list.put_some("scope", touch.is_atomic().then_some(scope)).flag("updates", updates)
+        }
     }
 }
 
 pub(super) fn read(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Probe>> {
     let span = |list: &mut Attributes<'_>| {
         Ok(Span { space: list.get("space")?, bytes: list.get("bytes")? })
+    };
+    let watch = |list: &mut Attributes<'_>| {
+        let usual = Watch::new(list.get("touch")?, span(list)?, list.get("align")?);
+        let scope = list.optional("scope")?.unwrap_or(usual.scope);
+        Parsed::Ok(Watch { scope, updates: list.flag("updates"), ..usual })
     };
     Ok(Some(match name {
         "fault" => Probe::Fault(list.get("kind")?, list.or_default("of")?),
@@ -54,6 +66,8 @@ pub(super) fn read(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Probe
         "acquire" => Probe::Acquire(list.get("scope")?),
         "publish" => Probe::Publish(list.get("space")?, list.optional("scope")?),
         "observe" => Probe::Observe(list.get("space")?, list.optional("scope")?),
+        "watch" => Probe::Watch(watch(list)?),
+        "misaligned" => Probe::Misaligned(watch(list)?),
         _ => return Ok(None),
     }))
 }

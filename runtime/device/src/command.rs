@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use crate::Error;
+use crate::unordered::{Deed, Past};
 
 /// Work made of numbered pieces, which several threads may run at once.
 pub(crate) trait Work: Send + Sync {
@@ -26,6 +27,10 @@ pub(crate) trait Work: Send + Sync {
     /// Whether it holds no state, and so can be done any number of times.
     fn is_repeatable(&self) -> bool {
         false
+    }
+    /// What it has done to memory, once it has finished.
+    fn deed(&self) -> Option<Deed> {
+        None
     }
     /// Called once no piece is running or will, before the event finishes.
     fn finish(&self) {}
@@ -48,6 +53,8 @@ pub struct Command {
     /// What is done after that, the next last.
     pub(crate) rest: Vec<Arc<dyn Work>>,
     pub(crate) order: Order,
+    /// Once it is submitted, if the order of commands is checked.
+    pub(crate) past: Option<Box<Past>>,
     kept: SmallVec<[Arc<dyn Any + Send + Sync>; 4]>,
 }
 
@@ -58,7 +65,7 @@ impl Command {
 
     /// Does nothing, once its wait list allows.
     pub fn nothing() -> Self {
-        Self { work: None, rest: Vec::new(), order: Order::Free, kept: SmallVec::new() }
+        Self { work: None, rest: Vec::new(), order: Order::Free, past: None, kept: SmallVec::new() }
     }
 
     /// Finishes after its wait list or, if that is empty, after every earlier command.

@@ -101,17 +101,17 @@ impl Device {
 
     /// A queue in which each command follows the one before.
     pub fn queue(&self) -> Queue {
-        Queue::new(Arc::clone(&self.0.workers), true)
+        Queue::of(self, &self.0.workers, true)
     }
 
     /// A queue in which only wait lists and barriers order the commands.
     pub fn out_of_order_queue(&self) -> Queue {
-        Queue::new(Arc::clone(&self.0.workers), false)
+        Queue::of(self, &self.0.workers, false)
     }
 
     /// A part of the device, whose queues run their commands on at most `threads` threads.
     pub fn partition(&self, threads: NonZeroUsize) -> Partition {
-        Partition(Arc::new(Workers::new(threads.get())))
+        Partition(self.clone(), Arc::new(Workers::new(threads.get())))
     }
 
     /// Allocates `len` bytes that hold zeros, but that the `uninit` check counts as uninitialised

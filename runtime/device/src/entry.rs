@@ -3,10 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+use trefoil_lower::ArgumentUse;
 use trefoil_nir::{Builtin, FuncId, Module, Op, SecondaryMap, Space, SystemValue, Target};
 
 use crate::Error;
 use crate::tiers::{Recipe, Tiers};
+use crate::unordered::Allowance;
 
 pub(crate) struct Entry {
     pub(crate) recipe: Arc<Recipe>,
@@ -20,6 +22,9 @@ pub(crate) struct Prepared {
     /// Whether it could tell how its work-items are grouped.
     pub(crate) sees_groups: bool,
     pub(crate) tiers: Mutex<Tiers>,
+    /// What the checks may see it do to each argument.
+    pub(crate) uses: Vec<ArgumentUse>,
+    pub(crate) allowance: Arc<Allowance>,
 }
 
 impl Entry {
@@ -34,6 +39,8 @@ impl Entry {
             Ok(Box::new(Prepared {
                 signature: record.signature(self.recipe.declaration()),
                 sees_groups: sees_groups(self.recipe.program(), self.recipe.declaration()),
+                uses: record.uses.clone(),
+                allowance: Arc::new(Allowance::new()),
                 tiers: Mutex::new(Tiers::new(Arc::clone(&self.recipe), record)),
             }))
         };

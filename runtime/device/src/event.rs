@@ -1,8 +1,8 @@
 //! The progress of a command, and what waits on it.
 
 use std::cell::RefCell;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use crate::Error;
 use crate::job::Job;
 use crate::queue::Lane;
+use crate::unordered::{self, Clock};
 
 /// How far a command has come. Each stage follows the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,7 +92,15 @@ pub(crate) fn is_in_callback() -> bool {
 
 /// A handle on a command's progress. Clones refer to the same event.
 #[derive(Clone)]
-pub struct Event(Arc<Shared>);
+pub struct Event(Arc<Shared>, Onlooker);
+
+/// Who learns through a handle that its event has finished.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Onlooker {
+    /// The program, which may rely on it.
+    Host,
+    Runtime,
+}
 
 struct Shared {
     /// Where the command runs; a user event has no such place.
@@ -102,6 +111,8 @@ struct Shared {
     became_settled: Condvar,
     /// The bits of an `f32`.
     share_done: AtomicU32,
+    /// The commands that have happened once it has finished, if their order is checked.
+    clock: OnceLock<Clock>,
 }
 
 struct Progress {
@@ -116,18 +127,44 @@ impl Event {
         let times = [clock(); 4];
         let progress =
             Progress { stage: Stage::Queued, outcome: Ok(()), times, callbacks: SmallVec::new() };
-        Self(Arc::new(Shared {
+        let shared = Shared {
             lane,
             progress: Mutex::new(progress),
             settled: AtomicBool::new(false),
             became_settled: Condvar::new(),
             share_done: AtomicU32::new(0),
-        }))
+            clock: OnceLock::new(),
+        };
+        Self(Arc::new(shared), Onlooker::Host)
+    }
+
+    /// A handle for a driver's own bookkeeping. What is learnt through it does not count as the
+    /// program's synchronisation, for the `unordered-commands` check.
+    #[must_use]
+    pub fn unseen(&self) -> Self {
+        Self(Arc::clone(&self.0), Onlooker::Runtime)
+    }
+
+    pub(crate) fn clock(&self) -> Option<&Clock> {
+        self.0.clock.get()
+    }
+
+    pub(crate) fn set_clock(&self, clock: Clock) {
+        self.0.clock.get_or_init(|| clock);
+    }
+
+    /// Called when whoever has this handle may have seen the event finish.
+    fn note_sighting(&self) {
+        if let Some(clock) = self.clock().filter(|_| self.1 == Onlooker::Host) {
+            unordered::tell_host(clock);
+        }
     }
 
     /// The stage reached.
     pub fn stage(&self) -> Stage {
-        self.0.progress.lock().stage
+        let stage = self.0.progress.lock().stage;
+        self.note_sighting();
+        stage
     }
 
     /// Roughly how much of the command has run, from 0 to 1.
@@ -141,8 +178,7 @@ impl Event {
 
     /// How the command ended, or `None` until it has.
     pub fn outcome(&self) -> Option<Outcome> {
-        let progress = self.0.progress.lock();
-        (progress.stage == Stage::Finished).then(|| progress.outcome.clone())
+        (self.stage() == Stage::Finished).then(|| self.0.progress.lock().outcome.clone())
     }
 
     /// When `stage` was reached, on the [`clock`].
@@ -155,6 +191,14 @@ impl Event {
     /// there. It may wait for an event that has finished, such as this one. A wait for any other
     /// keeps one of the device's threads from its work.
     pub fn when(&self, stage: Stage, callback: impl FnOnce(&Outcome) + Send + 'static) {
+        // The callback must not keep its own event alive.
+        let seen = (self.1 == Onlooker::Host).then(|| Arc::downgrade(&self.0));
+        let callback = move |outcome: &Outcome| {
+            if let Some(shared) = seen.and_then(|seen| seen.upgrade()) {
+                Self(shared, Onlooker::Host).note_sighting();
+            }
+            callback(outcome);
+        };
         let mut progress = self.0.progress.lock();
         if progress.stage < stage {
             progress.callbacks.push((stage, Box::new(callback)));
@@ -177,6 +221,7 @@ impl Event {
         }
         let mut progress = self.0.progress.lock();
         self.0.became_settled.wait_while(&mut progress, |_| !self.is_settled());
+        self.note_sighting();
         progress.outcome.clone()
     }
 
@@ -194,6 +239,7 @@ impl Event {
             }
             let mut progress = self.0.progress.lock();
             if progress.stage == Stage::Finished {
+                self.note_sighting();
                 return progress.outcome.clone();
             }
             self.0.became_settled.wait_for(&mut progress, CALLBACK_POLL);
@@ -255,6 +301,9 @@ impl UserEvent {
 
     /// Finishes the event. Returns `false`, and changes nothing, if it had finished before.
     pub fn finish(&self, outcome: Outcome) -> bool {
+        if let Some(clock) = unordered::host_clock() {
+            self.0.set_clock(clock);
+        }
         self.0.advance(Stage::Finished, outcome)
     }
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::command::Work;
 use crate::guest::{self, KERNEL_STACK};
+use crate::unordered::Past;
 use crate::{Command, Error, Event, Stage};
 
 /// A chunk is this fraction of a thread's fair share of what is left. Chunks shrink towards the
@@ -103,13 +104,14 @@ impl Job {
     /// Runs the command's next steps on this thread, and gives the first that is worth sharing.
     fn run_brief_steps(&mut self) -> Result<Option<Arc<dyn Work>>, Error> {
         self.event.advance(Stage::Running, Ok(()));
-        let rest = &mut self.command.rest;
+        let Command { rest, past, .. } = &mut self.command;
         guest::isolated(KERNEL_STACK, || {
             while let Some(work) = rest.pop_if(|work| work.is_brief()) {
                 work.prepare();
                 let result = work.run(0..work.pieces());
                 work.finish();
                 result?;
+                note_deed(past, self.lane, &*work);
             }
             Ok(rest.pop())
         })
@@ -128,6 +130,9 @@ impl Job {
         {
             self.fail(error);
         }
+        if let (Some(work), None) = (&self.command.work, self.failure.get()) {
+            note_deed(&mut self.command.past, self.lane, &**work);
+        }
         if self.failure.get().is_none() && !self.command.rest.is_empty() {
             match self.run_brief_steps() {
                 Ok(None) => {}
@@ -139,8 +144,19 @@ impl Job {
                 Err(error) => self.fail(error),
             }
         }
+        if let Some(past) = &mut self.command.past {
+            self.event.set_clock(past.clock().clone());
+        }
         // First, so that whoever sees the event finish also sees the command's objects released.
         drop(self.command);
         self.event.advance(Stage::Finished, self.failure.into_inner().map_or(Ok(()), Err));
+    }
+}
+
+fn note_deed(past: &mut Option<Box<Past>>, queue: u64, work: &dyn Work) {
+    if let Some(past) = past
+        && let Some(deed) = work.deed()
+    {
+        past.add(queue, deed);
     }
 }

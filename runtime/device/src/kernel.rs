@@ -11,10 +11,12 @@ use trefoil_nir::{ArgKind, Sampler, Space};
 use crate::command::Work;
 use crate::entry::{Entry, Prepared};
 use crate::guest::{self, KERNEL_STACK};
-use crate::launch::KernelRun;
+use crate::launch::{KernelRun, watching};
 use crate::svm::Snapshot;
 use crate::tiers::{Choice, Variant};
-use crate::{Buffer, Command, Engine, Error, Image, NdRange, Program, Settings};
+use crate::{
+    Buffer, Command, Engine, Error, Image, NdRange, Program, ReportClass, Settings, unordered,
+};
 
 /// From this many bytes on, machine code checks offsets in 64 bits.
 const HUGE_BUFFER: u64 = 1 << 30;
@@ -142,7 +144,7 @@ impl Kernel {
         let arguments = &*with_blocks(arguments, &shared_memory)?;
         let settings = self.settings();
         let mut geometry = range.geometry(self.declaration(), settings)?;
-        let Prepared { signature, sees_groups, tiers } = self.entry().prepared()?;
+        let Prepared { signature, sees_groups, tiers, uses, allowance } = self.prepared()?;
         if !sees_groups {
             geometry = range.regrouped(geometry, self.declaration());
         }
@@ -163,6 +165,12 @@ impl Kernel {
             Specialization::for_local_size(geometry.is_uniform().then_some(geometry.local_size));
         shape.are_buffers_disjoint = are_disjoint(arguments);
         shape.has_no_offset = geometry.global_offset == [0; 3];
+        let keeps_footprint =
+            settings.checks.contains(ReportClass::UnorderedCommands) && allowance.spend();
+        // With one queue, the footprint is only what the probes that are needed anyway see.
+        if settings.checks.needs_checker() && !(keeps_footprint && unordered::is_possible()) {
+            shape.watching = Some(watching(arguments, uses, &geometry));
+        }
 
         for (position, argument) in arguments.iter().enumerate() {
             let Argument::Buffer(buffer) = argument else { continue };
@@ -194,11 +202,16 @@ impl Kernel {
             block,
             arguments,
             shared_memory,
+            keeps_footprint,
         ))
     }
 
     pub(crate) fn simulated(&self) -> Result<Arc<Variant>, Error> {
         self.entry().prepared()?.tiers.lock().simulated()
+    }
+
+    pub(crate) fn prepared(&self) -> Result<&Prepared, Error> {
+        self.entry().prepared()
     }
 
     fn entry(&self) -> &Entry {

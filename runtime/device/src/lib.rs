@@ -55,6 +55,7 @@ mod svm;
 mod tiers;
 mod transfer;
 mod unit;
+mod unordered;
 mod variables;
 mod workers;
 

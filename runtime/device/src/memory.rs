@@ -4,8 +4,8 @@ use std::alloc::{self, Layout};
 use std::fmt;
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
 
 use memmap2::{MmapOptions, MmapRaw};
 use trefoil_abi::{Extent, Watched, Written};
@@ -36,6 +36,15 @@ unsafe impl Send for Storage {}
 // SAFETY: a shared `Storage` offers no access to the block.
 unsafe impl Sync for Storage {}
 
+/// Tells whether a buffer's bytes are still there, without keeping them.
+pub(crate) struct Allocation(Weak<Storage>);
+
+impl Allocation {
+    pub(crate) fn is_live(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+}
+
 /// A range of bytes that kernels and commands can use. Clones and slices share the bytes.
 ///
 /// The bytes are never lent out as a Rust reference. Commands that are not ordered by a queue or
@@ -46,6 +55,7 @@ pub struct Buffer {
     address: usize,
     len: usize,
     is_read_only: bool,
+    is_write_only: bool,
     /// For the whole storage, if the `uninit` check follows it.
     written: Option<Arc<Written>>,
 }
@@ -75,7 +85,14 @@ impl Buffer {
     }
 
     fn over(storage: Storage, address: usize, len: usize) -> Self {
-        Self { storage: Arc::new(storage), address, len, is_read_only: false, written: None }
+        Self {
+            storage: Arc::new(storage),
+            address,
+            len,
+            is_read_only: false,
+            is_write_only: false,
+            written: None,
+        }
     }
 
     fn on_heap(len: usize) -> Option<Self> {
@@ -113,6 +130,24 @@ impl Buffer {
         Self { is_read_only: true, ..self }
     }
 
+    /// A view that the `read-from-write-only` check does not let kernels read.
+    #[must_use]
+    pub fn write_only(self) -> Self {
+        Self { is_write_only: true, ..self }
+    }
+
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.is_read_only
+    }
+
+    pub(crate) fn is_write_only(&self) -> bool {
+        self.is_write_only
+    }
+
+    pub(crate) fn allocation(&self) -> Allocation {
+        Allocation(Arc::downgrade(&self.storage))
+    }
+
     /// Tells the `uninit` check that the bytes have values, which the host gave them directly.
     pub fn assume_written(&self) {
         self.written.as_ref().inspect(|written| written.mark(self.extent()));
@@ -126,6 +161,7 @@ impl Buffer {
     pub(crate) fn watched(&self) -> Watched {
         let mut watched = Watched::new(self.extent());
         (watched.is_read_only, watched.written) = (self.is_read_only, self.written.clone());
+        watched.is_write_only = self.is_write_only;
         watched
     }
 

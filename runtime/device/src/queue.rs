@@ -10,14 +10,16 @@ use smallvec::SmallVec;
 use crate::command::Order;
 use crate::event::is_in_callback;
 use crate::job::Job;
+use crate::unordered::{self, Clock, QueueWatch};
 use crate::workers::Workers;
-use crate::{Buffer, Command, Error, Event, Stage};
+use crate::{Buffer, Command, Device, Error, Event, Stage};
 
 /// Runs commands on a device, from the moment that they are submitted.
 pub struct Queue {
     lane: Lane,
     in_order: bool,
     history: Mutex<History>,
+    watch: Option<QueueWatch>,
 }
 
 #[derive(Default)]
@@ -26,6 +28,8 @@ struct History {
     barrier: Option<Event>,
     /// Commands outside that chain which may not have finished.
     loose: VecDeque<Event>,
+    /// Those that have, if the queue is watched.
+    settled: Clock,
 }
 
 /// A queue's share of the workers.
@@ -48,25 +52,33 @@ impl Queue {
     pub(crate) fn new(workers: Arc<Workers>, in_order: bool) -> Self {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
         let id = SERIAL.fetch_add(1, Ordering::Relaxed);
-        Self { lane: Lane { id, workers }, in_order, history: Mutex::default() }
+        Self { lane: Lane { id, workers }, in_order, history: Mutex::default(), watch: None }
+    }
+
+    /// With the checks of `device`.
+    pub(crate) fn of(device: &Device, workers: &Arc<Workers>, in_order: bool) -> Self {
+        Self {
+            watch: QueueWatch::new(device, in_order),
+            ..Self::new(Arc::clone(workers), in_order)
+        }
     }
 
     /// Runs `command` once the queue's order allows and the events in `after` have finished.
     /// If one of those fails, so does the command, without running.
-    pub fn submit(&self, command: Command, after: &[Event]) -> Event {
+    pub fn submit(&self, mut command: Command, after: &[Event]) -> Event {
         let event = Event::new(Some(self.lane.clone()));
         if let Err(error) = crate::fork::check() {
             event.advance(Stage::Finished, Err(error));
             return event;
         }
-        let earlier = self.record(&event, command.order, after.is_empty());
+        let earlier = self.record(&event, &mut command, after);
         let job = Job::new(self.lane.id, command, event.clone());
         let waiting = Arc::new(Waiting { job, workers: Arc::clone(&self.lane.workers) });
 
         let listed = after.iter().map(|event| (event, true));
         for (blocker, is_listed) in listed.chain(earlier.iter().map(|event| (event, false))) {
             let waiting = Arc::clone(&waiting);
-            blocker.when(Stage::Finished, move |outcome| {
+            blocker.unseen().when(Stage::Finished, move |outcome| {
                 if is_listed && outcome.is_err() {
                     waiting.job.fail(Error::Dependency);
                 }
@@ -78,14 +90,28 @@ impl Queue {
     }
 
     /// Notes a new command, and returns the earlier ones that it must follow.
-    fn record(&self, event: &Event, order: Order, follows_all: bool) -> SmallVec<[Event; 1]> {
+    fn record(
+        &self,
+        event: &Event,
+        command: &mut Command,
+        after: &[Event],
+    ) -> SmallVec<[Event; 1]> {
         let mut history = self.history.lock();
-        while history.loose.pop_front_if(|event| event.is_settled()).is_some() {}
+        while let Some(settled) = history.loose.pop_front_if(|event| event.is_settled()) {
+            settled.clock().inspect(|clock| history.settled.join(clock));
+        }
 
         let unsettled = history.barrier.iter().filter(|event| !event.is_settled());
         let mut earlier: SmallVec<_> = unsettled.cloned().collect();
-        if order != Order::Free && follows_all {
+        let (order, follows_all) =
+            (command.order, command.order != Order::Free && after.is_empty());
+        if follows_all {
             earlier.extend(history.loose.drain(..));
+        }
+        if let Some(watch) = &self.watch {
+            let known = if follows_all { history.settled.clone() } else { Clock::default() };
+            let before = after.iter().chain(&earlier).chain(&history.barrier).cloned();
+            command.past = Some(watch.begin(known, before.collect()));
         }
         if self.in_order || order == Order::Barrier {
             history.barrier = Some(event.clone());
@@ -99,6 +125,9 @@ impl Queue {
     pub fn finish(&self) {
         let history = self.history.lock();
         let pending: Vec<_> = history.barrier.iter().chain(&history.loose).cloned().collect();
+        if self.watch.is_some() {
+            unordered::tell_host(&history.settled);
+        }
         drop(history);
         for event in pending {
             let _ = event.wait();
@@ -119,17 +148,17 @@ impl Queue {
 }
 
 /// Some threads of their own for a device's commands: see [`Device::partition`](crate::Device::partition).
-pub struct Partition(pub(crate) Arc<Workers>);
+pub struct Partition(pub(crate) Device, pub(crate) Arc<Workers>);
 
 impl Partition {
     /// A queue in which each command follows the one before.
     pub fn queue(&self) -> Queue {
-        Queue::new(Arc::clone(&self.0), true)
+        Queue::of(&self.0, &self.1, true)
     }
 
     /// A queue in which only wait lists and barriers order the commands.
     pub fn out_of_order_queue(&self) -> Queue {
-        Queue::new(Arc::clone(&self.0), false)
+        Queue::of(&self.0, &self.1, false)
     }
 }
 

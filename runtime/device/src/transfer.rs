@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
+use trefoil_nir::Touch;
+
 use crate::command::Work;
+use crate::unordered::{Deed, MOST_RANGES, Use};
 use crate::{Buffer, Command, Error};
 
 /// Bytes of a transfer that are worth a thread of their own.
@@ -119,12 +122,26 @@ fn covered(pieces: Range<u64>, piece_len: usize, len: usize) -> Range<usize> {
     pieces.start as usize * piece_len..len.min(pieces.end as usize * piece_len)
 }
 
+fn deed_of(doer: &str, uses: Vec<Use>) -> Option<Deed> {
+    Some(Deed { doer: doer.to_owned(), uses, possible: None })
+}
+
 struct LinearCopy {
     source: Buffer,
     destination: Buffer,
 }
 
 impl Work for LinearCopy {
+    fn deed(&self) -> Option<Deed> {
+        deed_of(
+            "a copy",
+            vec![
+                Use::whole(&self.source, Touch::Read),
+                Use::whole(&self.destination, Touch::Write),
+            ],
+        )
+    }
+
     fn is_repeatable(&self) -> bool {
         true
     }
@@ -170,6 +187,11 @@ impl Rows {
             .map(|offset| self.span.as_ptr().wrapping_add(offset))
     }
 
+    fn used(&self, touch: Touch) -> Use {
+        let row = |start: *mut u8| start.addr() as u64..(start.addr() + self.size[0]) as u64;
+        Use::new(&self.span, touch, self.starts().take(MOST_RANGES).map(row).collect())
+    }
+
     /// Whether a byte is in both boxes. Their spans may interleave without that.
     fn overlaps(&self, other: &Self) -> bool {
         if !intersect(&self.span.addresses(), &other.span.addresses()) {
@@ -190,6 +212,10 @@ struct RectCopy {
 }
 
 impl Work for RectCopy {
+    fn deed(&self) -> Option<Deed> {
+        deed_of("a copy", vec![self.source.used(Touch::Read), self.destination.used(Touch::Write)])
+    }
+
     fn is_repeatable(&self) -> bool {
         true
     }
@@ -224,6 +250,10 @@ impl Fill {
 }
 
 impl Work for Fill {
+    fn deed(&self) -> Option<Deed> {
+        deed_of("a fill", vec![Use::whole(&self.destination, Touch::Write)])
+    }
+
     fn is_repeatable(&self) -> bool {
         true
     }
@@ -251,6 +281,10 @@ struct RectFill {
 }
 
 impl Work for RectFill {
+    fn deed(&self) -> Option<Deed> {
+        deed_of("a fill", vec![self.destination.used(Touch::Write)])
+    }
+
     fn is_repeatable(&self) -> bool {
         true
     }

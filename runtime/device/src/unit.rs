@@ -135,8 +135,12 @@ impl Unit {
             (ReportClass::Uninit, Instrumented::UNINIT),
             (ReportClass::Misaligned, Instrumented::MISALIGNED),
             (ReportClass::WriteToReadOnly, Instrumented::READ_ONLY),
+            (ReportClass::ReadFromWriteOnly, Instrumented::HOST),
+            (ReportClass::UnorderedCommands, Instrumented::HOST),
         ] {
-            options.checks.set(instrumented, settings.checks.contains(class));
+            if settings.checks.contains(class) {
+                options.checks.insert(instrumented);
+            }
         }
         options
     }

@@ -114,7 +114,7 @@ impl Enqueue {
             cl::CL_COMMAND_NDRANGE_KERNEL | cl::CL_COMMAND_TASK | cl::CL_COMMAND_COMMAND_BUFFER_KHR
         ) {
             // The event's code cannot say what ran out, and few programs look at it.
-            progress.when(Stage::Finished, |outcome| {
+            progress.unseen().when(Stage::Finished, |outcome| {
                 if let Err(error @ (Error::Resources(_) | Error::OutOfMemory(_))) = outcome {
                     complain(error);
                 }

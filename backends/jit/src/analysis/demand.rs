@@ -3,7 +3,7 @@
 //! An offset is usually only needed for its first lane. Its vector is then not computed where it
 //! is defined, but on the rare path that wants it.
 
-use trefoil_nir::{AluOp, Op, SecondaryMap, Value, Values};
+use trefoil_nir::{AluOp, Op, Probe, SecondaryMap, Value, Values};
 
 use super::{Stepped, Strides};
 
@@ -32,7 +32,10 @@ impl Demand {
                     .for_each(|(&phi, &arg)| sources[phi].push(arg));
             }
             for &inst in data.insts.iter().rev() {
-                let offset_position = func.memory_access(inst).map(|at| at.data.len() + 1);
+                let offset_position = match func.op(inst) {
+                    Op::Probe(Probe::Watch(_)) => Some(1),
+                    _ => func.memory_access(inst).map(|at| at.data.len() + 1),
+                };
                 offsets.extend(offset_position.map(|position| func.args(inst)[position]));
                 if !can_defer(code, strides, inst) || this.depth[inst] > LONGEST_DEFERRED {
                     this.depth[inst] = u8::MAX;

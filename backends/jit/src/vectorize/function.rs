@@ -142,6 +142,7 @@ impl<'a> Translator<'a> {
                 ir.splat(self.frame.call_runtime(runtime::CLOCK, ir.int(64), &[]), self.width())
             ],
             Op::Probe(Probe::Use(_)) => return Err(refuse()),
+            Op::Probe(Probe::Watch(watch)) => self.watch(inst, watch),
             Op::Probe(probe) => self.probe(inst, probe),
             Op::Call(callee) => smallvec![self.call(callee, args)],
             Op::CallResult(index) => smallvec![ir.member(self.values[args[0]][0], index)],

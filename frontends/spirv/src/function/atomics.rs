@@ -63,7 +63,11 @@ impl Body<'_, '_, '_> {
         }
 
         let Fence { order, scope, .. } = self.fence(scope, semantics);
-        let atomic = Atomic { op, order, scope };
+        // The Khronos translator writes `atomic_add` and its like so, though programs rely on them
+        // across the device.
+        let may_be_legacy = self.unit.is_from_opencl_c
+            && (order, scope) == (MemoryOrder::Relaxed, Scope::WorkGroup);
+        let atomic = Atomic { op, order, scope: if may_be_legacy { Scope::Device } else { scope } };
         if let Some(&texel) = self.texels.get(&pointer) {
             return Ok(self.texel_atomic(atomic, ty, texel, &data));
         }

@@ -1,19 +1,26 @@
 //! The checkers that a kernel's [probes](Probe) call, in either engine.
 
-mod cell;
+mod footprint;
 mod initialized;
-mod order;
+mod places;
 mod race;
-mod releases;
+mod watch;
 
 use std::cell::{Cell, RefCell};
+use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::sync::Arc;
 
-use trefoil_nir::{Probe, Scope, Space, Span, Touch, Usage};
+use parking_lot::Mutex;
+use trefoil_nir::{Probe, Scope, Touch, Usage, Watch};
 
 use crate::report::Finding;
 use crate::{Extent, Launch, ReportClass, Site, WorkItem, lanes_of};
+use footprint::Footprint;
 pub use initialized::Written;
+use places::{Addresses, Places};
+use race::Scene;
+use watch::addresses_of;
 
 /// One of a launch's objects in host memory, and what the checkers have to know of it.
 #[derive(Clone)]
@@ -23,6 +30,8 @@ pub struct Watched {
     pub extent: Extent,
     /// Whether kernels may only read it.
     pub is_read_only: bool,
+    /// Whether they may only write it.
+    pub is_write_only: bool,
     /// Which bytes have been given a value, unless all have.
     pub written: Option<Arc<Written>>,
 }
@@ -30,7 +39,7 @@ pub struct Watched {
 impl Watched {
     /// An object that is initialised, and may be written.
     pub fn new(extent: Extent) -> Self {
-        Self { extent, is_read_only: false, written: None }
+        Self { extent, is_read_only: false, is_write_only: false, written: None }
     }
 }
 
@@ -39,19 +48,38 @@ pub struct LaunchChecks {
     objects: Vec<Watched>,
     history: race::History,
     subgroup_size: u32,
+    /// How many threads run the launch, if they may leave work for later.
+    threads: Option<usize>,
+    /// What they have left: the race checks that no thread is using.
+    paused: Mutex<Vec<race::Detector>>,
+    keeps_footprint: bool,
+    footprint: Mutex<Footprint>,
 }
 
 impl LaunchChecks {
     /// For a launch that has not begun.
     pub fn new(objects: Vec<Watched>, subgroup_size: u32) -> Self {
-        Self { objects, history: race::History::default(), subgroup_size }
+        let (history, threads, paused, keeps_footprint, footprint) = Default::default();
+        Self { objects, history, subgroup_size, threads, paused, keeps_footprint, footprint }
     }
 
-    /// An object may be passed twice, and be read-only as only one of the arguments.
-    fn is_read_only(&self, address: u64) -> bool {
-        let mut holders = self.objects.iter().filter(|object| object.extent.contains(address, 1));
-        holders.next().is_some_and(|first| first.is_read_only)
-            && holders.all(|object| object.is_read_only)
+    /// Lets the checkers of so many threads put work off, which is much quicker. Each must then
+    /// [pause](Checker::pause) after its work-groups, and the launch must [finish](Self::finish).
+    #[must_use]
+    pub fn deferring(self, threads: NonZeroUsize, keeps_footprint: bool) -> Self {
+        Self { threads: Some(threads.get()), keeps_footprint, ..self }
+    }
+
+    /// Reports the races between the threads' work-groups.
+    pub fn finish(&self, launch: &Launch<'_>) {
+        for mut races in self.paused.lock().drain(..) {
+            races.hand_in(Scene { launch, shared: self });
+        }
+    }
+
+    /// With `keeps_footprint`, the first `most` ranges of host addresses that probes saw touched so.
+    pub fn footprint(&self, touch: Touch, most: usize) -> Vec<Range<u64>> {
+        self.footprint.lock().ranges(touch, most)
     }
 }
 
@@ -66,13 +94,25 @@ struct State {
     /// The group that the rest is about.
     group: Option<[u64; 3]>,
     races: race::Detector,
+    /// The group that `races` is about.
+    racing_group: Option<[u64; 3]>,
+    footprint: Footprint,
     shadows: initialized::Shadows,
 }
 
 impl<'a> Checker<'a> {
     /// For a thread that runs some of the launch's work-groups.
     pub fn new(shared: &'a LaunchChecks) -> Self {
-        Self { shared, state: RefCell::default() }
+        let races = shared.paused.lock().pop().unwrap_or_default();
+        Self { shared, state: RefCell::new(State { races, ..State::default() }) }
+    }
+
+    /// Ends a checker of a [deferring](LaunchChecks::deferring) launch. The next takes its work on.
+    pub fn pause(&self, launch: &Launch<'_>) {
+        let State { mut races, mut footprint, .. } = self.state.take();
+        races.end_local_epoch(Scene { launch, shared: self.shared });
+        self.shared.paused.lock().push(races);
+        self.shared.footprint.lock().absorb(&mut footprint);
     }
 }
 
@@ -103,37 +143,6 @@ impl Call<'_> {
         lanes_of(self.mask)
             .map(|lane| (lane, self.addresses[lane].get()))
             .filter(|found| found.1 != 0)
-    }
-
-    fn describe(&self, lane: usize, touch: Touch, Span { space, bytes }: Span) -> Finding {
-        let (launch, address) = (self.launch, self.addresses[lane].get());
-        let bytes = Extent { address, size: bytes.into() };
-        launch.that_item_touches(
-            self.item(lane),
-            touch,
-            (space, bytes),
-            launch.find_object(space, address),
-        )
-    }
-
-    fn check_alignment(&self, touch: Touch, span: Span, align: u8) {
-        for (lane, _) in self.accesses().filter(|found| found.1 & u64::from(align - 1) != 0) {
-            self.launch.report(ReportClass::Misaligned, self.site, || {
-                let rule = format_args!(", which is not aligned to {align} bytes");
-                self.describe(lane, touch, span).followed_by(rule)
-            });
-        }
-    }
-
-    fn check_writable(&self, touch: Touch, span: Span) {
-        if !self.shared.objects.iter().any(|object| object.is_read_only) {
-            return;
-        }
-        for (lane, _) in self.accesses().filter(|found| self.shared.is_read_only(found.1)) {
-            self.launch.report(ReportClass::WriteToReadOnly, self.site, || {
-                self.describe(lane, touch, span).followed_by(", which is read-only")
-            });
-        }
     }
 
     fn check_whole_sub_group(&self) {
@@ -183,8 +192,31 @@ impl Launch<'_> {
         mask: u64,
         rows: [&[Cell<u64>]; 3],
     ) {
-        if let Probe::Fault(fault, formula) = probe {
-            return self.report_fault((fault, formula), site, first, mask, [rows[0], rows[1]]);
+        match probe {
+            Probe::Fault(fault, formula) => {
+                return self.report_fault((fault, formula), site, first, mask, [rows[0], rows[1]]);
+            }
+            Probe::Watch(watch) => {
+                return self.watch_each(
+                    (site, watch),
+                    first,
+                    mask,
+                    &addresses_of(watch, mask, rows),
+                );
+            }
+            Probe::Misaligned(watch) => {
+                let addresses = Addresses::Listed(&addresses_of(watch, mask, rows));
+                return self.report_misaligned((site, watch), first, Places { mask, addresses });
+            }
+            Probe::Access(touch, span, align) => {
+                return self.watch_each(
+                    (site, Watch::new(touch, span, align)),
+                    first,
+                    mask,
+                    rows[0],
+                );
+            }
+            _ => {}
         }
         let [addresses, bits, results] = rows;
         let Some(Checker { shared, state }) = self.checker else {
@@ -193,26 +225,21 @@ impl Launch<'_> {
                 .for_each(|lane| results[lane].set(0));
         };
         let call = &Call { launch: self, shared, site, first, mask, addresses };
-        let State { group, races, shadows } = &mut *state.borrow_mut();
+        let State { group, races, racing_group, shadows, .. } = &mut *state.borrow_mut();
         let wants = |class| self.reports.checks().contains(class);
         if group.replace(first.group.id) != Some(first.group.id) {
-            wants(ReportClass::Race).then(|| races.begin_group(call));
             wants(ReportClass::Uninit).then(|| shadows.begin_group(call));
         }
         match probe {
-            Probe::Access(touch, span, align) => {
-                call.check_alignment(touch, span, align);
-                if touch.writes() && span.space == Space::Global {
-                    call.check_writable(touch, span);
-                }
-                wants(ReportClass::Race).then(|| races.access(call, touch, span));
-            }
             Probe::LoadShadow(span) => shadows.load(call, span, results),
             Probe::StoreShadow(span) => shadows.store(call, span, bits),
             Probe::Uninitialized(usage) => call.report_uninitialized(usage, shadows),
             _ if wants(ReportClass::Race) => {
                 if let Probe::Barrier(Scope::SubGroup, _) = probe {
                     call.check_whole_sub_group();
+                }
+                if racing_group.replace(first.group.id) != Some(first.group.id) {
+                    races.begin_group(Scene { launch: self, shared }, first.group);
                 }
                 races.synchronise(call, probe);
             }

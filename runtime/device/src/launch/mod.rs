@@ -2,6 +2,7 @@
 
 mod logged;
 mod pace;
+mod watching;
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -19,7 +20,9 @@ use crate::guest::KERNEL_STACK;
 use crate::log::Tier;
 use crate::svm::Snapshot;
 use crate::tiers::{Choice, Variant};
+use crate::unordered::Deed;
 use crate::{Argument, Device, Error, Kernel, Profile};
+pub(crate) use watching::watching;
 
 /// A launch of this fraction of the work-items that are too few to share takes about a microsecond.
 const BRIEF_SHARE: u64 = 4;
@@ -33,7 +36,8 @@ pub(crate) struct KernelRun {
     pace: pace::Pace,
     geometry: Geometry,
     arguments: Arguments,
-    _objects: SmallVec<[Argument; 2]>,
+    /// The buffers and images among the arguments, each after its position.
+    objects: SmallVec<[(usize, Argument); 2]>,
     shared_memory: Arc<Snapshot>,
     checks: Option<Box<LaunchChecks>>,
     watchdog: Option<Box<Watchdog>>,
@@ -51,6 +55,7 @@ impl KernelRun {
         arguments: Arguments,
         values: &[Argument],
         shared_memory: Arc<Snapshot>,
+        keeps_footprint: bool,
     ) -> Self {
         let built = &kernel.program.0;
         let settings = built.device.settings();
@@ -60,10 +65,9 @@ impl KernelRun {
                 _ => None,
             });
             let objects = buffers.chain(built.variables.watched()).collect();
-            Box::new(LaunchChecks::new(
-                objects,
-                kernel.declaration().sub_group_size(&settings.target),
-            ))
+            let checks =
+                LaunchChecks::new(objects, kernel.declaration().sub_group_size(&settings.target));
+            Box::new(checks.deferring(settings.threads, keeps_footprint))
         });
         let has_machine_code = match &choice {
             Choice::Settled(variant) | Choice::General(variant, _) => {
@@ -73,10 +77,12 @@ impl KernelRun {
         };
         let items: u64 = geometry.global_size.iter().product();
         let is_brief = has_machine_code && checks.is_none() && items <= quick_items / BRIEF_SHARE;
-        let is_object =
-            |value: &&Argument| matches!(value, Argument::Buffer(_) | Argument::Image(_));
+        let is_object = |(_, value): &(usize, &Argument)| {
+            matches!(value, Argument::Buffer(_) | Argument::Image(_))
+        };
+        let objects = values.iter().enumerate().filter(is_object);
         Self {
-            _objects: values.iter().filter(is_object).cloned().collect(),
+            objects: objects.map(|(position, value)| (position, value.clone())).collect(),
             shared_memory,
             watchdog: settings.timeout.map(|limit| Box::new(Watchdog::new(limit))),
             profiler: settings.profile_log.as_ref().map(|_| Box::default()),
@@ -139,6 +145,9 @@ impl KernelRun {
         if launch.has_time_left() {
             // SAFETY: `plain_launch` made the launch.
             unsafe { run_groups(variant, &launch, groups) }?;
+        }
+        if let Some(checker) = &checker {
+            checker.pause(&launch);
         }
         if self.has_failed.load(Ordering::Relaxed) {
             return Err(Error::Assertion);
@@ -224,8 +233,15 @@ impl Work for KernelRun {
         self.is_brief
     }
 
+    fn deed(&self) -> Option<Deed> {
+        self.describe_deed()
+    }
+
     fn finish(&self) {
         let built = &self.kernel.program.0;
+        if let Some(checks) = &self.checks {
+            checks.finish(&self.plain_launch());
+        }
         built.reports.flush();
         if let Some(logged) = &self.logged {
             let waited = self.pace.waited.get().copied().unwrap_or_default();

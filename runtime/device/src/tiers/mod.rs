@@ -138,6 +138,7 @@ impl Tiers {
             known.local_size.is_none_or(|size| shape.local_size == Some(size))
                 && known.has_huge_buffers == shape.has_huge_buffers
                 && known.interior_pointers == shape.interior_pointers
+                && (known.watching.is_none() || known.watching == shape.watching)
                 && (shape.has_no_offset || !known.has_no_offset)
                 && (shape.are_buffers_disjoint || !known.are_buffers_disjoint)
         };
@@ -198,6 +199,7 @@ fn has_shape(known: &Specialization, shape: &Specialization) -> bool {
         && known.are_buffers_disjoint == shape.are_buffers_disjoint
         && known.has_huge_buffers == shape.has_huge_buffers
         && known.interior_pointers == shape.interior_pointers
+        && known.watching == shape.watching
 }
 
 pub(crate) fn no_jit() -> Error {

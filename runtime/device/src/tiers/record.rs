@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use trefoil_lower::{Specialization, steering_arguments};
+use trefoil_lower::{ArgumentUse, Specialization, argument_uses, steering_arguments};
 use trefoil_nir::{Function, Kernel, Module, Object, Space, Type};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -14,6 +14,7 @@ pub(crate) struct Record {
     is_multipass: bool,
     /// The offset and type of each argument that is worth compiling in.
     pub(super) steering: Vec<(u32, Type)>,
+    pub(crate) uses: Vec<ArgumentUse>,
     pub(super) has_loops: bool,
     /// Counting each component, and a function at each of its calls.
     pub(super) operations: u64,
@@ -42,6 +43,7 @@ impl Record {
             objects: kernel.memory.objects.iter().map(describe).collect(),
             is_multipass: kernel.is_multipass,
             steering: steering_arguments(lowered, 0),
+            uses: argument_uses(lowered),
             has_loops: functions().any(has_loops),
             operations: operations[kernel.function].max(1),
             cost: functions().map(compile_time).sum(),

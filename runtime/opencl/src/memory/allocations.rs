@@ -114,7 +114,9 @@ impl Allocations {
     pub fn note_use(&self, reach: Reach, command: &Event) {
         if !reach.is_empty() {
             let mut users = self.users.lock();
-            while users.pop_front_if(|(_, user)| user.stage() == Stage::Finished).is_some() {}
+            while users.pop_front_if(|(_, user)| user.unseen().stage() == Stage::Finished).is_some()
+            {
+            }
             users.push_back((reach, command.clone()));
         }
     }

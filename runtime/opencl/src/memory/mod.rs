@@ -104,6 +104,8 @@ impl Memory {
         let buffer = self.buffer.clone();
         Argument::Buffer(if self.flags.has(cl::CL_MEM_READ_ONLY) {
             buffer.read_only()
+        } else if self.flags.has(cl::CL_MEM_WRITE_ONLY) {
+            buffer.write_only()
         } else {
             buffer
         })

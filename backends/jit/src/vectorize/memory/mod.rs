@@ -13,6 +13,7 @@ mod run;
 mod scattered;
 mod transpose;
 mod uniform;
+mod watch;
 mod window;
 
 use trefoil_abi::AccessSite;

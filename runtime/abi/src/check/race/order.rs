@@ -25,9 +25,9 @@
 use parking_lot::Mutex;
 use trefoil_nir::{Probe, Scope, Space, Spaces};
 
-use super::Call;
-use super::cell::Moment;
+use super::cell::{Distance, Moment};
 use super::releases::{Ancestry, Location, Node, Releases};
+use crate::check::Call;
 
 /// A time for global memory, and one for local.
 type Times = [u32; 2];
@@ -58,7 +58,6 @@ impl Horizon {
 
 #[derive(Clone, Copy, Default)]
 struct Item {
-    barriers: u32,
     /// All that it has acquired.
     known: Node,
     /// Its last release fence, within its group and across the device.
@@ -72,9 +71,14 @@ pub struct Order {
     group: u64,
     clock: u32,
     subgroup_size: u32,
+    /// The barriers that the group has passed, and that the step which starts at each work-item has.
     barriers: u32,
+    barriers_by_step: Vec<u32>,
     last_barrier: Times,
+    /// When a sub-group last passed a barrier of its own, or a work-item last acquired something.
+    last_finer_order: Option<u32>,
     last_sub_group_barriers: Vec<Times>,
+    /// Empty until the group has a release or an acquire.
     items: Vec<Item>,
     has_acquired: bool,
     ancestry: Ancestry,
@@ -83,11 +87,25 @@ pub struct Order {
 impl Order {
     pub fn begin_group(&mut self, group: u64, group_size: u32, subgroup_size: u32) {
         (self.group, self.subgroup_size) = (group, subgroup_size);
-        (self.clock, self.barriers, self.last_barrier, self.has_acquired) = Default::default();
+        (self.clock, self.barriers, self.last_barrier) = Default::default();
+        (self.last_finer_order, self.has_acquired) = (None, false);
         self.last_sub_group_barriers.clear();
         self.last_sub_group_barriers.resize(group_size.div_ceil(subgroup_size) as usize, [0; 2]);
+        self.barriers_by_step.clear();
+        self.barriers_by_step.resize(group_size as usize, 0);
         self.items.clear();
-        self.items.resize(group_size as usize, Item::default());
+    }
+
+    /// The time of the group's last barrier for a space.
+    pub fn last_barrier(&self, space: Space) -> u32 {
+        self.last_barrier[usize::from(space == Space::Local)]
+    }
+
+    /// Whether nothing but the group's barriers orders the accesses that are remembered.
+    pub fn is_by_barriers_alone(&self, space: Space) -> bool {
+        // Local memory is forgotten at each barrier.
+        (self.last_finer_order)
+            .is_none_or(|time| space == Space::Local && time < self.last_barrier(space))
     }
 
     /// The running group, and the time on its clock.
@@ -95,17 +113,27 @@ impl Order {
         (self.group, self.clock)
     }
 
-    /// Whether `old` happens before what the work-item with this horizon does now.
+    /// How `old` stands to what the work-item `index` does now.
     #[inline]
-    pub fn precedes(
+    pub fn distance(
         &mut self,
         old: Moment,
-        horizon: &Horizon,
+        index: u32,
         space: Space,
         releases: &Mutex<Releases>,
-    ) -> bool {
-        (old.group == self.group && (old.index == horizon.index || horizon.includes(old, space)))
-            || (self.has_acquired && self.has_acquired_it(old, horizon.index, space, releases))
+    ) -> Distance {
+        let is_own = old.group == self.group;
+        if (is_own && (old.index == index || self.horizon(index).includes(old, space)))
+            || (self.has_acquired && self.has_acquired_it(old, index, space, releases))
+        {
+            Distance::Ordered
+        } else if !is_own {
+            Distance::Device
+        } else if old.index ^ index < self.subgroup_size {
+            Distance::SubGroup
+        } else {
+            Distance::WorkGroup
+        }
     }
 
     #[inline(never)]
@@ -121,7 +149,7 @@ impl Order {
     }
 
     #[inline]
-    pub fn horizon(&self, index: u32) -> Horizon {
+    fn horizon(&self, index: u32) -> Horizon {
         Horizon {
             group: self.group,
             index,
@@ -140,6 +168,7 @@ impl Order {
         if let Probe::Release(_) | Probe::Publish(_, Some(_)) = probe {
             self.clock = self.clock.saturating_add(1);
         }
+        self.items.resize(self.barriers_by_step.len(), Item::default());
         let releases = &mut *releases.lock();
         match probe {
             Probe::Release(scope) => call.indices().for_each(|index| {
@@ -210,10 +239,19 @@ impl Order {
 
     fn acquire(&mut self, index: usize, node: Node, releases: &mut Releases) {
         self.items[index].known = releases.join(self.items[index].known, node);
-        self.has_acquired |= node != Node::NONE;
+        if node != Node::NONE {
+            (self.has_acquired, self.last_finer_order) = (true, Some(self.clock));
+        }
     }
 
-    /// The first work-item past a barrier moves the clock for all, since all have come to it.
+    /// Counts a barrier of the group for the step that starts at `index`. The first step past it
+    /// moves the clock for all, since all have come to it.
+    pub fn is_first_past_barrier(&mut self, index: u32) -> bool {
+        let passed = &mut self.barriers_by_step[index as usize];
+        *passed = passed.wrapping_add(1);
+        std::mem::replace(&mut self.barriers, *passed) != *passed
+    }
+
     fn pass_barrier(
         &mut self,
         call: &Call<'_>,
@@ -223,16 +261,9 @@ impl Order {
     ) {
         let sub_group = (call.first.index / self.subgroup_size) as usize;
         let (last, members) = if waiting >= Scope::WorkGroup {
-            let mut most = 0;
-            for index in call.indices() {
-                self.items[index].barriers = self.items[index].barriers.wrapping_add(1);
-                most = most.max(self.items[index].barriers);
-            }
-            if std::mem::replace(&mut self.barriers, most) == most {
-                return;
-            }
             (&mut self.last_barrier, &mut self.items[..])
         } else {
+            self.last_finer_order = Some(self.clock.saturating_add(1));
             let members = self.items.chunks_mut(self.subgroup_size as usize).nth(sub_group);
             (&mut self.last_sub_group_barriers[sub_group], members.unwrap_or_default())
         };

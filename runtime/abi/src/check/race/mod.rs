@@ -1,0 +1,240 @@
+//! The race check: each access is compared with those that its page remembers.
+//!
+//! Order comes only from the kernel's own synchronisation, never from how an engine happened to run
+//! it. So lanes in lockstep race like any others, and so do groups that one thread runs in turn.
+//!
+//! Until a group releases or acquires across the device, nothing orders it with another. Each thread
+//! can then keep a shadow of global memory to itself, with no lock, and they are compared at the end.
+
+mod cell;
+mod history;
+mod log;
+mod order;
+mod page;
+mod releases;
+mod run;
+mod shadow;
+
+use rustc_hash::FxHashMap;
+use trefoil_nir::{Probe, Scope, Space, Spaces, Watch};
+
+use super::places::Places;
+use super::{Call, LaunchChecks};
+use crate::{Extent, Launch, Site, WorkGroup, WorkItem};
+use cell::{Distance, Packing, Record};
+pub use history::History;
+use history::{Party, report};
+use log::Log;
+use order::Order;
+use page::Epoch;
+use shadow::{Judge, Shadow, Step};
+
+/// The pages that all threads together keep to themselves, and the least that one does.
+const PRIVATE_PAGES: usize = 1 << 22;
+const LEAST_PRIVATE_PAGES: usize = 1 << 17;
+
+/// The race check of one work-group at a time.
+#[derive(Default)]
+pub struct Detector {
+    group: Group,
+    /// The position of each instruction in the group's `accesses`.
+    positions: FxHashMap<(Site, Watch), u32>,
+    local: Shadow,
+    log: Log,
+    /// Whether accesses to local memory go to the log.
+    is_logging: bool,
+    global: Shadow,
+    /// Whether accesses to global memory go to the launch's shadow instead.
+    is_sharing: bool,
+}
+
+/// What it takes to judge the running group's accesses.
+#[derive(Default)]
+struct Group {
+    ids: Option<WorkGroup>,
+    order: Order,
+    packing: Packing,
+    accesses: Vec<Access>,
+}
+
+#[derive(Clone, Copy)]
+struct Access {
+    site: Site,
+    watch: Watch,
+    /// The site's number in records.
+    number: u16,
+}
+
+/// The launch, and what its threads share.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub launch: &'a Launch<'a>,
+    pub shared: &'a LaunchChecks,
+}
+
+impl Detector {
+    pub fn begin_group(&mut self, scene: Scene<'_>, group: WorkGroup) {
+        self.end_local_epoch(scene);
+        match scene.shared.threads {
+            None => self.is_sharing = true,
+            Some(threads) => {
+                if self.global.page_count() > (PRIVATE_PAGES / threads).max(LEAST_PRIVATE_PAGES) {
+                    self.hand_in(scene);
+                }
+            }
+        }
+        let geometry = &scene.launch.geometry;
+        let packing = Packing::new(geometry.group_size(), geometry.group_count());
+        let number = packing.cut_group(geometry.number_of(group));
+        self.group.order.begin_group(number, geometry.group_size(), scene.shared.subgroup_size);
+        (self.group.ids, self.group.packing) = (Some(group), packing);
+    }
+
+    /// Judges the accesses to local memory so far, which race with no later one.
+    pub fn end_local_epoch(&mut self, scene: Scene<'_>) {
+        let Self { log, local, group, .. } = self;
+        log.close(|log| !group.add_log(scene, log, local));
+        local.clear();
+        self.is_logging = scene.shared.threads.is_some();
+    }
+
+    /// Compares the thread's own shadow with the launch's, and adds it to that.
+    pub fn hand_in(&mut self, scene: Scene<'_>) {
+        let epoch = self.group.epoch(Space::Global);
+        scene.shared.history.absorb(scene.launch, &mut self.global, epoch);
+    }
+
+    fn stop_logging(&mut self, scene: Scene<'_>) {
+        if std::mem::take(&mut self.is_logging) {
+            self.group.add_log(scene, &self.log, &mut self.local);
+            self.log.clear();
+        }
+    }
+
+    pub fn synchronise(&mut self, call: &Call<'_>, probe: Probe) {
+        let scene = Scene { launch: call.launch, shared: call.shared };
+        match probe {
+            Probe::Barrier(Scope::WorkGroup | Scope::Device | Scope::AllDevices, spaces) => {
+                if !self.group.order.is_first_past_barrier(call.first.index) {
+                    return;
+                }
+                if spaces.contains(Spaces::LOCAL) {
+                    self.end_local_epoch(scene);
+                }
+            }
+            _ => self.stop_logging(scene),
+        }
+        if let Probe::Release(scope)
+        | Probe::Acquire(scope)
+        | Probe::Publish(_, Some(scope))
+        | Probe::Observe(_, Some(scope)) = probe
+            && scope > Scope::WorkGroup
+            && !self.is_sharing
+        {
+            self.hand_in(scene);
+            self.is_sharing = true;
+        }
+        self.group.order.synchronise(call, probe, &call.shared.history.releases);
+    }
+
+    #[inline]
+    pub fn access(
+        &mut self,
+        scene: Scene<'_>,
+        (site, watch): (Site, Watch),
+        first_index: u32,
+        places: Places<'_>,
+    ) {
+        let position = match self.positions.get(&(site, watch)) {
+            Some(&position) => position,
+            None => self.register(scene, site, watch),
+        };
+        if watch.span.space == Space::Local && self.is_logging {
+            if !self.log.add(position, first_index, places) {
+                self.stop_logging(scene);
+            }
+        } else if watch.span.space == Space::Local {
+            self.group.add(scene, &mut self.local, position, first_index, places);
+        } else if self.is_sharing {
+            let shadow = &mut scene.shared.history.shadow.lock();
+            self.group.add(scene, shadow, position, first_index, places);
+        } else {
+            self.group.add(scene, &mut self.global, position, first_index, places);
+        }
+    }
+
+    #[cold]
+    fn register(&mut self, scene: Scene<'_>, site: Site, watch: Watch) -> u32 {
+        let position = self.group.accesses.len() as u32;
+        let number = scene.shared.history.number(site, watch.scope);
+        self.group.accesses.push(Access { site, watch, number });
+        self.positions.insert((site, watch), position);
+        position
+    }
+}
+
+impl Group {
+    fn epoch(&self, space: Space) -> Epoch {
+        let start = self.order.last_barrier(space);
+        Epoch { packing: self.packing, group: self.order.now().0, start }
+    }
+
+    /// Says whether there was a race.
+    fn add(
+        &mut self,
+        scene: Scene<'_>,
+        shadow: &mut Shadow,
+        position: u32,
+        first_index: u32,
+        places: Places<'_>,
+    ) -> bool {
+        let access = self.accesses[position as usize];
+        let (span, (group, time)) = (access.watch.span, self.order.now());
+        let step = Step {
+            record: self.packing.record(access.watch, access.number, group, time),
+            bytes: span.bytes,
+            first_index,
+            epoch: self.epoch(span.space),
+            may_use_runs: self.order.is_by_barriers_alone(span.space),
+        };
+        let mut hearing = Hearing { group: self, scene, access, has_race: false };
+        shadow.add(step, places, &mut hearing);
+        hearing.has_race
+    }
+
+    fn add_log(&mut self, scene: Scene<'_>, log: &Log, shadow: &mut Shadow) -> bool {
+        let mut has_race = false;
+        log.replay(|position, first_index, places| {
+            has_race |= self.add(scene, shadow, position, first_index, places);
+        });
+        has_race
+    }
+}
+
+/// The judge of one step's accesses.
+struct Hearing<'a> {
+    group: &'a mut Group,
+    scene: Scene<'a>,
+    access: Access,
+    has_race: bool,
+}
+
+impl Judge for Hearing<'_> {
+    #[inline]
+    fn distance(&mut self, old: Record, index: u32) -> Distance {
+        let (old, space) = (self.group.packing.moment(old), self.access.watch.span.space);
+        self.group.order.distance(old, index, space, &self.scene.shared.history.releases)
+    }
+
+    #[cold]
+    fn race(&mut self, index: u32, address: u64, rival: Record) {
+        self.has_race = true;
+        let (Scene { launch, shared }, Access { site, watch, .. }) = (self.scene, self.access);
+        let Some(group) = self.group.ids else { return };
+        let own =
+            Party { site, touch: watch.touch, scope: watch.scope, item: WorkItem { group, index } };
+        let bytes = Extent { address, size: watch.span.bytes.into() };
+        let rival = shared.history.party(launch, self.group.packing, rival);
+        report(launch, own, (watch.span.space, bytes), rival);
+    }
+}

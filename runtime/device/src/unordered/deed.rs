@@ -1,0 +1,102 @@
+//! What a command has done to memory.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use trefoil_nir::Touch;
+
+use crate::Buffer;
+use crate::memory::Allocation;
+
+/// A command's ranges of one kind beyond this many are not compared.
+pub(crate) const MOST_RANGES: usize = 1 << 12;
+
+/// Following every access of a launch is slow, so it is done for this many of a kernel's first ones,
+/// and for as many again whenever one shares a buffer with a command that it is not ordered with.
+const FOLLOWED_LAUNCHES: u32 = 4;
+
+pub(crate) struct Deed {
+    /// Such as "kernel `k`".
+    pub(crate) doer: String,
+    pub(crate) uses: Vec<Use>,
+    /// For a launch: the buffers that it may use at all, whole, and its kernel's allowance.
+    pub(crate) possible: Option<(Vec<Use>, Arc<Allowance>)>,
+}
+
+/// Some bytes of one buffer, all touched in one way.
+pub(crate) struct Use {
+    allocation: Allocation,
+    /// The argument that the buffer was.
+    pub(super) name: Option<String>,
+    pub(super) buffer: Range<u64>,
+    pub(super) touch: Touch,
+    /// Addresses, in order.
+    ranges: Vec<Range<u64>>,
+}
+
+impl Use {
+    pub(crate) fn new(buffer: &Buffer, touch: Touch, ranges: Vec<Range<u64>>) -> Self {
+        Self {
+            allocation: buffer.allocation(),
+            name: None,
+            buffer: addresses(buffer),
+            touch,
+            ranges,
+        }
+    }
+
+    pub(crate) fn whole(buffer: &Buffer, touch: Touch) -> Self {
+        Self::new(buffer, touch, vec![addresses(buffer)])
+    }
+
+    pub(crate) fn named(self, name: &str) -> Self {
+        Self { name: (!name.is_empty()).then(|| name.to_owned()), ..self }
+    }
+
+    /// The first bytes on which this conflicts with the use of a command that finished before.
+    pub(super) fn conflict_with(&self, earlier: &Self) -> Option<Range<u64>> {
+        let conflicts = (self.touch.writes() || earlier.touch.writes())
+            && !(self.touch.is_atomic() && earlier.touch.is_atomic());
+        // The addresses of one that was freed may be another's by now.
+        if !conflicts
+            || shared(&self.buffer, &earlier.buffer).is_none()
+            || !earlier.allocation.is_live()
+        {
+            return None;
+        }
+        self.ranges.iter().find_map(|own| {
+            let next = earlier.ranges.partition_point(|theirs| theirs.end <= own.start);
+            shared(own, earlier.ranges.get(next)?)
+        })
+    }
+}
+
+pub(crate) fn addresses(buffer: &Buffer) -> Range<u64> {
+    let Range { start, end } = buffer.addresses();
+    start as u64..end as u64
+}
+
+pub(crate) fn shared(a: &Range<u64>, b: &Range<u64>) -> Option<Range<u64>> {
+    Some(a.start.max(b.start)..a.end.min(b.end)).filter(|both| !both.is_empty())
+}
+
+/// How many more launches of a kernel have their accesses followed.
+pub(crate) struct Allowance(AtomicU32);
+
+impl Allowance {
+    pub(crate) fn new() -> Self {
+        Self(AtomicU32::new(FOLLOWED_LAUNCHES))
+    }
+
+    /// Takes one launch off it, and says whether one was left.
+    pub(crate) fn spend(&self) -> bool {
+        self.0
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1))
+            .is_ok()
+    }
+
+    pub(super) fn renew(&self) {
+        self.0.store(FOLLOWED_LAUNCHES, Ordering::Relaxed);
+    }
+}
