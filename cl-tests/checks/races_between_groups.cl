@@ -56,7 +56,7 @@ kernel void relaxed_hand_off(global int *parts, global atomic_int *done, global 
 kernel void scope_too_narrow(global int *parts, global atomic_int *done, global int *out) {
     if (get_local_id(0) != 0) return;
     parts[get_group_id(0)] = 1;
-    if (atomic_fetch_add_explicit(done, 1, memory_order_acq_rel, memory_scope_work_group) == 1)
+    if (atomic_fetch_add_explicit(done, 1, memory_order_acq_rel, memory_scope_work_group)) // report: race
         *out = parts[0] + parts[1]; // report: race
 }
 
