@@ -1,10 +1,8 @@
 //! Which arguments and variables each access may be to, followed through phis, selects and calls.
 
-use std::mem::offset_of;
-
 use trefoil_nir::{
-    AluOp, ArgKind, FuncId, Function, GlobalId, ImageDescriptor, Kernel, Module, Op, SecondaryMap,
-    Space, Terminator, Value,
+    AluOp, ArgKind, FuncId, Function, GlobalId, Kernel, Module, Op, SecondaryMap, Space,
+    Terminator, Value,
 };
 
 /// What the base of an access names.
@@ -150,9 +148,8 @@ impl<'a> Roots<'a> {
                 Op::Call(callee) => self.results[callee][position as usize],
                 _ => RootSet::ANY,
             },
-            Op::Load(Space::Constant, _)
-                if func.as_const(args[1]) == Some(offset_of!(ImageDescriptor, address) as u64) =>
-            {
+            // The only base that `contain` believes of a descriptor is the address of its texels.
+            Op::Load(Space::Constant, _) => {
                 let descriptors = self.of(place, args[0]);
                 self.texels_of(descriptors)
             }

@@ -94,8 +94,6 @@ struct State {
     /// The group that the rest is about.
     group: Option<[u64; 3]>,
     races: race::Detector,
-    /// The group that `races` is about.
-    racing_group: Option<[u64; 3]>,
     footprint: Footprint,
     shadows: initialized::Shadows,
 }
@@ -182,9 +180,32 @@ impl Call<'_> {
 }
 
 impl Launch<'_> {
+    /// Whether a step's probe of a work-group barrier has nothing to tell, as all but the first's.
+    #[inline]
+    fn is_barrier_known(&self, first: &WorkItem) -> bool {
+        self.checker.is_none_or(|Checker { shared, state }| {
+            !state.borrow_mut().races.is_first_past_barrier(Scene { launch: self, shared }, first)
+        })
+    }
+
     /// Does a probe for the lanes of `mask`, where lane zero is the work-item `first`. `rows` holds
     /// a row of lanes for each operand, and then one for the result.
+    #[inline]
     pub fn probe(
+        &self,
+        probe: Probe,
+        site: Site,
+        first: WorkItem,
+        mask: u64,
+        rows: [&[Cell<u64>]; 3],
+    ) {
+        let is_barrier = matches!(probe, Probe::Barrier(waiting, _) if waiting >= Scope::WorkGroup);
+        if !(is_barrier && self.is_barrier_known(&first)) {
+            self.tell_checkers(probe, site, first, mask, rows);
+        }
+    }
+
+    fn tell_checkers(
         &self,
         probe: Probe,
         site: Site,
@@ -225,7 +246,7 @@ impl Launch<'_> {
                 .for_each(|lane| results[lane].set(0));
         };
         let call = &Call { launch: self, shared, site, first, mask, addresses };
-        let State { group, races, racing_group, shadows, .. } = &mut *state.borrow_mut();
+        let State { group, races, shadows, .. } = &mut *state.borrow_mut();
         let wants = |class| self.reports.checks().contains(class);
         if group.replace(first.group.id) != Some(first.group.id) {
             wants(ReportClass::Uninit).then(|| shadows.begin_group(call));
@@ -237,9 +258,6 @@ impl Launch<'_> {
             _ if wants(ReportClass::Race) => {
                 if let Probe::Barrier(Scope::SubGroup, _) = probe {
                     call.check_whole_sub_group();
-                }
-                if racing_group.replace(first.group.id) != Some(first.group.id) {
-                    races.begin_group(Scene { launch: self, shared }, first.group);
                 }
                 races.synchronise(call, probe);
             }

@@ -91,12 +91,7 @@ impl Launch<'_> {
             }
         }
         if watch.span.space != Space::Private && self.reports.checks().contains(ReportClass::Race) {
-            let scene = Scene { launch: self, shared };
-            if state.racing_group != Some(first.group.id) {
-                state.racing_group = Some(first.group.id);
-                state.races.begin_group(scene, first.group);
-            }
-            state.races.access(scene, access, first.index, places);
+            state.races.access(Scene { launch: self, shared }, access, &first, places);
         }
     }
 

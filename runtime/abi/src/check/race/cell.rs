@@ -180,6 +180,22 @@ impl Cell {
         self.0[1].is_none().then_some(self.0[0])
     }
 
+    /// Whether it is full, and that may be because its accesses are to different bytes.
+    #[inline]
+    pub fn is_crowded_by_parts(self) -> bool {
+        !self.0[SLOTS - 1].is_none() && self.0.iter().any(|record| record.0 & BYTES != BYTES)
+    }
+
+    /// What it remembers of one byte.
+    pub fn of_byte(self, byte: usize) -> Self {
+        let mut cell = Self::default();
+        let records = self.records().filter(|record| record.bytes() >> byte & 1 == 1);
+        for (slot, record) in cell.0.iter_mut().zip(records) {
+            *slot = record.to_bytes(1 << byte);
+        }
+        cell
+    }
+
     /// Adds an access, and gives an earlier one that it races with.
     #[inline]
     pub fn add(

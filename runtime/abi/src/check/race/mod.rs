@@ -16,7 +16,7 @@ mod run;
 mod shadow;
 
 use rustc_hash::FxHashMap;
-use trefoil_nir::{Probe, Scope, Space, Spaces, Watch};
+use trefoil_nir::{Loc, Probe, Scope, Space, Spaces, Watch};
 
 use super::places::Places;
 use super::{Call, LaunchChecks};
@@ -33,12 +33,16 @@ use shadow::{Judge, Shadow, Step};
 const PRIVATE_PAGES: usize = 1 << 22;
 const LEAST_PRIVATE_PAGES: usize = 1 << 17;
 
+const RECENT: usize = 32;
+
 /// The race check of one work-group at a time.
 #[derive(Default)]
 pub struct Detector {
     group: Group,
     /// The position of each instruction in the group's `accesses`.
     positions: FxHashMap<(Site, Watch), u32>,
+    /// The same for the latest ones, by a quick hash of their places.
+    recent: [u32; RECENT],
     local: Shadow,
     log: Log,
     /// Whether accesses to local memory go to the log.
@@ -73,7 +77,21 @@ pub struct Scene<'a> {
 }
 
 impl Detector {
-    pub fn begin_group(&mut self, scene: Scene<'_>, group: WorkGroup) {
+    #[inline]
+    fn enter(&mut self, scene: Scene<'_>, group: &WorkGroup) {
+        let [x, y, z] = group.id;
+        if !self
+            .group
+            .ids
+            .as_ref()
+            .is_some_and(|WorkGroup { id, .. }| id[0] == x && id[1] == y && id[2] == z)
+        {
+            self.begin_group(scene, *group);
+        }
+    }
+
+    #[inline(never)]
+    fn begin_group(&mut self, scene: Scene<'_>, group: WorkGroup) {
         self.end_local_epoch(scene);
         match scene.shared.threads {
             None => self.is_sharing = true,
@@ -111,13 +129,18 @@ impl Detector {
         }
     }
 
+    /// Counts a work-group barrier for one step, and says whether it must be [told](Self::synchronise).
+    #[inline]
+    pub fn is_first_past_barrier(&mut self, scene: Scene<'_>, first: &WorkItem) -> bool {
+        self.enter(scene, &first.group);
+        self.group.order.is_first_past_barrier(first.index)
+    }
+
     pub fn synchronise(&mut self, call: &Call<'_>, probe: Probe) {
         let scene = Scene { launch: call.launch, shared: call.shared };
+        self.enter(scene, &call.first.group);
         match probe {
-            Probe::Barrier(Scope::WorkGroup | Scope::Device | Scope::AllDevices, spaces) => {
-                if !self.group.order.is_first_past_barrier(call.first.index) {
-                    return;
-                }
+            Probe::Barrier(waiting, spaces) if waiting >= Scope::WorkGroup => {
                 if spaces.contains(Spaces::LOCAL) {
                     self.end_local_epoch(scene);
                 }
@@ -142,13 +165,11 @@ impl Detector {
         &mut self,
         scene: Scene<'_>,
         (site, watch): (Site, Watch),
-        first_index: u32,
+        first: &WorkItem,
         places: Places<'_>,
     ) {
-        let position = match self.positions.get(&(site, watch)) {
-            Some(&position) => position,
-            None => self.register(scene, site, watch),
-        };
+        self.enter(scene, &first.group);
+        let (position, first_index) = (self.position_of(scene, site, watch), first.index);
         if watch.span.space == Space::Local && self.is_logging {
             if !self.log.add(position, first_index, places) {
                 self.stop_logging(scene);
@@ -163,8 +184,23 @@ impl Detector {
         }
     }
 
-    #[cold]
-    fn register(&mut self, scene: Scene<'_>, site: Site, watch: Watch) -> u32 {
+    #[inline]
+    fn position_of(&mut self, scene: Scene<'_>, site: Site, watch: Watch) -> u32 {
+        let Loc { file, line, column } = site.loc();
+        let slot = (line as usize * 5 + usize::from(column) + usize::from(file)) * 2;
+        let slot = (slot + usize::from(watch.touch.writes())) % RECENT;
+        let recent = self.group.accesses.get(self.recent[slot] as usize);
+        if !recent.is_some_and(|access| access.site == site && access.watch == watch) {
+            self.recent[slot] = self.look_up(scene, site, watch);
+        }
+        self.recent[slot]
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, scene: Scene<'_>, site: Site, watch: Watch) -> u32 {
+        if let Some(&position) = self.positions.get(&(site, watch)) {
+            return position;
+        }
         let position = self.group.accesses.len() as u32;
         let number = scene.shared.history.number(site, watch.scope);
         self.group.accesses.push(Access { site, watch, number });

@@ -3,6 +3,7 @@
 //! A page starts as a few [runs](Run). They are only kept while no two can race: where a run might,
 //! the page is spread into words, which are judged one by one.
 
+use std::array;
 use std::io::{self, Write};
 use std::ops::Range;
 
@@ -23,6 +24,8 @@ pub enum Page {
     /// At most one record for each word.
     Singles(Box<[Record; WORDS]>),
     Cells(Box<[Cell; WORDS]>),
+    /// A cell for each byte, where work-items that share words would crowd each other out.
+    Bytes(Box<[[Cell; WORD as usize]; WORDS]>),
 }
 
 impl Default for Page {
@@ -180,7 +183,10 @@ impl Page {
     ) -> Option<Record> {
         match self {
             Self::Runs(_) => None,
-            Self::Cells(cells) => cells[word].add(new, distance_to),
+            Self::Cells(cells) if !cells[word].is_crowded_by_parts() => {
+                cells[word].add(new, distance_to)
+            }
+            Self::Cells(_) | Self::Bytes(_) => self.add_by_bytes(word, new, distance_to),
             Self::Singles(records) => {
                 let old = records[word];
                 if old.is_none() || (old.is_same_moment(new) && new.stands_for(old)) {
@@ -200,11 +206,33 @@ impl Page {
         }
     }
 
-    fn cell(&self, word: usize) -> Cell {
+    #[inline(never)]
+    fn add_by_bytes(
+        &mut self,
+        word: usize,
+        new: Record,
+        mut distance_to: impl FnMut(Record) -> Distance,
+    ) -> Option<Record> {
+        if let Self::Cells(cells) = self {
+            *self = Self::Bytes(allocate(|word| array::from_fn(|byte| cells[word].of_byte(byte)))?);
+        }
+        let Self::Bytes(words) = self else { return None };
+        let mut rival = None;
+        for (byte, cell) in words[word].iter_mut().enumerate() {
+            if new.bytes() >> byte & 1 == 1 {
+                rival = cell.add(new.to_bytes(1 << byte), &mut distance_to).or(rival);
+            }
+        }
+        rival
+    }
+
+    #[inline]
+    fn records(&self, word: usize) -> SmallVec<[Record; 4]> {
         match self {
-            Self::Runs(_) => Cell::default(),
-            Self::Singles(records) => Cell::of(records[word]),
-            Self::Cells(cells) => cells[word],
+            Self::Runs(_) => SmallVec::new(),
+            Self::Singles(records) => Cell::of(records[word]).records().collect(),
+            Self::Cells(cells) => cells[word].records().collect(),
+            Self::Bytes(words) => words[word].into_iter().flat_map(Cell::records).collect(),
         }
     }
 
@@ -235,12 +263,18 @@ impl Page {
         self.spread(epoch);
         other.spread(epoch);
         for word in 0..WORDS {
-            let before = self.cell(word);
-            for new in other.cell(word).records() {
+            if let (Self::Singles(own), Self::Singles(theirs)) = (&mut *self, &other)
+                && (own[word].is_none() || theirs[word].is_none())
+            {
+                own[word] = if own[word].is_none() { theirs[word] } else { own[word] };
+                continue;
+            }
+            let before = self.records(word);
+            for new in other.records(word) {
                 let races = |old: &Record| {
                     old.bytes() & new.bytes() != 0 && new.conflicts_with(*old, Distance::Device)
                 };
-                if let Some(rival) = before.records().find(races) {
+                if let Some(rival) = before.iter().copied().find(races) {
                     found(word, new, rival);
                 }
                 self.remember(word, new, epoch);

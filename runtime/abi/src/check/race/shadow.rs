@@ -1,5 +1,8 @@
 //! The pages of an address space, and how the accesses of some lanes get into them.
 
+use std::ops::RangeInclusive;
+
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -19,6 +22,24 @@ pub struct Shadow {
     /// Where each chunk starts in `pages`.
     chunks: FxHashMap<u64, usize>,
     pages: Vec<Page>,
+}
+
+/// The tables of earlier launches. Fresh memory costs more in page faults than the check does in it.
+static SPARE_TABLES: Mutex<Vec<Vec<Page>>> = Mutex::new(Vec::new());
+const SPARE_PAGES: RangeInclusive<usize> = 1 << 10..=1 << 21;
+
+impl Drop for Shadow {
+    fn drop(&mut self) {
+        if self.pages.capacity() < *SPARE_PAGES.start() {
+            return;
+        }
+        self.pages.clear();
+        let mut spare = SPARE_TABLES.lock();
+        let kept: usize = spare.iter().map(Vec::capacity).sum();
+        if SPARE_PAGES.contains(&(kept + self.pages.capacity())) {
+            spare.push(std::mem::take(&mut self.pages));
+        }
+    }
 }
 
 /// What decides races, and hears of them.
@@ -65,6 +86,13 @@ impl Shadow {
 
     #[inline(never)]
     fn add_chunk(&mut self, chunk: u64) -> Option<usize> {
+        if self.pages.len() == *SPARE_PAGES.start()
+            && self.pages.len() == self.pages.capacity()
+            && let Some(mut table) = SPARE_TABLES.lock().pop()
+        {
+            table.append(&mut self.pages);
+            self.pages = table;
+        }
         if self.pages.try_reserve(CHUNK as usize).is_err() || self.chunks.try_reserve(1).is_err() {
             warn_of_memory();
             return None;
