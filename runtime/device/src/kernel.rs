@@ -14,9 +14,8 @@ use crate::guest::{self, KERNEL_STACK};
 use crate::launch::{KernelRun, watching};
 use crate::svm::Snapshot;
 use crate::tiers::{Choice, Variant};
-use crate::{
-    Buffer, Command, Engine, Error, Image, NdRange, Program, ReportClass, Settings, unordered,
-};
+use crate::unordered::Following;
+use crate::{Buffer, Command, Engine, Error, Image, NdRange, Program, Settings};
 
 /// From this many bytes on, machine code checks offsets in 64 bits.
 const HUGE_BUFFER: u64 = 1 << 30;
@@ -165,10 +164,9 @@ impl Kernel {
             Specialization::for_local_size(geometry.is_uniform().then_some(geometry.local_size));
         shape.are_buffers_disjoint = are_disjoint(arguments);
         shape.has_no_offset = geometry.global_offset == [0; 3];
-        let keeps_footprint =
-            settings.checks.contains(ReportClass::UnorderedCommands) && allowance.spend();
-        // With one queue, the footprint is only what the probes that are needed anyway see.
-        if settings.checks.needs_checker() && !(keeps_footprint && unordered::is_possible()) {
+        let items = geometry.global_size.iter().product();
+        let following = allowance.following(settings.checks, items);
+        if settings.checks.needs_checker() && following != Following::EveryAccess {
             shape.watching = Some(watching(arguments, uses, &geometry));
         }
 
@@ -182,7 +180,6 @@ impl Kernel {
             }
             shape.has_huge_buffers |= object.size >= HUGE_BUFFER;
         }
-        let items = geometry.global_size.iter().product();
         let mut tiers = tiers.lock();
         let choice = tiers.choose(&shape, items, block.block(), self.program.0.device.habits())?;
         let quick_items = tiers.quick_items();
@@ -202,7 +199,7 @@ impl Kernel {
             block,
             arguments,
             shared_memory,
-            keeps_footprint,
+            following != Following::Nothing,
         ))
     }
 

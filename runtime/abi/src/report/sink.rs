@@ -44,6 +44,7 @@ impl Site {
     }
 
     /// Its place in the source, if known.
+    #[inline]
     pub fn loc(self) -> Loc {
         self.loc
     }

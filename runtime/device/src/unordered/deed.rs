@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use trefoil_nir::Touch;
 
-use crate::Buffer;
 use crate::memory::Allocation;
+use crate::{Buffer, Checks, ReportClass};
 
 /// A command's ranges of one kind beyond this many are not compared.
 pub(crate) const MOST_RANGES: usize = 1 << 12;
@@ -15,6 +15,8 @@ pub(crate) const MOST_RANGES: usize = 1 << 12;
 /// Following every access of a launch is slow, so it is done for this many of a kernel's first ones,
 /// and for as many again whenever one shares a buffer with a command that it is not ordered with.
 const FOLLOWED_LAUNCHES: u32 = 4;
+
+const FEW_ITEMS: u64 = 1 << 12;
 
 pub(crate) struct Deed {
     /// Such as "kernel `k`".
@@ -81,6 +83,15 @@ pub(crate) fn shared(a: &Range<u64>, b: &Range<u64>) -> Option<Range<u64>> {
     Some(a.start.max(b.start)..a.end.min(b.end)).filter(|both| !both.is_empty())
 }
 
+/// Which accesses of a launch make up its deed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Following {
+    Nothing,
+    /// Those that the other checks see anyway.
+    WhatIsProbed,
+    EveryAccess,
+}
+
 /// How many more launches of a kernel have their accesses followed.
 pub(crate) struct Allowance(AtomicU32);
 
@@ -89,11 +100,18 @@ impl Allowance {
         Self(AtomicU32::new(FOLLOWED_LAUNCHES))
     }
 
-    /// Takes one launch off it, and says whether one was left.
-    pub(crate) fn spend(&self) -> bool {
-        self.0
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1))
-            .is_ok()
+    /// For the next launch, which has so many work-items.
+    pub(crate) fn following(&self, checks: Checks, items: u64) -> Following {
+        let following = match () {
+            () if !checks.contains(ReportClass::UnorderedCommands) => return Following::Nothing,
+            () if super::is_possible() => Following::EveryAccess,
+            // The program may yet make a second queue, and a launch this small is mostly simulated.
+            () if items <= FEW_ITEMS => Following::WhatIsProbed,
+            () => return Following::Nothing,
+        };
+        let spend = |left: u32| left.checked_sub(1);
+        let spent = self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend);
+        if spent.is_ok() { following } else { Following::Nothing }
     }
 
     pub(super) fn renew(&self) {

@@ -20,7 +20,7 @@ use trefoil_nir::Touch;
 use crate::{Device, Event, ReportClass};
 pub(crate) use clock::Clock;
 use clock::Stamp;
-pub(crate) use deed::{Allowance, Deed, MOST_RANGES, Use, addresses, shared};
+pub(crate) use deed::{Allowance, Deed, Following, MOST_RANGES, Use, addresses, shared};
 
 /// The commands that are remembered, and the chains that they lie in.
 const MOST_ENTRIES: usize = 256;
@@ -50,7 +50,7 @@ struct Entry {
 }
 
 /// Whether two commands that are submitted now could be unordered.
-pub(crate) fn is_possible() -> bool {
+fn is_possible() -> bool {
     WIDTH.load(Ordering::Relaxed) > 1
 }
 
