@@ -50,7 +50,7 @@ pub fn listing(module: &Module, partition: &Partition, limits: &PassLimits) -> S
 
 fn source(module: &Module, pass: &PassSummary) -> String {
     let Some([first, last]) = pass.source else { return String::new() };
-    let file = module.files.get(usize::from(first.file)).map_or("", |file| file.as_str());
+    let file = module.file_of(first).map_or("", |file| file.as_str());
     match last.line {
         line if line == first.line => format!("{file}:{line}"),
         line => format!("{file}:{}-{line}", first.line),

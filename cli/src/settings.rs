@@ -27,6 +27,13 @@ pub struct DeviceFlags {
     /// What to check: bounds, off, all, or classes such as race,uninit [env: TREFOIL_CHECK]
     #[arg(long)]
     check: Option<String>,
+    /// The kernels to check, such as scan,reduce_*; others get only bounds [env: TREFOIL_CHECK_KERNELS]
+    #[arg(long, value_name = "PATTERNS")]
+    check_kernels: Option<String>,
+    /// The order of work-groups, sub-groups and atomics: order, reverse, random or random:SEED
+    /// [env: TREFOIL_SCHEDULE]
+    #[arg(long, value_name = "ORDER")]
+    schedule: Option<String>,
     /// The simulated GPU: scalar32, vec4, wave64, tiny or a TOML file [env: TREFOIL_TARGET]
     #[arg(long)]
     target: Option<String>,
@@ -58,7 +65,11 @@ pub struct DeviceFlags {
     /// Leave out the reports that a file lists [env: TREFOIL_SUPPRESS]
     #[arg(long, value_name = "FILE")]
     suppress: Option<String>,
-    /// Show times, tiers and cache hits: off, or a list of build, launch, summary [env: TREFOIL_LOG]
+    /// Put each program's source in a folder, and name that file in reports [env: TREFOIL_KEEP_SOURCES]
+    #[arg(long, value_name = "FOLDER")]
+    keep_sources: Option<String>,
+    /// Show times, tiers and cache hits, or a rule to suppress each report: off, or a list of build,
+    /// launch, summary, suppressions [env: TREFOIL_LOG]
     #[arg(long, value_name = "LIST")]
     log: Option<String>,
 }
@@ -69,6 +80,9 @@ impl DeviceFlags {
         let flags = [
             ("--engine", Setting::Engine, &self.engine),
             ("--check", Setting::Check, &self.check),
+            ("--check-kernels", Setting::CheckKernels, &self.check_kernels),
+            ("--schedule", Setting::Schedule, &self.schedule),
+            ("--keep-sources", Setting::KeepSources, &self.keep_sources),
             ("--target", Setting::Target, &self.target),
             ("--threads", Setting::Threads, &self.threads),
             ("--cpu", Setting::Cpu, &self.cpu),

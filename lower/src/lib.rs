@@ -22,6 +22,7 @@
 #![forbid(unsafe_code)]
 
 mod builtins;
+mod call_chains;
 mod checks;
 mod clone;
 mod collectives;

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use trefoil_nir::{
-    EntityRef, FuncId, Function, Global, GlobalId, Kernel, Linkage, Module, Op, PrimaryMap, Space,
+    EntityRef, FuncId, Function, Global, GlobalId, InlinedCall, Kernel, Linkage, Loc, Module, Op,
+    PrimaryMap, Space,
 };
 
 use crate::Error;
@@ -13,6 +14,14 @@ pub fn link(modules: Vec<Module>) -> Result<Module, Error> {
     let (mut functions, mut globals) = (Symbols::default(), Symbols::default());
     for module in modules {
         let files: Vec<_> = module.files.iter().map(|file| linked.intern_file(file)).collect();
+        let mut numbers: FxHashMap<u16, u16> = (0..=u16::MAX).zip(files).collect();
+        let moved = |numbers: &FxHashMap<u16, u16>, file| numbers.get(&file).copied().unwrap_or(0);
+        for (number, InlinedCall { file, call }) in module.inlined.iter() {
+            let call = Loc { file: moved(&numbers, call.file), ..call };
+            let entry = InlinedCall { file: moved(&numbers, file), call };
+            let new = linked.inlined.push(entry, linked.files.len());
+            numbers.insert(number, new.unwrap_or(entry.file));
+        }
         let new_functions = functions.merge(&mut linked.functions, module.functions)?;
         let new_globals = globals.merge(&mut linked.globals, module.globals)?;
         let function_id = |old: FuncId| new_functions[old.index()].0;
@@ -20,7 +29,7 @@ pub fn link(modules: Vec<Module>) -> Result<Module, Error> {
 
         for &(id, _) in new_functions.iter().filter(|(_, taken)| *taken) {
             let func = &mut linked.functions[id];
-            func.edit_locs(|loc| loc.file = files.get(usize::from(loc.file)).copied().unwrap_or(0));
+            func.edit_locs(|loc| loc.file = moved(&numbers, loc.file));
             func.edit_ops(|op| match op {
                 Op::Call(callee) => *callee = function_id(*callee),
                 Op::DerefGlobal(global) | Op::GlobalAddress(global) => *global = global_id(*global),
@@ -154,7 +163,7 @@ pub fn extract_kernel(module: &Module, index: usize) -> Result<Module, Error> {
     }
     kernel.function = new_ids[&kernel.function];
     kernel.regions.iter_mut().for_each(|region| region.function = new_ids[&region.function]);
-    part.files = module.files.clone();
+    (part.files, part.inlined) = (module.files.clone(), module.inlined.clone());
     part.kernels.push(kernel);
     Ok(part)
 }

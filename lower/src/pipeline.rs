@@ -55,6 +55,8 @@ pub struct Options {
     pub optimize: bool,
     /// Whether those leave redundant loads and dead stores, so that the difference can be measured.
     pub keeps_accesses: bool,
+    /// Whether inlined code keeps [the calls that it came through](Module::inlined), for reports.
+    pub keeps_calls: bool,
     /// What is known of the launches. Only [the JIT's passes](Pass::jit_pipeline) put it in.
     pub specialization: Specialization,
 }
@@ -66,6 +68,7 @@ impl Default for Options {
             checks: Checks::BOUNDS,
             optimize: true,
             keeps_accesses: false,
+            keeps_calls: false,
             specialization: Specialization::default(),
         }
     }
@@ -80,7 +83,7 @@ const CONVERGENCE: Pass =
     on_module("convergence", |module, _| Ok(convergence::keep_exits_in_loops(module)));
 const COMPONENTS: Pass =
     on_functions("components", |func, _| pointers::narrow_component_accesses(func));
-const INLINE: Pass = on_module("inline", |module, options| opt::inline(module, options.optimize));
+const INLINE: Pass = on_module("inline", opt::inline);
 const OPTIMIZE: Pass = on_functions("optimize", optimize_if_asked);
 const REOPTIMIZE: Pass = on_functions("reoptimize", optimize_if_asked);
 const SHADER_ARITHMETIC: Pass = on_functions("shader_arithmetic", |func, cx| {

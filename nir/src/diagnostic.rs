@@ -54,9 +54,9 @@ impl Diagnostic {
 
     /// The same, at a location of `module`. An unknown location changes nothing.
     pub fn at_loc(self, module: &Module, loc: Loc) -> Self {
-        match module.files.get(usize::from(loc.file)) {
-            Some(file) if loc.is_known() => self.at(&**file, loc.line, loc.column.into()),
-            _ => self,
+        match module.file_of(loc) {
+            Some(file) => self.at(&**file, loc.line, loc.column.into()),
+            None => self,
         }
     }
 

@@ -89,7 +89,8 @@ impl Module {
     /// but that a name is charged to each module that shares it.
     pub fn footprint(&self) -> Footprint {
         let mut footprint = Footprint::default();
-        footprint.add("modules", 1, size_of::<Self>() + bytes_of(&self.files));
+        let tables = bytes_of(&self.files) + self.inlined.heap_bytes();
+        footprint.add("modules", 1, size_of::<Self>() + tables);
         self.functions.values().for_each(|func| footprint.add_function(func));
         self.kernels.iter().for_each(|kernel| footprint.add_kernel(kernel));
         for global in self.globals.values() {

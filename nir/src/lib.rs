@@ -35,6 +35,7 @@ mod footprint;
 mod function;
 mod hash;
 mod image;
+mod inlined;
 mod kernel;
 mod locations;
 mod memory;
@@ -67,6 +68,7 @@ pub use image::{
     Addressing, ChannelEncoding, ImageAccess, ImageDescriptor, ImageOp, ImageShape, ImageType,
     Sampler,
 };
+pub use inlined::{InlinedCall, InlinedCalls};
 pub use kernel::{ArgKind, Kernel, KernelArg, MemoryLayout, Object, Qualifiers, Region};
 pub use memory::{
     Access, AccessFlags, Atomic, AtomicOp, Fence, MemoryAccess, MemoryOrder, Scope, Space, Spaces,

@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use strum::{Display, EnumString};
 
-use crate::{Function, Kernel, Name, Op, Space};
+use crate::{Function, InlinedCalls, Kernel, Name, Op, Space};
 
 /// A function of a module.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -30,7 +30,7 @@ entity_impl!(GlobalId, "global");
     serde::Deserialize,
 )]
 pub struct Loc {
-    /// An index into [`Module::files`].
+    /// An index into [`Module::files`], or the number of an entry of [`Module::inlined`].
     pub file: u16,
     /// The line.
     pub line: u32,
@@ -116,6 +116,8 @@ pub struct Relocation {
 pub struct Module {
     /// The source files that locations name.
     pub files: Vec<Name>,
+    /// The calls that inlined code came through, where they are known.
+    pub inlined: InlinedCalls,
     /// The variables.
     pub globals: PrimaryMap<GlobalId, Global>,
     /// The functions.
@@ -136,8 +138,12 @@ impl Module {
 
     /// `FILE:LINE:COLUMN`, for a known location.
     pub fn describe(&self, loc: Loc) -> Option<String> {
-        let file = self.files.get(usize::from(loc.file)).filter(|_| loc.is_known())?;
-        Some(format!("{file}:{}:{}", loc.line, loc.column))
+        Some(format!("{}:{}:{}", self.file_of(loc)?, loc.line, loc.column))
+    }
+
+    /// The file of a known location.
+    pub fn file_of(&self, loc: Loc) -> Option<&Name> {
+        self.files.get(usize::from(self.inlined.in_file(loc).file)).filter(|_| loc.is_known())
     }
 
     /// The kernel of this name, which is no constructor.

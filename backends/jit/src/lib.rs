@@ -245,8 +245,10 @@ impl Engine for JitKernel {
     ) -> Result<(), OutOfMemory> {
         // SAFETY: the caller vouches for the launch.
         unsafe { launch.read_image_descriptors() };
+        let (calls, mut launch) = (trefoil_abi::CallStack::default(), *launch);
+        launch.calls = Some(&calls);
         let mut context =
-            runtime::Context::new(launch, &self.facts.plan, &self.facts.tables, scratch)?;
+            runtime::Context::new(&launch, &calls, &self.facts.plan, &self.facts.tables, scratch)?;
         // SAFETY: `vectorize::ENTRY` has this type, and the code lives as long as `self`.
         let run_groups: unsafe extern "C" fn(&mut runtime::Context<'_>, u64) =
             unsafe { std::mem::transmute(self.code.entry()) };

@@ -5,8 +5,8 @@ use std::ffi::CStr;
 use std::ptr;
 
 use trefoil_abi::{
-    AccessSite, Extent, Geometry, Launch, OutOfMemory, Reachable, Scratch, Site, WorkGroup,
-    WorkItem, apply_atomic, lanes_of,
+    AccessSite, CallStack, Extent, Geometry, Launch, OutOfMemory, Reachable, Scratch, Site,
+    WorkGroup, WorkItem, apply_atomic, lanes_of,
 };
 use trefoil_nir::{AluOp, AtomicOp, Probe, Space, Type};
 
@@ -115,6 +115,7 @@ pub struct Context<'a> {
     pub exchange: *mut Exchange,
     /// The rounds of loops left until the next look at the time. Zero once the launch is stopped.
     pub fuel: u32,
+    pub calls: &'a CallStack,
     launch: &'a Launch<'a>,
     tables: &'a Tables,
     width: usize,
@@ -134,6 +135,7 @@ pub struct Exchange {
 impl<'a> Context<'a> {
     pub fn new(
         launch: &'a Launch<'a>,
+        calls: &'a CallStack,
         plan: &Plan,
         tables: &'a Tables,
         scratch: &'a mut Scratch,
@@ -160,6 +162,7 @@ impl<'a> Context<'a> {
             local,
             private,
             saved,
+            calls,
             launch,
             tables,
             width,

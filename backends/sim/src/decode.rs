@@ -178,7 +178,7 @@ impl Decoder {
                 let args = self.components(func, args);
                 let callee = &self.callees[&id];
                 steps.extend(moves(&callee.params, &args).map(Step::Copy));
-                steps.push(Step::Call { blocks: callee.blocks.clone() });
+                steps.push(Step::Call { blocks: callee.blocks.clone(), loc: func.loc(inst) });
             }
             Op::CallResult(index) => {
                 let Op::Call(id) = func.op(args[0]) else { return Err(op) };

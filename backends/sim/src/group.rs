@@ -9,6 +9,12 @@ use crate::memory::Memory;
 use crate::program::Program;
 use crate::subgroup::{Pause, SubGroup};
 
+/// A number for the group, from which its random orders follow, whichever thread runs it.
+pub fn occasion_of(group: WorkGroup) -> u64 {
+    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+    group.id.iter().fold(1, |sum: u64, &id| sum.wrapping_add(id).wrapping_mul(ODD))
+}
+
 /// The state for running work-groups of one launch on one thread.
 pub struct Machine<'a> {
     launch: &'a Launch<'a>,
@@ -51,11 +57,18 @@ impl<'a> Machine<'a> {
     }
 
     pub fn run(&mut self, group: WorkGroup) {
+        let count = group.item_count().div_ceil(self.width);
+        let (schedule, mut occasion) = (self.launch.schedule, occasion_of(group));
+        let mut next_order = || {
+            occasion = occasion.wrapping_add(1);
+            let (count, occasion) = (count.into(), occasion);
+            (0..count).map(move |position| schedule.nth(position, count, occasion) as usize)
+        };
         self.pauses.clear();
-        for (index, first_item) in (0..group.item_count()).step_by(self.width as usize).enumerate()
-        {
+        self.pauses.resize(count as usize, None);
+        for index in next_order() {
             let slot = index % self.slots.len();
-            self.pauses.push(self.slots[slot].start(group, first_item));
+            self.pauses[index] = self.slots[slot].start(group, index as u32 * self.width);
             if self.launch.is_stopped() {
                 return;
             }
@@ -66,8 +79,9 @@ impl<'a> Machine<'a> {
             if !self.pauses.iter().all(is_with_first) {
                 self.launch.report_divergent_barrier(first.barrier, group);
             }
-            for (slot, pause) in self.slots.iter_mut().zip(&mut self.pauses) {
-                *pause = pause.and_then(|pause| slot.resume(pause));
+            for index in next_order() {
+                self.pauses[index] =
+                    self.pauses[index].and_then(|pause| self.slots[index].resume(pause));
                 if self.launch.is_stopped() {
                     return;
                 }

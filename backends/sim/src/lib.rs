@@ -45,7 +45,7 @@ mod subgroup;
 use std::ops::Range;
 
 use thiserror::Error;
-use trefoil_abi::{Engine, Launch, OutOfMemory, Scratch};
+use trefoil_abi::{CallStack, Engine, Launch, OutOfMemory, Schedule, Scratch};
 use trefoil_nir::{Module, Target, TargetError, ValidationError};
 
 /// Why the simulator cannot run a kernel.
@@ -92,13 +92,23 @@ impl Engine for SimKernel {
         groups: Range<u64>,
         scratch: &mut Scratch,
     ) -> Result<(), OutOfMemory> {
+        let (calls, mut launch) = (CallStack::default(), *launch);
+        launch.calls = Some(&calls);
+        let launch = &launch;
         // SAFETY: the caller vouches for the launch.
         let mut machine = unsafe {
             launch.read_image_descriptors();
             group::Machine::new(&self.program, launch, scratch)
         }?;
-        let groups = launch.geometry.groups(groups).take_while(|_| !launch.is_stopped());
-        groups.for_each(|group| machine.run(group));
+        if launch.schedule == Schedule::Order {
+            let groups = launch.geometry.groups(groups).take_while(|_| !launch.is_stopped());
+            groups.for_each(|group| machine.run(group));
+        } else {
+            let count = launch.geometry.group_count();
+            for position in groups.take_while(|_| !launch.is_stopped()) {
+                machine.run(launch.geometry.group(launch.schedule.nth(position, count, 0)));
+            }
+        }
         machine.hand_in_counts();
         Ok(())
     }

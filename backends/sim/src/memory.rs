@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use trefoil_abi::{Extent, Site, apply_atomic, lanes_of};
+use trefoil_abi::{Extent, Schedule, Site, apply_atomic, lanes_of};
 use trefoil_nir::{AtomicOp, Space};
 
 use crate::program::{Address, Register};
@@ -145,7 +145,7 @@ impl SubGroup<'_> {
         active: Mask,
     ) {
         let op = if self.is_rehearsed(at) { AtomicOp::Load } else { op };
-        self.for_each_place(at, active, |lane, place| {
+        let apply = |lane: usize, place: Place| {
             let data = data.map(|operand| self.lanes(operand)[lane].get());
             // SAFETY: the place was admitted, and a scalar is one chunk; see `Memory::new`.
             let update = |start| unsafe { apply_atomic(op, 8 * at.access.bytes, start, data) };
@@ -153,7 +153,17 @@ impl SubGroup<'_> {
             if let Some(result) = result {
                 self.lanes(result)[lane].set(old);
             }
-        });
+        };
+        if self.launch.schedule == Schedule::Order {
+            return self.for_each_place(at, active, apply);
+        }
+        let lanes = Vec::from_iter(lanes_of(active));
+        let (count, occasion) = (lanes.len() as u64, self.occasion.get());
+        self.occasion.set(occasion.wrapping_add(1));
+        for position in 0..count {
+            let lane = lanes[self.launch.schedule.nth(position, count, occasion) as usize];
+            self.for_each_place(at, 1 << lane, apply);
+        }
     }
 }
 

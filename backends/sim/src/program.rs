@@ -48,7 +48,7 @@ pub enum Step {
     Probe { probe: Probe, site: Site, operands_and_result: Box<[Register; 3]> },
     CrossLane(Box<CrossLane>),
     Copy(Move),
-    Call { blocks: Range<usize> },
+    Call { blocks: Range<usize>, loc: Loc },
     Barrier(Site),
     Fence,
     ReportUnreachable(Site),

@@ -8,6 +8,7 @@ use std::sync::atomic::{Ordering, fence};
 use trefoil_abi::{Launch, Site, WorkGroup, WorkItem, lanes_of};
 use trefoil_nir::{Lanes, Space, SystemValue};
 
+use crate::group::occasion_of;
 use crate::memory::Memory;
 use crate::profile::Tally;
 use crate::program::{Edge, Exit, Move, Program, Register, Step};
@@ -46,6 +47,8 @@ pub struct SubGroup<'a> {
     /// The rounds of loops left until the next look at the time. Zero once the launch is stopped.
     fuel: u32,
     pub tally: Tally,
+    /// Differs for each atomic that a launch runs, so that each has its own order of lanes.
+    pub occasion: Cell<u64>,
 }
 
 impl<'a> SubGroup<'a> {
@@ -69,6 +72,7 @@ impl<'a> SubGroup<'a> {
             present: 0,
             fuel: 1,
             tally: Tally::default(),
+            occasion: Cell::new(0),
         };
         program.constants.iter().for_each(|&(register, bits)| this.fill(register, bits));
         this
@@ -77,6 +81,7 @@ impl<'a> SubGroup<'a> {
     /// Runs the work-items from number `index` on, to their end or to a barrier.
     pub fn start(&mut self, group: WorkGroup, index: u32) -> Option<Pause> {
         self.first_item = WorkItem { group, index };
+        self.occasion.set(occasion_of(group).wrapping_add(u64::from(index + 1) << 32));
         self.present =
             Mask::MAX >> (Mask::BITS - (group.item_count() - index).min(self.width as u32));
         self.run(self.program.entry.clone(), 0, self.present)
@@ -198,7 +203,10 @@ impl<'a> SubGroup<'a> {
             }
             Step::CrossLane(ref step) => self.cross_lane(step, active),
             Step::Copy(copy) => self.copy(copy, active),
-            Step::Call { ref blocks } => _ = self.run(blocks.clone(), 0, active),
+            Step::Call { ref blocks, loc } => {
+                let calls = self.launch.calls.expect("the engine sets it");
+                calls.within(loc, || _ = self.run(blocks.clone(), 0, active));
+            }
             Step::Barrier(_) | Step::Fence => fence(Ordering::SeqCst),
             Step::ReportUnreachable(site) => {
                 self.launch.report_unreachable(site, self.item(active.trailing_zeros() as usize));

@@ -80,9 +80,10 @@ impl Exec {
         }
         for (_, setting, value) in self.device.given() {
             // The program may change its working folder before the driver reads the file.
-            let is_file = matches!(setting, Setting::Suppress | Setting::ReportLog)
-                || (setting == Setting::Cache && value != "off")
-                || (setting == Setting::Target && Target::builtin(value).is_none());
+            let is_file =
+                matches!(setting, Setting::Suppress | Setting::ReportLog | Setting::KeepSources)
+                    || (setting == Setting::Cache && value != "off")
+                    || (setting == Setting::Target && Target::builtin(value).is_none());
             let value = if is_file { path::absolute(value)? } else { value.into() };
             command.env(setting.variable(), value);
         }

@@ -6,7 +6,8 @@ use std::hash::BuildHasher;
 use inkwell::context::Context;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use trefoil_nir::{
-    Diagnostic, FuncId, Function, Global, GlobalId, Inlining, Linkage, Loc, Module, Space, Type,
+    Diagnostic, FuncId, Function, Global, GlobalId, InlinedCall, Inlining, Linkage, Loc, Module,
+    Space, Type,
 };
 
 use crate::error::{Cause, Error, Result};
@@ -73,6 +74,7 @@ pub(crate) struct Unit<'m> {
     initialized_locals: BTreeSet<GlobalId>,
     functions: FxHashMap<llvm::Value<'m>, FuncId>,
     files: FxHashMap<&'m [u8], u16>,
+    inlined: FxHashMap<InlinedCall, u16>,
 }
 
 impl<'m> Unit<'m> {
@@ -85,6 +87,7 @@ impl<'m> Unit<'m> {
             initialized_locals: BTreeSet::new(),
             functions: FxHashMap::default(),
             files: FxHashMap::default(),
+            inlined: FxHashMap::default(),
         }
     }
 
@@ -208,10 +211,25 @@ impl<'m> Unit<'m> {
 
     /// Where an instruction or function is in the source.
     pub fn loc(&mut self, value: llvm::Value<'m>) -> Option<Loc> {
-        let location = value.debug_location()?;
+        let own = value.debug_location()?;
+        let mut outer = None;
+        for location in value.inlined_at().into_iter().rev().chain([own]) {
+            let mut loc = self.loc_in_file(location);
+            if let Some(call) = outer {
+                let entry = InlinedCall { file: loc.file, call };
+                let Module { inlined, files, .. } = &mut self.module;
+                let add = || inlined.push(entry, files.len()).unwrap_or(entry.file);
+                loc.file = *self.inlined.entry(entry).or_insert_with(add);
+            }
+            outer = Some(loc);
+        }
+        outer
+    }
+
+    fn loc_in_file(&mut self, location: llvm::DebugLocation<'m>) -> Loc {
         let intern = || self.module.intern_file(&String::from_utf8_lossy(location.file));
         let file = *self.files.entry(location.file).or_insert_with(intern);
-        Some(Loc { file, line: location.line, column: location.column.try_into().unwrap_or(0) })
+        Loc { file, line: location.line, column: location.column.try_into().unwrap_or(0) }
     }
 
     fn refusal(&mut self, function: llvm::Value<'m>, cause: Cause) -> Diagnostic {

@@ -14,9 +14,10 @@ use trefoil_nir::{
 };
 
 use super::Facts;
-use crate::Error;
+use crate::call_chains::mark_copy;
 use crate::clone::BlockCopy;
 use crate::link::keep_reachable_functions;
+use crate::{Error, Options};
 
 /// A function of at most this many instructions is inlined however often it is called.
 const SMALL: usize = 100;
@@ -28,14 +29,17 @@ const LARGEST: usize = 1 << 21;
 const DEEPEST: usize = 128;
 
 /// Always inlines a function that reaches a work-group barrier, since the engines only wait in a
-/// kernel's own function, and one whose calls nest too deeply. Inlines others if `optimize` is set.
-pub fn inline(module: &mut Module, optimize: bool) -> Result<bool, Error> {
-    Inliner::run(module, if optimize { Goal::Speed } else { Goal::Least })
+/// kernel's own function, and one whose calls nest too deeply. Inlines others when optimising.
+pub fn inline(module: &mut Module, options: &Options) -> Result<bool, Error> {
+    let goal = if options.optimize { Goal::Speed } else { Goal::Least };
+    Inliner::run(module, goal, options.keeps_calls)
 }
 
 /// Leaves only the functions of kernels, with no calls.
 pub fn inline_all(module: &mut Module) -> Result<(), Error> {
-    Inliner::run(module, Goal::NoCalls).map(drop)
+    // A module that has chains of calls was asked to keep them.
+    let keeps_calls = module.inlined.iter().next().is_some();
+    Inliner::run(module, Goal::NoCalls, keeps_calls).map(drop)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,6 +72,7 @@ struct Shape {
 struct Inliner<'m> {
     module: &'m mut Module,
     goal: Goal,
+    keeps_calls: bool,
     calls: SecondaryMap<FuncId, usize>,
     is_kernel: SecondaryMap<FuncId, bool>,
     shapes: SecondaryMap<FuncId, Shape>,
@@ -78,7 +83,7 @@ struct Inliner<'m> {
 }
 
 impl<'m> Inliner<'m> {
-    fn run(module: &'m mut Module, goal: Goal) -> Result<bool, Error> {
+    fn run(module: &'m mut Module, goal: Goal, keeps_calls: bool) -> Result<bool, Error> {
         keep_reachable_functions(module)?;
         let (mut calls, mut is_kernel) = (SecondaryMap::new(), SecondaryMap::new());
         for callee in module.functions.values().flat_map(Function::callees) {
@@ -88,8 +93,17 @@ impl<'m> Inliner<'m> {
             is_kernel[id] = true;
         }
         let (shapes, verdicts, is_put_off) = Default::default();
-        let mut inliner =
-            Self { module, goal, calls, is_kernel, shapes, verdicts, is_put_off, changed: false };
+        let mut inliner = Self {
+            module,
+            goal,
+            keeps_calls,
+            calls,
+            is_kernel,
+            shapes,
+            verdicts,
+            is_put_off,
+            changed: false,
+        };
         for id in inliner.module.functions.keys() {
             inliner.visit(id)?;
         }
@@ -193,6 +207,10 @@ impl<'m> Inliner<'m> {
                     match b.op(inst) {
                         Op::Call(callee) if self.verdicts[callee] >= least => {
                             let copy = copy_body(b, &self.module.functions[callee], inst);
+                            if self.keeps_calls {
+                                let table = (&mut self.module.inlined, self.module.files.len());
+                                b.edit(|func| mark_copy(func, &copy.blocks, func.loc(inst), table));
+                            }
                             results.insert(inst, copy.results);
                             if self.is_put_off[callee] {
                                 pending.extend(copy.blocks.iter().rev());

@@ -10,8 +10,8 @@ use super::lexer::{Lexer, Parsed};
 use super::parse_function::parse_function;
 use super::{ParseError, VERSION};
 use crate::{
-    ArgKind, FuncId, Global, GlobalId, ImageType, Kernel, KernelArg, Loc, Module, Name, Object,
-    Region, Relocation,
+    ArgKind, FuncId, Global, GlobalId, ImageType, InlinedCall, Kernel, KernelArg, Loc, Module,
+    Name, Object, Region, Relocation,
 };
 
 impl FromStr for Module {
@@ -104,6 +104,11 @@ fn parse_module(text: &str, symbols: &Symbols) -> Parsed<Module> {
         let start = *lexer;
         let declared_once = if lexer.eat_word("file") {
             module.files.push(lexer.text()?.into());
+            true
+        } else if lexer.eat_word("inlined") {
+            let entry = InlinedCall { file: lexer.parse("a number")?, call: parse_loc(lexer)? };
+            let number = module.inlined.push(entry, module.files.len());
+            number.ok_or_else(|| start.error("there are too many inlined calls"))?;
             true
         } else if lexer.eat_word("kernel") {
             module.kernels.push(parse_kernel(lexer, symbols)?);

@@ -18,6 +18,9 @@ impl Display for Module {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "nir {VERSION}")?;
         self.files.iter().try_for_each(|file| writeln!(f, "file {}", Quoted(file)))?;
+        for (_, entry) in self.inlined.iter() {
+            writeln!(f, "inlined {}{}", entry.file, loc_suffix(entry.call))?;
+        }
         let symbols = Symbols::new(self);
         self.globals.iter().try_for_each(|(id, global)| symbols.print_global(f, id, global))?;
         self.kernels.iter().try_for_each(|kernel| symbols.print_kernel(f, kernel))?;

@@ -2,12 +2,12 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use trefoil_nir::{Function, Kernel, MemoryAccess, Module, Space, Value};
+use trefoil_nir::{Function, InlinedCalls, Kernel, MemoryAccess, Module, Space, Value};
 
 use crate::report::Finding;
 use crate::{
-    Arguments, Checker, Extent, Geometry, Profiler, ReportClass, Reports, SharedBlocks, Site,
-    Watchdog, WorkGroup, WorkItem,
+    Arguments, CallStack, Checker, Extent, Geometry, Profiler, ReportClass, Reports, Schedule,
+    SharedBlocks, Site, Watchdog, WorkGroup, WorkItem,
 };
 
 /// Everything that an engine needs to run work-groups of a kernel.
@@ -43,6 +43,14 @@ pub struct Launch<'a> {
     pub slow_accesses: Option<&'a AtomicU64>,
     /// Set when an assertion of the kernel fails. None at first.
     pub has_failed: Option<&'a AtomicBool>,
+    /// The calls that the engine's code was inlined through. The module's at first.
+    pub inlined: &'a InlinedCalls,
+    /// The calls that are under way. An engine sets this itself.
+    pub calls: Option<&'a CallStack>,
+    /// Which of its kernel's launches it is. One at first.
+    pub number: u64,
+    /// The order in which the simulator runs things. By their numbers at first.
+    pub schedule: Schedule,
 }
 
 /// A checked memory access in the code.
@@ -92,6 +100,10 @@ impl<'a> Launch<'a> {
             is_rehearsal,
             slow_accesses: None,
             has_failed: None,
+            inlined: &module.inlined,
+            calls: None,
+            number: 1,
+            schedule: Schedule::Order,
         }
     }
 

@@ -10,6 +10,7 @@
 mod arguments;
 mod atomic;
 mod bounds;
+mod call_stack;
 mod check;
 mod geometry;
 mod launch;
@@ -17,6 +18,7 @@ mod objects;
 mod printf;
 mod profile;
 mod report;
+mod schedule;
 mod scratch;
 mod watchdog;
 
@@ -26,13 +28,18 @@ use std::time::{Duration, Instant};
 
 pub use arguments::{ArgValue, ArgumentError, Arguments};
 pub use atomic::apply_atomic;
+pub use call_stack::CallStack;
 pub use check::{Checker, LaunchChecks, Watched, Written};
 pub use geometry::{Geometry, WorkGroup, WorkItem};
 pub use launch::{AccessSite, Launch};
 pub use objects::{Extent, Reachable, SharedBlocks};
 pub use printf::PRINTF_LIMIT;
 pub use profile::{Counts, Profiler};
-pub use report::{Checks, OtherAccess, Place, Report, ReportClass, ReportedObject, Reports, Site};
+pub use report::{
+    Checks, MacroDefinition, OtherAccess, Place, Report, ReportClass, ReportedLaunch,
+    ReportedObject, Reports, Site,
+};
+pub use schedule::Schedule;
 pub use scratch::{OutOfMemory, Scratch};
 pub use watchdog::Watchdog;
 

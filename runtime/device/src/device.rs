@@ -1,23 +1,22 @@
 //! The simulated GPU.
 
-use std::collections::HashSet;
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::cache::Cache;
+use crate::reporting::{self, Reporter};
 use crate::tiers::{Compilers, Habits};
 use crate::workers::Workers;
 use crate::{
-    Buffer, Error, Partition, Program, Queue, Report, ReportClass, Settings, SharedMemory, Source,
-    Unit,
+    Buffer, Error, Partition, Program, Queue, Report, ReportClass, Schedule, Settings,
+    SharedMemory, Source, Unit,
 };
 
 /// Builds programs and runs commands. It starts no thread until a command needs one.
@@ -31,37 +30,35 @@ struct Shared {
     compilers: Compilers,
     habits: Habits,
     shared_memory: SharedMemory,
-    reporter: Box<dyn Fn(Report) + Send + Sync>,
-    report_count: AtomicUsize,
-    /// The messages that [`Device::report_host`] has passed on.
-    host_reports: Mutex<HashSet<String>>,
+    reporter: Reporter,
 }
 
 impl Device {
-    /// A device whose reports go to standard error.
+    /// A device whose reports go to standard error, with a count when the process ends.
     pub fn new(settings: Settings) -> Self {
-        let log = settings.report_log.clone();
-        Self::with_reporter(settings, move |report| print_report(&report, log.as_deref()))
+        let wishes = settings.clone();
+        Self::with_reporter(settings, move |report| reporting::print(&report, &wishes))
     }
 
     /// A device that hands its reports to `reporter`, on any thread.
     pub fn with_reporter(
-        settings: Settings,
+        mut settings: Settings,
         reporter: impl Fn(Report) + Send + Sync + 'static,
     ) -> Self {
         let workers = Arc::new(Workers::new(settings.threads.get()));
         let compilers = Compilers::new(settings.threads.get());
-        let (shared_memory, report_count) = Default::default();
-        let (settings, reporter) = (Arc::new(settings), Box::new(reporter));
+        if settings.schedule == Schedule::Random(None) {
+            settings.schedule = Schedule::Random(Some(chosen_seed()));
+        }
+        let settings = Arc::new(settings);
+        let reporter = Reporter::new(Arc::clone(&settings), reporter);
         Self(Arc::new(Shared {
             settings,
             workers,
             compilers,
             habits: Habits::default(),
-            shared_memory,
+            shared_memory: SharedMemory::default(),
             reporter,
-            report_count,
-            host_reports: Mutex::default(),
         }))
     }
 
@@ -84,6 +81,10 @@ impl Device {
 
     /// As [`Unit::compile`], but by way of the disk cache.
     pub fn compile(&self, source: &Source) -> Result<Unit, Error> {
+        // First, since a source that does not compile is one that its user wants to see.
+        if let Some(folder) = &self.settings().keep_sources {
+            reporting::keep(folder, source.name, source.bytes);
+        }
         let start = Instant::now();
         let (unit, is_cached) = match Cache::of(self.settings()) {
             Some(cache) => cache.compile(source)?,
@@ -129,39 +130,29 @@ impl Device {
 
     /// How many reports the checks have made.
     pub fn report_count(&self) -> usize {
-        self.0.report_count.load(Ordering::Relaxed)
+        self.0.reporter.count()
     }
 
     /// Reports a fault of the host program, if that class is checked and the message is new.
     pub fn report_host(&self, class: ReportClass, message: String) {
-        if self.settings().checks.contains(class)
-            && self.0.host_reports.lock().insert(message.clone())
-        {
-            self.report(Report::of_host(class, message));
+        if self.settings().checks.contains(class) {
+            self.0.reporter.of_host(Report::of_host(class, message));
         }
     }
 
-    pub(crate) fn report(&self, report: Report) {
-        if !self.settings().suppressions.cover(&report) {
-            self.0.report_count.fetch_add(1, Ordering::Relaxed);
-            (self.0.reporter)(report);
-        }
+    pub(crate) fn reporter(&self) -> &Reporter {
+        &self.0.reporter
     }
 }
 
-/// A line of a report log.
-#[derive(Serialize)]
-struct Logged<'a> {
-    version: u32,
-    #[serde(flatten)]
-    report: &'a Report,
-}
-
-fn print_report(report: &Report, log: Option<&Path>) {
-    let _ = io::stderr().write_all(format!("{report}\n").as_bytes());
-    log.inspect(|log| append_json(log, &Logged { version: 1, report }));
-    // This is how `trefoil exec` learns that the program which it runs had a report.
-    std::env::var_os("TREFOIL_REPORT_MARK").map(File::create);
+/// One for all devices of the process. It is printed, so that the run can be repeated.
+fn chosen_seed() -> u64 {
+    static SEED: LazyLock<u64> = LazyLock::new(|| {
+        let seed = RandomState::new().hash_one(()) >> 40;
+        let _ = writeln!(io::stderr(), "trefoil: the schedule is random:{seed}");
+        seed
+    });
+    *SEED
 }
 
 /// One write a line, so that the lines of several threads or processes do not mix.

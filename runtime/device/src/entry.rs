@@ -1,17 +1,21 @@
 //! One kernel of a program, which is only lowered once something needs that.
 
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use trefoil_lower::ArgumentUse;
-use trefoil_nir::{Builtin, FuncId, Module, Op, SecondaryMap, Space, SystemValue, Target};
+use trefoil_nir::{Builtin, FuncId, InlinedCalls, Module, Op, SecondaryMap, Space, SystemValue, Target};
 
-use crate::Error;
 use crate::tiers::{Recipe, Tiers};
 use crate::unordered::Allowance;
+use crate::{Checks, Error};
 
 pub(crate) struct Entry {
     pub(crate) recipe: Arc<Recipe>,
+    pub(crate) checks: Checks,
+    /// How many of its launches have ended.
+    pub(crate) launches: AtomicU64,
     prepared: OnceLock<Result<Box<Prepared>, Error>>,
 }
 
@@ -21,6 +25,7 @@ pub(crate) struct Prepared {
     pub(crate) signature: trefoil_nir::Kernel,
     /// Whether it could tell how its work-items are grouped.
     pub(crate) sees_groups: bool,
+    pub(crate) inlined: InlinedCalls,
     pub(crate) tiers: Mutex<Tiers>,
     /// What the checks may see it do to each argument.
     pub(crate) uses: Vec<ArgumentUse>,
@@ -28,19 +33,25 @@ pub(crate) struct Prepared {
 }
 
 impl Entry {
-    pub(crate) fn new(recipe: Recipe) -> Self {
-        Self { recipe: Arc::new(recipe), prepared: OnceLock::new() }
+    pub(crate) fn new(recipe: Recipe, checks: Checks) -> Self {
+        Self {
+            recipe: Arc::new(recipe),
+            checks,
+            launches: AtomicU64::new(0),
+            prepared: OnceLock::new(),
+        }
     }
 
     /// Lowers the kernel, unless the cache remembers what that showed.
     pub(crate) fn prepared(&self) -> Result<&Prepared, Error> {
         let prepare = || {
-            let record = self.recipe.record()?;
+            let mut record = self.recipe.record()?;
             Ok(Box::new(Prepared {
                 signature: record.signature(self.recipe.declaration()),
                 sees_groups: sees_groups(self.recipe.program(), self.recipe.declaration()),
                 uses: record.uses.clone(),
                 allowance: Arc::new(Allowance::new()),
+                inlined: std::mem::take(&mut record.inlined),
                 tiers: Mutex::new(Tiers::new(Arc::clone(&self.recipe), record)),
             }))
         };

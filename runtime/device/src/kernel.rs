@@ -143,7 +143,7 @@ impl Kernel {
         let arguments = &*with_blocks(arguments, &shared_memory)?;
         let settings = self.settings();
         let mut geometry = range.geometry(self.declaration(), settings)?;
-        let Prepared { signature, sees_groups, tiers, uses, allowance } = self.prepared()?;
+        let Prepared { signature, sees_groups, tiers, uses, allowance, .. } = self.prepared()?;
         if !sees_groups {
             geometry = range.regrouped(geometry, self.declaration());
         }
@@ -164,9 +164,9 @@ impl Kernel {
             Specialization::for_local_size(geometry.is_uniform().then_some(geometry.local_size));
         shape.are_buffers_disjoint = are_disjoint(arguments);
         shape.has_no_offset = geometry.global_offset == [0; 3];
-        let items = geometry.global_size.iter().product();
-        let following = allowance.following(settings.checks, items);
-        if settings.checks.needs_checker() && following != Following::EveryAccess {
+        let (checks, items) = (self.entry().checks, geometry.global_size.iter().product());
+        let following = allowance.following(checks, items);
+        if checks.needs_checker() && following != Following::EveryAccess {
             shape.watching = Some(watching(arguments, uses, &geometry));
         }
 
@@ -211,7 +211,7 @@ impl Kernel {
         self.entry().prepared()
     }
 
-    fn entry(&self) -> &Entry {
+    pub(crate) fn entry(&self) -> &Entry {
         &self.program.0.entries[self.index]
     }
 

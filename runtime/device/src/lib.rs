@@ -41,11 +41,13 @@ mod launch;
 pub mod limits;
 mod log;
 mod memory;
+mod patterns;
 mod profile;
 mod program;
 mod queue;
 mod range;
 mod recording;
+mod reporting;
 mod resident;
 mod settings;
 mod shader;
@@ -72,6 +74,7 @@ pub use image::{ChannelOrder, ChannelType, Image, ImageFormat, ImageLayout};
 pub use kernel::{Argument, Kernel};
 pub use log::Log;
 pub use memory::Buffer;
+pub use patterns::KernelPatterns;
 pub use profile::Profile;
 pub use program::Program;
 pub use queue::{Partition, Queue};
@@ -81,7 +84,10 @@ pub use settings::{Cpu, DeviceType, Engine, Setting, Settings};
 pub use suppressions::Suppressions;
 pub use svm::SharedMemory;
 pub use transfer::Rect;
-pub use trefoil_abi::{Checks, Counts, OtherAccess, Place, Report, ReportClass, ReportedObject};
+pub use trefoil_abi::{
+    Checks, Counts, MacroDefinition, OtherAccess, Place, Report, ReportClass, ReportedLaunch,
+    ReportedObject, Schedule,
+};
 #[cfg(feature = "llvm")]
 pub use trefoil_jit::Listing;
 pub use trefoil_nir as nir;

@@ -21,6 +21,8 @@ pub struct Log {
     pub launch: bool,
     /// A table of all kernels, when the process ends.
     pub summary: bool,
+    /// After each report, a rule that would suppress it.
+    pub suppressions: bool,
 }
 
 impl FromStr for Log {
@@ -34,7 +36,12 @@ impl FromStr for Log {
                 "build" => log.build = true,
                 "launch" => log.launch = true,
                 "summary" => log.summary = true,
-                _ => return Err(format!("`{word}` is not one of off, build, launch, summary")),
+                "suppressions" => log.suppressions = true,
+                _ => {
+                    return Err(format!(
+                        "`{word}` is not one of off, build, launch, summary, suppressions"
+                    ));
+                }
             }
         }
         Ok(log)

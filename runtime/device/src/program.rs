@@ -14,7 +14,7 @@ use crate::resident::Resident;
 use crate::sources::Sources;
 use crate::tiers::{Recipe, Workshop};
 use crate::variables::Variables;
-use crate::{Buffer, Device, Error, Kernel, Unit};
+use crate::{Buffer, Checks, Device, Error, Kernel, Unit, reporting};
 
 /// Kernels that are ready to launch, and the variables that they share. Clones refer to the same
 /// program.
@@ -49,7 +49,9 @@ impl Built {
 
 impl Program {
     pub(crate) fn new(device: Device, unit: &Unit) -> Result<Self, Error> {
-        let mut options = unit.lowering(device.settings());
+        let settings = device.settings();
+        let mut options = unit.lowering(settings);
+        options.keeps_calls = settings.checks != Checks::OFF || settings.timeout.is_some();
         let (module, sources) = guest::isolated(COMPILER_STACK, || link(unit, &options))?;
         let variables = guest::contained(|| Variables::new(&module))??;
         // The JIT loads whole vectors and transposes them, which parts would not allow. But a
@@ -57,20 +59,31 @@ impl Program {
         if !device.settings().is_simulated() && options.target.pass.are_none() {
             options.target.memory_width = 16;
         }
-        let workshop = Workshop::new(device.shared_settings(), Arc::clone(&module), options);
+        let mut bounds_only = options.clone();
+        bounds_only.checks &= trefoil_lower::Checks::BOUNDS;
+        let [checked, unchecked] = [options, bounds_only]
+            .map(|options| Workshop::new(device.shared_settings(), Arc::clone(&module), options));
+        let entry = |index: usize| {
+            let checks = settings.checks_of(&module.kernels[index].name);
+            let workshop = if checks == settings.checks { &checked } else { &unchecked };
+            Entry::new(Recipe::new(workshop, index), checks)
+        };
         let indices = 0..module.kernels.len();
-        let entries: Vec<_> =
-            indices.clone().map(|index| Entry::new(Recipe::new(&workshop, index))).collect();
+        let entries: Vec<_> = indices.clone().map(entry).collect();
         let is_doubtful = may_exceed_limits(&module, &device.settings().target);
         for (entry, _) in entries.iter().zip(is_doubtful).filter(|&(_, is_doubtful)| is_doubtful) {
             entry.prepared()?;
         }
 
-        let (reporter, quoted) = (device.clone(), Arc::clone(&sources));
-        let reports = Reports::new(device.settings().checks, move |mut report| {
-            quoted.complete(&mut report.place);
-            report.other.iter_mut().for_each(|other| quoted.complete(&mut other.place));
-            reporter.report(report);
+        // A program from a binary was never compiled in this process.
+        if let Some(folder) = &settings.keep_sources {
+            for (name, text) in &unit.texts {
+                reporting::keep(folder, name, text.as_bytes());
+            }
+        }
+        let (listener, quoted) = (device.clone(), Arc::clone(&sources));
+        let reports = Reports::new(settings.checks, move |report| {
+            listener.reporter().of_kernel(report, &quoted);
         });
         let is_visible = |&index: &usize| module.kernels[index].constructor_priority.is_none();
         Ok(Self(Arc::new(Built {

@@ -9,7 +9,7 @@ use std::{env, fs, thread};
 use strum::{Display, EnumString, VariantNames};
 use trefoil_nir::Target;
 
-use crate::{Checks, Error, Log, Suppressions};
+use crate::{Checks, Error, KernelPatterns, Log, Schedule, Suppressions};
 
 /// What runs the kernels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
@@ -84,6 +84,13 @@ pub struct Settings {
     pub profile_log: Option<PathBuf>,
     /// Which times, tiers and hits of the cache are written to standard error.
     pub log: Log,
+    /// The kernels that get [`Self::checks`]. Others get only what that has of [`Checks::BOUNDS`].
+    pub checked_kernels: KernelPatterns,
+    /// A folder that gets each program's source, under the name that reports then use.
+    pub keep_sources: Option<PathBuf>,
+    /// The order of work-groups, sub-groups and atomics. With another than the default, kernels
+    /// run on the simulator.
+    pub schedule: Schedule,
 }
 
 /// Names a field of [`Settings`], for setting it from text.
@@ -105,6 +112,9 @@ pub enum Setting {
     ProfileLog,
     Log,
     Devices,
+    CheckKernels,
+    KeepSources,
+    Schedule,
 }
 
 const MAX_THREADS: usize = 1024;
@@ -128,6 +138,9 @@ impl Setting {
             Self::ProfileLog => "TREFOIL_PROFILE_LOG",
             Self::Log => "TREFOIL_LOG",
             Self::Devices => "TREFOIL_DEVICES",
+            Self::CheckKernels => "TREFOIL_CHECK_KERNELS",
+            Self::KeepSources => "TREFOIL_KEEP_SOURCES",
+            Self::Schedule => "TREFOIL_SCHEDULE",
         }
     }
 }
@@ -149,6 +162,9 @@ impl Default for Settings {
             timeout: None,
             profile_log: None,
             log: Log::default(),
+            checked_kernels: KernelPatterns::default(),
+            keep_sources: None,
+            schedule: Schedule::default(),
         }
     }
 }
@@ -175,7 +191,19 @@ impl Settings {
 
     /// Whether kernels run on the simulator alone.
     pub(crate) fn is_simulated(&self) -> bool {
-        self.engine == Engine::Sim || self.profile_log.is_some() || !cfg!(feature = "llvm")
+        self.engine == Engine::Sim
+            || self.profile_log.is_some()
+            || self.schedule != Schedule::Order
+            || !cfg!(feature = "llvm")
+    }
+
+    /// The checks that the kernel of this name gets.
+    pub(crate) fn checks_of(&self, kernel: &str) -> Checks {
+        if self.checks == Checks::OFF || self.checked_kernels.matches(kernel) {
+            self.checks
+        } else {
+            Checks::BOUNDS
+        }
     }
 
     /// Changes one setting to a value as a user would type it.
@@ -195,6 +223,11 @@ impl Settings {
             Setting::Timeout => self.timeout = timeout(value)?,
             Setting::ProfileLog => self.profile_log = Some(absolute(value)),
             Setting::Log => self.log = value.parse().map_err(Error::Setting)?,
+            Setting::CheckKernels => {
+                self.checked_kernels = value.parse().map_err(Error::Setting)?
+            }
+            Setting::KeepSources => self.keep_sources = Some(absolute(value)),
+            Setting::Schedule => self.schedule = value.parse().map_err(Error::Setting)?,
         }
         Ok(())
     }

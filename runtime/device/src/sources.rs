@@ -3,12 +3,16 @@
 use std::fs;
 use std::sync::{Arc, OnceLock};
 
-use trefoil_nir::{EntityRef, FuncId, Function, Loc, Module};
+use trefoil_nir::{EntityRef, FuncId, Function, Loc, Module, Name, Op, SecondaryMap};
 
+use crate::reporting::ProgramId;
 use crate::{Place, Unit};
 
 /// A larger file is not read just to quote a line.
 const LARGEST_FILE: u64 = 16 << 20;
+
+/// clang moves a kernel's body to a function with this prefix. A report does not name that call.
+const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 
 /// A file's name and its text.
 pub(crate) type SourceText = (String, Arc<str>);
@@ -17,9 +21,12 @@ pub(crate) struct Sources {
     texts: Vec<SourceText>,
     /// The functions whose IR stands in for their source, by the file name that they were given.
     listed: Vec<(String, FuncId)>,
-    /// The module as it was before lowering, if any function is listed.
+    /// The module as it was before lowering, if any function is listed or it has no text.
     original: Option<Arc<Module>>,
     listing: OnceLock<String>,
+    /// The files that the module's locations name.
+    files: Vec<Name>,
+    id: OnceLock<ProgramId>,
 }
 
 impl Sources {
@@ -27,6 +34,10 @@ impl Sources {
     /// of its own text form instead.
     pub(crate) fn locate(unit: &Unit, module: &mut Module) -> Self {
         let mut listed = Vec::new();
+        let mut is_kernel_body = SecondaryMap::new();
+        for (id, func) in &module.functions {
+            is_kernel_body[id] = func.name.starts_with(KERNEL_BODY_PREFIX);
+        }
         for (id, func) in &mut module.functions {
             if let Ok(file) = u16::try_from(module.files.len())
                 && func.inst_count() > 0
@@ -35,12 +46,14 @@ impl Sources {
                 let name = format!("{}#{}", unit.name, func.name);
                 module.files.push(name.as_str().into());
                 listed.push((name, id));
-                number_lines(func, file);
+                number_lines(func, file, &is_kernel_body);
             }
         }
-        let original = (!listed.is_empty()).then(|| Arc::clone(&unit.module));
-        let sources =
-            Self { texts: unit.texts.clone(), listed, original, listing: OnceLock::new() };
+        let original =
+            (!listed.is_empty() || unit.texts.is_empty()).then(|| Arc::clone(&unit.module));
+        let (texts, files) = (unit.texts.clone(), unit.module.files.clone());
+        let (listing, id) = Default::default();
+        let sources = Self { texts, listed, original, listing, files, id };
         if !unit.interfaces.is_empty() {
             sources.add_columns(module);
         }
@@ -67,19 +80,51 @@ impl Sources {
         }
     }
 
+    pub(crate) fn id(&self) -> ProgramId {
+        *self.id.get_or_init(|| match self.original.as_deref().filter(|_| self.texts.is_empty()) {
+            Some(module) => ProgramId::of([self.listing(module).as_bytes()]),
+            None => ProgramId::of(self.texts.iter().map(|(_, text)| text.as_bytes())),
+        })
+    }
+
+    fn listing(&self, original: &Module) -> &str {
+        self.listing.get_or_init(|| original.to_string())
+    }
+
+    /// Each source file whose text is at hand.
+    pub(crate) fn files(&self) -> Vec<SourceText> {
+        let is_held = |file: &&Name| self.texts.iter().any(|known| known.0 == ***file);
+        let included = self.files.iter().filter(|file| !is_held(file));
+        let included = included.filter_map(|file| Some((file.to_string(), self.text(file)?)));
+        self.texts.iter().cloned().chain(included).collect()
+    }
+
+    /// The files that have a [`Self::held_text`].
+    pub(crate) fn held_files(&self) -> impl Iterator<Item = &str> {
+        let listed = self.listed.iter().map(|(name, _)| &**name);
+        self.texts.iter().map(|(name, _)| &**name).chain(listed)
+    }
+
     /// The text of a file: as it was compiled, or for an included one as it is now.
     pub(crate) fn text(&self, file: &str) -> Option<Arc<str>> {
+        self.held_text(file).or_else(|| {
+            fs::metadata(file)
+                .ok()
+                .filter(|found| found.is_file() && found.len() <= LARGEST_FILE)?;
+            Some(String::from_utf8_lossy(&fs::read(file).ok()?).into())
+        })
+    }
+
+    /// A text that the program was given, or a function's listing.
+    pub(crate) fn held_text(&self, file: &str) -> Option<Arc<str>> {
         if let Some((_, text)) = self.texts.iter().find(|known| known.0 == file) {
             return Some(Arc::clone(text));
         }
-        if let Some((id, module)) = self.function(file) {
-            let listing = self.listing.get_or_init(|| module.to_string());
-            let (start, _) = listing.match_indices("\nfn ").nth(id.index())?;
-            let rest = &listing[start + 1..];
-            return Some(rest[..rest.find("\n}")? + 2].into());
-        }
-        fs::metadata(file).ok().filter(|found| found.is_file() && found.len() <= LARGEST_FILE)?;
-        Some(String::from_utf8_lossy(&fs::read(file).ok()?).into())
+        let (id, module) = self.function(file)?;
+        let listing = self.listing(module);
+        let (start, _) = listing.match_indices("\nfn ").nth(id.index())?;
+        let rest = &listing[start + 1..];
+        Some(rest[..rest.find("\n}")? + 2].into())
     }
 
     fn function(&self, file: &str) -> Option<(FuncId, &Module)> {
@@ -100,12 +145,17 @@ impl Sources {
 }
 
 /// The text form has a line for the header, each variable, register, label, instruction and terminator.
-fn number_lines(func: &mut Function, file: u16) {
+fn number_lines(func: &mut Function, file: u16, is_kernel_body: &SecondaryMap<FuncId, bool>) {
     let mut lines = (2 + func.variables.len() + func.registers.len()) as u32..;
     let mut next = || Loc { file, line: lines.next().unwrap_or(0), column: 5 };
     for block in func.blocks.keys() {
         next();
-        func.blocks[block].insts.clone().into_iter().for_each(|inst| func.set_loc(inst, next()));
+        for inst in func.blocks[block].insts.clone() {
+            let loc = next();
+            if !matches!(func.op(inst), Op::Call(callee) if is_kernel_body[callee]) {
+                func.set_loc(inst, loc);
+            }
+        }
         func.blocks[block].loc = next();
     }
 }

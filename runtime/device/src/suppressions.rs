@@ -24,6 +24,10 @@ enum Subject {
     Kernel(WildMatch),
     Object(WildMatch),
     File(WildMatch, Option<u32>),
+    /// The place of one of the calls that led to an access.
+    Call(WildMatch, Option<u32>),
+    /// A program's id, and a line of any of its files.
+    Program(WildMatch, Option<u32>),
 }
 
 impl Suppressions {
@@ -40,6 +44,18 @@ impl Suppressions {
     /// Whether a rule silences `report`. For a race, either access may match.
     pub fn cover(&self, report: &Report) -> bool {
         self.0.iter().any(|rule| rule.covers(report))
+    }
+
+    /// A line that silences `report`, and little else.
+    pub(crate) fn rule_for(report: &Report) -> String {
+        let Report { class, place: Place { file, line, .. }, kernel, .. } = report;
+        match &report.program {
+            None => format!("{class} *"),
+            Some(_) if *line == 0 => format!("{class} kernel:{kernel}"),
+            // Every program that the driver is given has the same name.
+            Some(program) if file.starts_with('<') => format!("{class} program:{program}:{line}"),
+            Some(_) => format!("{class} {file}:{line}"),
+        }
     }
 }
 
@@ -71,18 +87,33 @@ impl Rule {
         let parse =
             || class.parse().map_err(|_| format!("`{class}` is not a class of report, nor `*`"));
         let class = (class != "*").then(parse).transpose()?;
-        let subject = match (subject.split_once(':'), subject.rsplit_once(':')) {
+        let with_line = |text: &str| match text.rsplit_once(':') {
+            Some((name, line)) if let Ok(line) = line.parse() => (WildMatch::new(name), Some(line)),
+            _ => (WildMatch::new(text), None),
+        };
+        let subject = match subject.split_once(':') {
             _ if subject.is_empty() => {
                 return Err(
-                    "the class must be followed by FILE[:LINE], kernel:NAME or object:NAME".into(),
+                    "the class must be followed by FILE[:LINE], call:FILE[:LINE], program:ID[:LINE], kernel:NAME or object:NAME".into(),
                 );
             }
-            (Some(("kernel", name)), _) => Subject::Kernel(WildMatch::new(name)),
-            (Some(("object", name)), _) => Subject::Object(WildMatch::new(name)),
-            (_, Some((file, line))) if let Ok(line) = line.parse() => {
-                Subject::File(WildMatch::new(file), Some(line))
+            Some(("kernel", name)) => Subject::Kernel(WildMatch::new(name)),
+            Some(("object", name)) => Subject::Object(WildMatch::new(name)),
+            // A short number is a line, in a file that happens to be called so.
+            Some((word @ ("call" | "program"), rest))
+                if rest.len() == 8 || rest.parse::<u32>().is_err() =>
+            {
+                let (name, line) = with_line(rest);
+                if word == "call" {
+                    Subject::Call(name, line)
+                } else {
+                    Subject::Program(name, line)
+                }
             }
-            _ => Subject::File(WildMatch::new(subject), None),
+            _ => {
+                let (file, line) = with_line(subject);
+                Subject::File(file, line)
+            }
         };
         Ok(Self { class, subject })
     }
@@ -93,6 +124,7 @@ impl Rule {
             line.is_none_or(|line| line == place.line)
                 && tails.chain([&*place.file]).any(|tail| file.matches(tail))
         };
+        let mut places = report.other.iter().map(|other| &other.place).chain([&report.place]);
         self.class.is_none_or(|class| class == report.class)
             && match &self.subject {
                 Subject::Kernel(name) => name.matches(&report.kernel),
@@ -101,9 +133,13 @@ impl Rule {
                     .iter()
                     .flat_map(|object| &object.name)
                     .any(|own| name.matches(own)),
-                Subject::File(file, line) => {
-                    let others = report.other.iter().map(|other| &other.place);
-                    others.chain([&report.place]).any(|place| is_there(file, *line, place))
+                Subject::File(file, line) => places.any(|place| is_there(file, *line, place)),
+                Subject::Call(file, line) => {
+                    places.flat_map(|place| &place.callers).any(|call| is_there(file, *line, call))
+                }
+                Subject::Program(id, line) => {
+                    report.program.as_ref().is_some_and(|own| id.matches(own))
+                        && places.any(|place| line.is_none_or(|line| line == place.line))
                 }
             }
     }

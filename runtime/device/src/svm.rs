@@ -156,7 +156,12 @@ impl SharedMemory {
         let Blocks { live, snapshot, .. } = &mut *self.0.lock();
         Arc::clone(snapshot.get_or_insert_with(|| {
             let current = Arc::downgrade(&self.0);
-            Arc::new(Snapshot { blocks: live.clone(), later: Mutex::default(), current })
+            Arc::new(Snapshot {
+                blocks: live.clone(),
+                is_assumed_written: std::sync::Once::new(),
+                later: Mutex::default(),
+                current,
+            })
         }))
     }
 }
@@ -165,6 +170,7 @@ impl SharedMemory {
 #[derive(Debug)]
 pub(crate) struct Snapshot {
     blocks: BlockMap,
+    is_assumed_written: std::sync::Once,
     /// Those that came later and that the launch has reached: the host may store a pointer to a
     /// new block while the launch waits for its turn.
     later: Mutex<BlockMap>,
@@ -175,6 +181,11 @@ impl Snapshot {
     /// The block that `address` points into, or just past.
     pub(crate) fn find(&self, address: usize) -> Option<&Buffer> {
         find_in(&self.blocks, address)
+    }
+
+    /// Tells the `uninit` check that every block has values.
+    pub(crate) fn assume_written(&self) {
+        self.is_assumed_written.call_once(|| self.blocks.values().for_each(Buffer::assume_written));
     }
 
     /// The block that `part` lies in, if that starts before it.

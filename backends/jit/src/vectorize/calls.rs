@@ -3,7 +3,7 @@
 use std::ffi::CString;
 
 use rustc_hash::FxHashMap;
-use trefoil_nir::{FuncId, Value};
+use trefoil_nir::{FuncId, Loc, Value};
 
 use super::Unit;
 use super::frame::{Frame, Step};
@@ -23,7 +23,7 @@ pub struct Callees {
 
 impl Translator<'_> {
     /// Gives a tuple of vectors.
-    pub fn call(&mut self, id: FuncId, args: &[Value]) -> Val {
+    pub fn call(&mut self, id: FuncId, args: &[Value], loc: Loc) -> Val {
         let (ir, width, callee) = (self.ir, self.width(), &self.unit.module.functions[id]);
         let mut args: Vec<_> = args.iter().map(|&arg| self.get_int(arg)).collect();
         let pattern = |args: &[Val]| args.iter().map(|arg| arg.is_vector()).collect::<Vec<_>>();
@@ -47,7 +47,7 @@ impl Translator<'_> {
             untranslated.push((id, function));
             function
         });
-        let results = ir.call(function, &all);
+        let results = self.frame.within_call(loc, || ir.call(function, &all));
         if self.unit.plan.is_stoppable {
             self.frame.return_if_stopped();
         }

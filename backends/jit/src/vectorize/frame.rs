@@ -5,8 +5,8 @@ use std::ffi::CStr;
 use std::mem::offset_of;
 
 use rustc_hash::FxHashMap;
-use trefoil_abi::{Geometry, WorkGroup};
-use trefoil_nir::SystemValue;
+use trefoil_abi::{CallStack, Geometry, WorkGroup};
+use trefoil_nir::{Loc, SystemValue};
 
 use super::Unit;
 use super::mask::Mask;
@@ -190,6 +190,22 @@ impl<'a> Frame<'a> {
     pub fn group_size(&self) -> [Val; 3] {
         trefoil_nir::Axis::ALL
             .map(|axis| self.system_value(SystemValue::LocalSize(axis)).expect("a size"))
+    }
+
+    /// Builds `call`, with its place on the [`CallStack`] while it runs.
+    pub fn within_call(&self, loc: Loc, call: impl FnOnce() -> Val) -> Val {
+        let ir = self.ir;
+        let stack =
+            ir.load(ir.pointer(), ir.offset(self.context, offset_of!(Context, calls) as u64));
+        let [depth, calls] =
+            [CallStack::DEPTH, CallStack::CALLS].map(|at| ir.offset(stack, at as u64));
+        let outer = ir.load(ir.int(64), depth);
+        let top = ir.index(calls, ir.and(outer, CallStack::CAPACITY as u64 - 1), 8);
+        ir.store(ir.int(64).int(CallStack::pack(loc)), top);
+        ir.store(ir.add(outer, 1), depth);
+        let results = call();
+        ir.store(outer, depth);
+        results
     }
 
     /// Counts a round of the loop at `site`, and now and then asks whether to go on.

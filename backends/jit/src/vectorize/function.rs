@@ -144,7 +144,7 @@ impl<'a> Translator<'a> {
             Op::Probe(Probe::Use(_)) => return Err(refuse()),
             Op::Probe(Probe::Watch(watch)) => self.watch(inst, watch),
             Op::Probe(probe) => self.probe(inst, probe),
-            Op::Call(callee) => smallvec![self.call(callee, args)],
+            Op::Call(callee) => smallvec![self.call(callee, args, func.loc(inst))],
             Op::CallResult(index) => smallvec![ir.member(self.values[args[0]][0], index)],
             Op::Restore(slot) => {
                 smallvec![self.slots.ok_or_else(refuse)?.restore(slot, func.ty(inst))]

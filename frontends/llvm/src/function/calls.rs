@@ -58,6 +58,10 @@ impl<'m> Body<'_, '_, 'm> {
             }
         }
         let id = self.unit.function(callee)?;
+        if forwards {
+            // The source has no such call for a report to name.
+            b.set_loc(trefoil_nir::Loc::NONE);
+        }
         if self.unit.types.is_large(inst.ty()) {
             let result = self.new_object(inst.ty())?;
             args.push(result);

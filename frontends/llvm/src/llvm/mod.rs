@@ -228,6 +228,7 @@ pub(crate) struct Value<'m> {
 }
 
 /// Where an instruction or function is in the source.
+#[derive(Clone, Copy)]
 pub(crate) struct DebugLocation<'m> {
     pub file: &'m [u8],
     pub line: u32,

@@ -5,9 +5,9 @@ use std::ptr;
 
 use inkwell::llvm_sys::core as c;
 use inkwell::llvm_sys::debuginfo;
-use inkwell::llvm_sys::prelude::LLVMContextRef;
+use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMMetadataRef};
 
-use super::{Module, Ordering, Value};
+use super::{DebugLocation, Module, Ordering, Value};
 
 impl Module<'_> {
     pub fn layout_text(&self) -> String {
@@ -123,6 +123,32 @@ impl<'m> Value<'m> {
         let text = self.borrowed(start, length);
         let start = ffi!(c::LLVMGetInlineAsmConstraintString(assembly, &mut length));
         Some((text, self.borrowed(start, length)))
+    }
+}
+
+impl<'m> Value<'m> {
+    /// The calls that LLVM inlined this instruction through, the innermost first.
+    pub fn inlined_at(self) -> Vec<DebugLocation<'m>> {
+        /// Damaged metadata may hold a cycle.
+        const LONGEST: usize = 64;
+        let known = |node: LLVMMetadataRef| (!node.is_null()).then_some(node);
+        let outer =
+            |&node: &LLVMMetadataRef| known(ffi!(debuginfo::LLVMDILocationGetInlinedAt(node)));
+        let describe = |node| {
+            let scope = known(ffi!(debuginfo::LLVMDILocationGetScope(node)))?;
+            let file = known(ffi!(debuginfo::LLVMDIScopeGetFile(scope)))?;
+            let mut length = 0;
+            let start = ffi!(debuginfo::LLVMDIFileGetFilename(file, &mut length));
+            let line = ffi!(debuginfo::LLVMDILocationGetLine(node));
+            let column = ffi!(debuginfo::LLVMDILocationGetColumn(node));
+            let file = self.borrowed(start, length as usize);
+            (line != 0).then_some(DebugLocation { file, line, column })
+        };
+        if !self.is_instruction() {
+            return Vec::new();
+        }
+        let own = known(ffi!(debuginfo::LLVMInstructionGetDebugLoc(self.raw)));
+        std::iter::successors(own, outer).skip(1).take(LONGEST).filter_map(describe).collect()
     }
 }
 

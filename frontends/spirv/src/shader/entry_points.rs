@@ -121,7 +121,12 @@ fn build_entry(
     zero_local_memory(unit, b, &unit.zeroed);
 
     let address = |id| addresses.get(id).copied().ok_or_else(|| invalid!("%{id} has no address"));
-    b.call(id, &unit.captures(function).iter().map(address).collect::<Result<Values>>()?, &[]);
+    let captures = unit.captures(function).iter().map(address).collect::<Result<Values>>()?;
+    // The source has no such call for a report to name.
+    let start = b.loc();
+    b.set_loc(trefoil_nir::Loc::NONE);
+    b.call(id, &captures, &[]);
+    b.set_loc(start);
     invocation.finish(b);
     b.ret(&[]);
     Ok(grid.map(|(position, _)| position))

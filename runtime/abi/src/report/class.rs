@@ -91,7 +91,8 @@ impl Checks {
         .with(ReportClass::Conversion);
 
     /// The classes that are about the host program's calls.
-    const OF_CALLS: Self = Self::OFF.with(ReportClass::Api).with(ReportClass::Leak);
+    const OF_CALLS: Self =
+        Self::OFF.with(ReportClass::Api).with(ReportClass::Leak).with(ReportClass::Mapped);
     /// The classes that a kernel finds with tests of its own.
     const STATELESS: Self =
         Self::NUMBERS.with(ReportClass::Index).with(ReportClass::SubGroupDivergence);

@@ -1,11 +1,13 @@
 //! Putting a fault of a launch into words.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::atomic::Ordering;
 
-use trefoil_nir::{Space, Touch};
+use rustc_hash::FxHasher;
+use trefoil_nir::{Loc, Space, Touch};
 
-use super::{OtherAccess, Place, Report, ReportClass, ReportedObject, Site};
+use super::{OtherAccess, Place, Report, ReportClass, ReportedLaunch, ReportedObject, Site};
 use crate::{Extent, Launch, WorkItem};
 
 /// What a report says, beyond its class and its place.
@@ -41,18 +43,56 @@ impl Launch<'_> {
         if self.is_stopped() || (has_failed && class != ReportClass::Assert) {
             return;
         }
-        self.reports.submit(class, sites, || {
+        // Each kernel numbers its own inlined calls.
+        let mut way = FxHasher::default();
+        self.kernel.function.hash(&mut way);
+        self.calls_under_way().for_each(|call| call.hash(&mut way));
+        self.reports.submit(class, sites, way.finish(), || {
             let Finding { message, item, object, other } = finding();
-            let (kernel, place) = (self.kernel.name.to_string(), self.place(sites[0]));
+            let (kernel, mut place) = (self.kernel.name.to_string(), self.place(sites[0]));
+            for call in self.calls_under_way() {
+                let mut caller = self.place(call.into());
+                let further = std::mem::take(&mut caller.callers);
+                place.callers.extend([caller].into_iter().chain(further));
+            }
             let work_item = item.map(|item| self.geometry.global_id(item));
-            Report { class, kernel, place, message, count: 1, work_item, object, other }
+            let (launch, program) = (Some(self.as_reported()), None);
+            Report {
+                class,
+                kernel,
+                place,
+                message,
+                count: 1,
+                work_item,
+                object,
+                other,
+                launch,
+                program,
+            }
         });
     }
 
+    /// What a report says of this launch.
+    pub fn as_reported(&self) -> ReportedLaunch {
+        let axes = ..self.geometry.work_dim as usize;
+        ReportedLaunch {
+            number: self.number,
+            global_size: self.geometry.global_size[axes].to_vec(),
+            local_size: self.geometry.local_size[axes].to_vec(),
+        }
+    }
+
+    fn calls_under_way(&self) -> impl Iterator<Item = Loc> {
+        self.calls.into_iter().flat_map(|stack| stack.calls())
+    }
+
     pub(crate) fn place(&self, site: Site) -> Place {
-        let loc = site.loc();
-        let file = self.module.files.get(usize::from(loc.file)).filter(|_| loc.is_known());
-        let file = file.map_or("<unknown>", |file| file.as_str()).to_owned();
+        let callers = self.inlined.callers(site.loc()).map(|call| self.place_in_file(call));
+        Place { callers: callers.collect(), ..self.place_in_file(self.inlined.in_file(site.loc())) }
+    }
+
+    fn place_in_file(&self, loc: Loc) -> Place {
+        let file = self.module.file_of(loc).map_or("<unknown>", |file| file.as_str()).to_owned();
         Place { file, line: loc.line, column: loc.column.into(), ..Place::default() }
     }
 

@@ -3,6 +3,7 @@
 mod class;
 mod describe;
 mod faults;
+mod place;
 mod sink;
 
 use std::fmt;
@@ -11,6 +12,7 @@ use serde::Serialize;
 
 pub use class::{Checks, ReportClass};
 pub(crate) use describe::Finding;
+pub use place::{MacroDefinition, Place};
 pub use sink::{Reports, Site};
 
 /// A fault of a kernel. It prints as a line that says what happened, and then the source.
@@ -34,22 +36,22 @@ pub struct Report {
     pub object: Option<ReportedObject>,
     /// For a race, the earlier access.
     pub other: Option<OtherAccess>,
+    /// The launch, if it concerns one.
+    pub launch: Option<ReportedLaunch>,
+    /// Eight hexadecimal digits that stand for the program's source.
+    pub program: Option<String>,
 }
 
-/// A place in the source. Where there are no source lines, a place in a function's IR.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+/// The launch that a fault happened in.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Place {
-    /// The file's name.
-    pub file: String,
-    /// The line, from one. Zero if it is not known.
-    pub line: u32,
-    /// The column, in bytes from one. Zero if it is not known.
-    pub column: u32,
-    /// The function, if the line is one of its IR.
-    pub function: Option<String>,
-    /// The text of the line, if it is at hand.
-    pub source: Option<String>,
+pub struct ReportedLaunch {
+    /// Which of its kernel's launches it was, from one, in that build of the program.
+    pub number: u64,
+    /// Its work-items along each axis in use.
+    pub global_size: Vec<u64>,
+    /// Those of a work-group.
+    pub local_size: Vec<u32>,
 }
 
 /// A place in one of a kernel's objects.
@@ -82,8 +84,8 @@ pub struct OtherAccess {
 impl Report {
     /// A fault of the host program, which has neither a kernel nor a place.
     pub fn of_host(class: ReportClass, message: String) -> Self {
-        let (kernel, place, work_item, object, other) = Default::default();
-        Self { class, kernel, place, message, count: 1, work_item, object, other }
+        let (kernel, place, work_item, object, other, launch, program) = Default::default();
+        Self { class, kernel, place, message, count: 1, work_item, object, other, launch, program }
     }
 }
 
@@ -93,7 +95,11 @@ impl fmt::Display for Report {
         if kernel.is_empty() && place.file.is_empty() {
             return write!(f, "trefoil: {class}: {message}");
         }
-        write!(f, "trefoil: {class}: {place}: in kernel `{kernel}`, ")?;
+        write!(f, "trefoil: {class}: ")?;
+        if !place.file.is_empty() {
+            write!(f, "{place}: ")?;
+        }
+        write!(f, "in kernel `{kernel}`, ")?;
         if let Some(function) = place.function.as_ref().filter(|&function| function != kernel) {
             write!(f, "function `{function}`, ")?;
         }
@@ -101,38 +107,20 @@ impl fmt::Display for Report {
         if *count > 1 {
             write!(f, " ({count} times)")?;
         }
-        place.quote(f)?;
-        match self.other.as_ref().filter(|other| other.place != *place) {
-            Some(other) => {
-                write!(f, "\ntrefoil: {class}: {}: note: the other access is here", other.place)?;
-                other.place.quote(f)
-            }
-            None => Ok(()),
+        place.trace(f)?;
+        if let Some(other) = self.other.as_ref().filter(|other| other.place != *place) {
+            write!(f, "\ntrefoil: {class}: {}: note: the other access is here", other.place)?;
+            other.place.trace(f)?;
         }
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.file, self.line, self.column)
-    }
-}
-
-impl Place {
-    /// The most characters shown on each side of the caret. Generated source may be one long line.
-    const CONTEXT: usize = 100;
-
-    /// Writes the line, and a caret under the column.
-    fn quote(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(text) = &self.source else { return Ok(()) };
-        let shown = |c: char| if c.is_control() && c != '\t' { ' ' } else { c };
-        let column = text.floor_char_boundary(self.column.saturating_sub(1) as usize);
-        let (before, after) = text.split_at(column);
-        let hidden = before.chars().count().saturating_sub(Self::CONTEXT);
-        let before: String = before.chars().skip(hidden).map(shown).collect();
-        let after: String = after.chars().take(Self::CONTEXT).map(shown).collect();
-        let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
-        let number = format!("{:>5}", self.line);
-        write!(f, "\n{number} | {before}{after}\n{:1$} | {indent}^", "", number.len())
+        if let Some(ReportedLaunch { number, global_size, local_size }) = &self.launch {
+            write!(
+                f,
+                "\n  in launch {number} of `{kernel}`, {global_size:?} in groups of {local_size:?}"
+            )?;
+            if let Some(program) = &self.program {
+                write!(f, ", of program {program}")?;
+            }
+        }
+        Ok(())
     }
 }

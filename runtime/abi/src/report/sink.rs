@@ -14,7 +14,8 @@ use super::{Checks, Report, ReportClass};
 /// How long a report waits for its count, in a launch that goes on.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// A place in the code that can be reported. Copies of one source expression are one site.
+/// A place in the code that can be reported. Copies of one source expression are one site, unless
+/// they came through different calls.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
 )]
@@ -71,7 +72,7 @@ struct Shared {
 #[derive(Default)]
 struct State {
     /// The number of each report, counting all that were ever made. A race has two sites.
-    seen: FxHashMap<(ReportClass, [Site; 2]), usize>,
+    seen: FxHashMap<(ReportClass, [Site; 2], u64), usize>,
     /// The latest of them, with when they were made.
     pending: Vec<(Report, Instant)>,
     has_reminder: bool,
@@ -116,10 +117,12 @@ impl Reports {
         self.checks
     }
 
+    /// `way` stands for the kernel and the calls that are under way.
     pub(crate) fn submit(
         &self,
         class: ReportClass,
         mut sites: [Site; 2],
+        way: u64,
         report: impl FnOnce() -> Report,
     ) {
         if !self.checks.contains(class) {
@@ -128,7 +131,7 @@ impl Reports {
         sites.sort_unstable();
         let State { seen, pending, has_reminder } = &mut *self.shared.state.lock();
         let (made, delivered) = (seen.len(), seen.len() - pending.len());
-        let number = *seen.entry((class, sites)).or_insert(made);
+        let number = *seen.entry((class, sites, way)).or_insert(made);
         if number == made {
             pending.push((report(), Instant::now()));
             self.shared.has_pending.store(true, Ordering::Release);

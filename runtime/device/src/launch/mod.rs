@@ -59,7 +59,11 @@ impl KernelRun {
     ) -> Self {
         let built = &kernel.program.0;
         let settings = built.device.settings();
-        let checks = settings.checks.needs_checker().then(|| {
+        let wanted = kernel.entry().checks;
+        if wanted != settings.checks {
+            assume_all_written(values, &shared_memory);
+        }
+        let checks = wanted.needs_checker().then(|| {
             let buffers = values.iter().filter_map(|value| match value {
                 Argument::Buffer(buffer) => Some(buffer.watched()),
                 _ => None,
@@ -128,6 +132,12 @@ impl KernelRun {
             &built.reports,
         );
         launch.shared_blocks = Some(&*self.shared_memory);
+        let entry = self.kernel.entry();
+        if let Ok(prepared) = entry.prepared() {
+            launch.inlined = &prepared.inlined;
+        }
+        launch.number = entry.launches.load(Ordering::Relaxed) + 1;
+        launch.schedule = self.device().settings().schedule;
         launch
     }
 
@@ -169,13 +179,11 @@ impl KernelRun {
             lines: Default::default(),
             sources: Default::default(),
         };
+        let inlined = self.plain_launch().inlined;
         for (loc, counts) in profiler.take() {
-            let file = built.module.files.get(usize::from(loc.file)).filter(|_| loc.is_known());
-            profile
-                .lines
-                .entry(file.map(ToString::to_string).unwrap_or_default())
-                .or_default()
-                .insert(loc.line, counts);
+            let file = built.module.file_of(inlined.in_file(loc));
+            let lines = profile.lines.entry(file.map(ToString::to_string).unwrap_or_default());
+            *lines.or_default().entry(loc.line).or_default() += counts;
         }
         if built.profiled.lock().insert(self.kernel.index) {
             let text = |file: &String| Some((file.clone(), built.sources.text(file)?.to_string()));
@@ -183,6 +191,19 @@ impl KernelRun {
         }
         profile
     }
+}
+
+/// Nothing follows the stores of a kernel that `uninit` leaves out, so all that it could write
+/// counts as written.
+fn assume_all_written(arguments: &[Argument], shared_memory: &Snapshot) {
+    for argument in arguments {
+        match argument {
+            Argument::Buffer(buffer) => buffer.assume_written(),
+            Argument::Image(image) => image.texels().assume_written(),
+            _ => {}
+        }
+    }
+    shared_memory.assume_written();
 }
 
 thread_local! {
@@ -243,6 +264,7 @@ impl Work for KernelRun {
             checks.finish(&self.plain_launch());
         }
         built.reports.flush();
+        self.kernel.entry().launches.fetch_add(1, Ordering::Relaxed);
         if let Some(logged) = &self.logged {
             let waited = self.pace.waited.get().copied().unwrap_or_default();
             let name = &self.kernel.declaration().name;

@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use trefoil_lower::{ArgumentUse, Specialization, argument_uses, steering_arguments};
-use trefoil_nir::{Function, Kernel, Module, Object, Space, Type};
+use trefoil_nir::{Function, InlinedCalls, Kernel, Module, Object, Space, Type};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Record {
     /// The name, space, address and size of each local and private variable.
     objects: Vec<(String, Space, u32, u32)>,
     is_multipass: bool,
+    /// What the sites in its code refer to.
+    pub(crate) inlined: InlinedCalls,
     /// The offset and type of each argument that is worth compiling in.
     pub(super) steering: Vec<(u32, Type)>,
     pub(crate) uses: Vec<ArgumentUse>,
@@ -42,6 +44,7 @@ impl Record {
         Self {
             objects: kernel.memory.objects.iter().map(describe).collect(),
             is_multipass: kernel.is_multipass,
+            inlined: lowered.inlined.clone(),
             steering: steering_arguments(lowered, 0),
             uses: argument_uses(lowered),
             has_loops: functions().any(has_loops),
