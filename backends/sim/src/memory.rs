@@ -5,7 +5,7 @@ use std::ptr;
 use trefoil_abi::{Extent, Schedule, Site, apply_atomic, lanes_of};
 use trefoil_nir::{AtomicOp, Space};
 
-use crate::program::{Address, Register};
+use crate::program::{Address, Register, Step};
 use crate::subgroup::{Mask, SubGroup};
 
 /// Where a sub-group's local and private addresses lie in the host's memory.
@@ -104,6 +104,24 @@ impl SubGroup<'_> {
                         self.launch.admit_chunks(&at.access, at.chunk_bytes, object, address, item);
                     visit(lane, Place { start, admitted });
                 }
+            }
+        }
+    }
+
+    pub fn check_mapped(&self, step: &Step, at: &Address, active: Mask) {
+        if !at.access.space.has_host_addresses() {
+            return;
+        }
+        let mut access = at.access;
+        access.writes &= !matches!(step, Step::Atomic { op: AtomicOp::Load, .. });
+        for lane in lanes_of(active) {
+            let base = self.lanes(at.base)[lane].get();
+            let address = base.wrapping_add(self.lanes(at.offset)[lane].get());
+            let object =
+                at.size.map(|size| Extent { address: base, size: self.lanes(size)[lane].get() });
+            // A stray access never happens.
+            if object.is_none_or(|it| it.size == 0 || it.contains(address, access.bytes.into())) {
+                self.launch.check_mapped(&access, address, self.item(lane));
             }
         }
     }

@@ -47,6 +47,8 @@ pub struct SubGroup<'a> {
     /// The rounds of loops left until the next look at the time. Zero once the launch is stopped.
     fuel: u32,
     pub tally: Tally,
+    /// Whether accesses are counted, or tested against mapped memory.
+    is_watched: bool,
     /// Differs for each atomic that a launch runs, so that each has its own order of lanes.
     pub occasion: Cell<u64>,
 }
@@ -72,6 +74,7 @@ impl<'a> SubGroup<'a> {
             present: 0,
             fuel: 1,
             tally: Tally::default(),
+            is_watched: launch.profiler.is_some() || !launch.mapped.is_empty(),
             occasion: Cell::new(0),
         };
         program.constants.iter().for_each(|&(register, bits)| this.fill(register, bits));
@@ -152,12 +155,15 @@ impl<'a> SubGroup<'a> {
     }
 
     fn step(&mut self, step: &Step, active: Mask) {
-        if self.launch.profiler.is_some()
+        if self.is_watched
             && let Step::Load { address, .. }
             | Step::Store { address, .. }
             | Step::Atomic { address, .. } = step
         {
-            self.count_access(address, active);
+            if self.launch.profiler.is_some() {
+                self.count_access(address, active);
+            }
+            self.check_mapped(step, address, active);
         }
         match *step {
             Step::Alu { run, result, operands: [a, b, c] } => {

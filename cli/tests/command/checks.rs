@@ -29,8 +29,10 @@ which work-item 1 of the same work-group reads at k.cl:2:13, with nothing to ord
 trefoil: race: k.cl:2:13: note: the other access is here
     2 | \tint next = x[get_global_id(0) ^ 1];
       | \t           ^
-";
-        assert_eq!((outcome.status, &*outcome.stderr), (1, expected));
+  in launch 1 of `shift`, [4] in groups of [4], of program ";
+        let rest =
+            outcome.stderr.strip_prefix(expected).unwrap_or_else(|| panic!("{}", outcome.stderr));
+        assert_eq!((outcome.status, &rest[8..]), (1, "\ntrefoil: 1 report: 1 race\n"));
     }
 }
 
@@ -60,7 +62,11 @@ fn a_list_of_classes_reports_only_those() {
     let run = |list| RUN_RACY.replace("all", list);
     folder.succeeds(&run("bounds,uninit,misaligned"));
     folder.fails(&run("uninit,race"), 1, "trefoil: race:");
-    folder.fails(&run("race,leaks"), 2, "`leaks` is not one of bounds, off, all, oob-read");
+    folder.fails(
+        &run("race,leaks"),
+        2,
+        "`leaks` is not one of bounds, off, all, numbers, oob-read",
+    );
 }
 
 #[test]

@@ -7,6 +7,8 @@ mod files;
 mod harness;
 mod passes;
 mod profile;
+mod reports;
+mod schedules;
 #[cfg(feature = "glsl")]
 mod shaders;
 mod stats;

@@ -6,8 +6,8 @@ use trefoil_nir::{Function, InlinedCalls, Kernel, MemoryAccess, Module, Space, V
 
 use crate::report::Finding;
 use crate::{
-    Arguments, CallStack, Checker, Extent, Geometry, Profiler, ReportClass, Reports, Schedule,
-    SharedBlocks, Site, Watchdog, WorkGroup, WorkItem,
+    Arguments, CallStack, Checker, Extent, Geometry, MappedBox, Profiler, ReportClass, Reports,
+    Schedule, SharedBlocks, Site, Watchdog, WorkGroup, WorkItem,
 };
 
 /// Everything that an engine needs to run work-groups of a kernel.
@@ -51,6 +51,8 @@ pub struct Launch<'a> {
     pub number: u64,
     /// The order in which the simulator runs things. By their numbers at first.
     pub schedule: Schedule,
+    /// What the simulator reports accesses to, since the host has it mapped. Nothing at first.
+    pub mapped: &'a [MappedBox],
 }
 
 /// A checked memory access in the code.
@@ -104,6 +106,7 @@ impl<'a> Launch<'a> {
             calls: None,
             number: 1,
             schedule: Schedule::Order,
+            mapped: &[],
         }
     }
 

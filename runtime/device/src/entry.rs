@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use trefoil_lower::ArgumentUse;
-use trefoil_nir::{Builtin, FuncId, InlinedCalls, Module, Op, SecondaryMap, Space, SystemValue, Target};
+use trefoil_nir::{
+    Builtin, FuncId, InlinedCalls, Module, Op, SecondaryMap, Space, SystemValue, Target,
+};
 
 use crate::tiers::{Recipe, Tiers};
 use crate::unordered::Allowance;

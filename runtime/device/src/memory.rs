@@ -203,6 +203,10 @@ impl Buffer {
         self.is_owned() && Arc::strong_count(&self.storage) == 1 && self.written.is_none()
     }
 
+    pub(crate) fn shares_storage_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.storage, &other.storage)
+    }
+
     /// Whether Trefoil allocated the bytes.
     pub(crate) fn is_owned(&self) -> bool {
         !matches!(*self.storage, Storage::Borrowed)

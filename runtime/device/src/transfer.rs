@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use trefoil_abi::Extent;
 use trefoil_nir::Touch;
 
 use crate::command::Work;
+use crate::mapped::check_transfer;
 use crate::unordered::{Deed, MOST_RANGES, Use};
 use crate::{Buffer, Command, Error};
 
@@ -142,6 +144,11 @@ impl Work for LinearCopy {
         )
     }
 
+    fn prepare(&self) {
+        check_transfer(&self.source, std::iter::once(self.source.extent()), false);
+        check_transfer(&self.destination, std::iter::once(self.destination.extent()), true);
+    }
+
     fn is_repeatable(&self) -> bool {
         true
     }
@@ -179,7 +186,7 @@ impl Rows {
     }
 
     /// Where each row starts, in increasing order.
-    fn starts(&self) -> impl Iterator<Item = *mut u8> {
+    fn starts(&self) -> impl Iterator<Item = *mut u8> + Clone {
         let [_, rows, slices] = self.size;
         let Rect { row_pitch, slice_pitch, .. } = self.rect;
         (0..slices)
@@ -190,6 +197,12 @@ impl Rows {
     fn used(&self, touch: Touch) -> Use {
         let row = |start: *mut u8| start.addr() as u64..(start.addr() + self.size[0]) as u64;
         Use::new(&self.span, touch, self.starts().take(MOST_RANGES).map(row).collect())
+    }
+
+    fn check_mapped(&self, writes: bool) {
+        let row =
+            |start: *mut u8| Extent { address: start.addr() as u64, size: self.size[0] as u64 };
+        check_transfer(&self.span, self.starts().map(row), writes);
     }
 
     /// Whether a byte is in both boxes. Their spans may interleave without that.
@@ -214,6 +227,11 @@ struct RectCopy {
 impl Work for RectCopy {
     fn deed(&self) -> Option<Deed> {
         deed_of("a copy", vec![self.source.used(Touch::Read), self.destination.used(Touch::Write)])
+    }
+
+    fn prepare(&self) {
+        self.source.check_mapped(false);
+        self.destination.check_mapped(true);
     }
 
     fn is_repeatable(&self) -> bool {
@@ -254,6 +272,10 @@ impl Work for Fill {
         deed_of("a fill", vec![Use::whole(&self.destination, Touch::Write)])
     }
 
+    fn prepare(&self) {
+        check_transfer(&self.destination, std::iter::once(self.destination.extent()), true);
+    }
+
     fn is_repeatable(&self) -> bool {
         true
     }
@@ -283,6 +305,10 @@ struct RectFill {
 impl Work for RectFill {
     fn deed(&self) -> Option<Deed> {
         deed_of("a fill", vec![self.destination.used(Touch::Write)])
+    }
+
+    fn prepare(&self) {
+        self.destination.check_mapped(true);
     }
 
     fn is_repeatable(&self) -> bool {

@@ -56,7 +56,7 @@ impl Launch<'_> {
                 place.callers.extend([caller].into_iter().chain(further));
             }
             let work_item = item.map(|item| self.geometry.global_id(item));
-            let (launch, program) = (Some(self.as_reported()), None);
+            let (launch, program, suppression) = (Some(self.as_reported()), None, String::new());
             Report {
                 class,
                 kernel,
@@ -68,12 +68,12 @@ impl Launch<'_> {
                 other,
                 launch,
                 program,
+                suppression,
             }
         });
     }
 
-    /// What a report says of this launch.
-    pub fn as_reported(&self) -> ReportedLaunch {
+    fn as_reported(&self) -> ReportedLaunch {
         let axes = ..self.geometry.work_dim as usize;
         ReportedLaunch {
             number: self.number,

@@ -40,6 +40,8 @@ pub struct Report {
     pub launch: Option<ReportedLaunch>,
     /// Eight hexadecimal digits that stand for the program's source.
     pub program: Option<String>,
+    /// A line for a file of suppressions that would silence it. A device fills this in.
+    pub suppression: String,
 }
 
 /// The launch that a fault happened in.
@@ -84,8 +86,21 @@ pub struct OtherAccess {
 impl Report {
     /// A fault of the host program, which has neither a kernel nor a place.
     pub fn of_host(class: ReportClass, message: String) -> Self {
-        let (kernel, place, work_item, object, other, launch, program) = Default::default();
-        Self { class, kernel, place, message, count: 1, work_item, object, other, launch, program }
+        let (kernel, place, work_item, object, other, launch, program, suppression) =
+            Default::default();
+        Self {
+            class,
+            kernel,
+            place,
+            message,
+            count: 1,
+            work_item,
+            object,
+            other,
+            launch,
+            program,
+            suppression,
+        }
     }
 }
 

@@ -1,17 +1,18 @@
 //! A launch as a command: its work-groups, and what watches over them.
 
 mod logged;
+mod mapped;
 mod pace;
 mod watching;
 
 use std::cell::RefCell;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 use trefoil_abi::{
-    Arguments, Checker, Geometry, Launch, LaunchChecks, Profiler, Scratch, Watchdog,
+    Arguments, Checker, Geometry, Launch, LaunchChecks, MappedBox, Profiler, Scratch, Watchdog,
 };
 
 use crate::command::Work;
@@ -38,6 +39,7 @@ pub(crate) struct KernelRun {
     arguments: Arguments,
     /// The buffers and images among the arguments, each after its position.
     objects: SmallVec<[(usize, Argument); 2]>,
+    mapped: OnceLock<Box<[MappedBox]>>,
     shared_memory: Arc<Snapshot>,
     checks: Option<Box<LaunchChecks>>,
     watchdog: Option<Box<Watchdog>>,
@@ -87,6 +89,7 @@ impl KernelRun {
         let objects = values.iter().enumerate().filter(is_object);
         Self {
             objects: objects.map(|(position, value)| (position, value.clone())).collect(),
+            mapped: OnceLock::new(),
             shared_memory,
             watchdog: settings.timeout.map(|limit| Box::new(Watchdog::new(limit))),
             profiler: settings.profile_log.as_ref().map(|_| Box::default()),
@@ -106,6 +109,7 @@ impl KernelRun {
     /// Whether making it anew would give the same, so that it can simply run again.
     pub(crate) fn is_current(&self) -> bool {
         let is_watched = self.checks.is_some()
+            || self.mapped.get().is_some()
             || self.watchdog.is_some()
             || self.profiler.is_some()
             || self.logged.is_some();
@@ -145,6 +149,7 @@ impl KernelRun {
         let checker = self.checks.as_deref().map(Checker::new);
         let mut launch = self.plain_launch();
         launch.checker = checker.as_ref();
+        launch.mapped = self.mapped();
         launch.has_failed = Some(&self.has_failed);
         launch.watchdog = self.watchdog.as_deref();
         launch.profiler = self.profiler.as_deref();
@@ -243,6 +248,9 @@ impl Work for KernelRun {
     }
 
     fn run(&self, groups: Range<u64>) -> Result<(), Error> {
+        if !self.mapped().is_empty() {
+            return self.run_on(&*self.kernel.simulated()?, groups);
+        }
         self.run_on_best(groups)
     }
 

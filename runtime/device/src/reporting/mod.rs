@@ -43,7 +43,8 @@ impl Reporter {
         self.count.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn of_host(&self, report: Report) {
+    pub(crate) fn of_host(&self, mut report: Report) {
+        report.suppression = Suppressions::rule_for(&report);
         if self.is_new(&report, None) && !self.settings.suppressions.cover(&report) {
             self.pass_on(report);
         }
@@ -59,6 +60,7 @@ impl Reporter {
             sources.complete(place);
             place.macros = macros::used_at(place, sources);
         });
+        report.suppression = Suppressions::rule_for(&report);
         // A rule may name a file as it is called with kept sources, or without.
         if self.settings.suppressions.cover(&report) {
             return;
@@ -105,19 +107,17 @@ struct Logged<'a> {
     version: u32,
     #[serde(flatten)]
     report: &'a Report,
-    suppression: &'a str,
 }
 
 /// Where reports go, unless a device is told otherwise.
 pub(crate) fn print(report: &Report, settings: &Settings) {
-    let suppression = &Suppressions::rule_for(report);
     let mut text = format!("{report}\n");
     if settings.log.suppressions {
-        text += &format!("  to suppress it: {suppression}\n");
+        text += &format!("  to suppress it: {}\n", report.suppression);
     }
     let _ = io::stderr().write_all(text.as_bytes());
     if let Some(log) = &settings.report_log {
-        append_json(log, &Logged { version: 1, report, suppression });
+        append_json(log, &Logged { version: 1, report });
     }
     tally::count(report.class);
     // This is how `trefoil exec` learns that the program which it runs had a report.

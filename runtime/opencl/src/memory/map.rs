@@ -6,7 +6,7 @@ use opencl_sys::{
     self as cl, cl_bool, cl_command_queue, cl_command_type, cl_event, cl_int, cl_map_flags, cl_mem,
     cl_mem_migration_flags, cl_uint,
 };
-use trefoil::Command;
+use trefoil::{Command, Rect};
 
 use super::Memory;
 use crate::enqueue::Enqueue;
@@ -43,7 +43,9 @@ pub unsafe extern "C" fn enqueue_map_buffer(
     created("clEnqueueMapBuffer", errcode, || {
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         let memory = enqueue.buffer(memory)?;
-        map(enqueue, cl::CL_COMMAND_MAP_BUFFER, &memory, flags, offset, size)
+        memory.region(offset, size)?;
+        let row = Rect { origin: [offset, 0, 0], row_pitch: size, slice_pitch: size };
+        map(enqueue, cl::CL_COMMAND_MAP_BUFFER, &memory, flags, row, [size, 1, 1])
     })
 }
 
@@ -52,22 +54,25 @@ pub(super) fn map(
     kind: cl_command_type,
     memory: &Memory,
     flags: cl_map_flags,
-    offset: usize,
-    size: usize,
+    rect: Rect,
+    size: [usize; 3],
 ) -> ClResult<*mut c_void> {
     check_map_flags(flags)?;
-    let region = memory.region(offset, size)?;
+    let span = rect.span(size).ok_or_else(|| refusal!(InvalidValue, "the region is empty"))?;
+    let region = memory.region(span.start, span.len())?;
     // What the host does with its pointer cannot be seen.
     region.assume_written();
     let start = region.as_ptr();
     if flags & cl::CL_MAP_READ != 0 {
         memory.flags.check_host_may_read()?;
     }
-    if flags & !cl::CL_MAP_READ != 0 {
+    let is_for_writing = flags & !cl::CL_MAP_READ != 0;
+    if is_for_writing {
         memory.flags.check_host_may_write()?;
     }
-    enqueue.submit(kind, Command::nothing())?;
-    memory.maps.lock().push(start.addr());
+    let mapping = memory.context.gpu.mapping((&memory.buffer, rect), size, is_for_writing)?;
+    enqueue.submit(kind, mapping.begin())?;
+    memory.maps.lock().push((start.addr(), mapping));
     Ok(start.cast())
 }
 
@@ -83,15 +88,15 @@ pub unsafe extern "C" fn enqueue_unmap_mem_object(
         let mut enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
         let memory = enqueue.memory(memory)?;
         let mut maps = memory.maps.lock();
-        let index = maps.iter().position(|&start| start == mapped.addr());
-        maps.swap_remove(index.ok_or_else(|| {
+        let index = maps.iter().rposition(|&(start, _)| start == mapped.addr());
+        let (_, mapping) = maps.remove(index.ok_or_else(|| {
             refusal!(
                 InvalidValue,
                 "{mapped:?} is not what a map of this object gave, or has been unmapped"
             )
         })?);
         drop(maps);
-        enqueue.submit(cl::CL_COMMAND_UNMAP_MEM_OBJECT, Command::nothing())
+        enqueue.submit(cl::CL_COMMAND_UNMAP_MEM_OBJECT, mapping.end())
     })
 }
 

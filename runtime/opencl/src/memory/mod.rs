@@ -17,7 +17,7 @@ use opencl_sys::{
 };
 use parking_lot::Mutex;
 use trefoil::limits::BUFFER_ALIGNMENT;
-use trefoil::{Argument, Buffer, SharedMemory};
+use trefoil::{Argument, Buffer, Mapping, SharedMemory};
 
 use self::flags::Flags;
 use crate::context::Context;
@@ -36,7 +36,7 @@ pub struct Memory {
     properties: Vec<cl_mem_properties>,
     parent: Option<Ref<Memory>>,
     /// The address that each outstanding map returned.
-    maps: Mutex<Vec<usize>>,
+    maps: Mutex<Vec<(usize, Mapping)>>,
     /// Set for a buffer whose address the application may ask for.
     address: Option<FixedAddress>,
 }

@@ -12,7 +12,7 @@ use trefoil::nir::ImageShape;
 
 use super::{has_slices, pitches_by_axis};
 use crate::enqueue::Enqueue;
-use crate::error::{ClResult, refusal, require};
+use crate::error::{ClResult, require};
 use crate::ffi::{created, put, status};
 use crate::memory::Memory;
 use crate::memory::host::{HostPointer, HostTransfer};
@@ -257,12 +257,7 @@ pub unsafe extern "C" fn enqueue_map_image(
             InvalidValue,
             "there is nowhere to put the row pitch or the slice pitch"
         )?;
-        let bytes = part
-            .rect
-            .span(part.size)
-            .ok_or_else(|| refusal!(InvalidValue, "the region is empty"))?;
-        let start =
-            map(enqueue, cl::CL_COMMAND_MAP_IMAGE, &image, flags, bytes.start, bytes.len())?;
+        let start = map(enqueue, cl::CL_COMMAND_MAP_IMAGE, &image, flags, part.rect, part.size)?;
         put(row_pitch, texels.row_pitch);
         put(slice_pitch, texels.slice_pitch());
         Ok(start)
