@@ -38,6 +38,21 @@ args.out = "zeros:4"
 args.big = "1e30"
 
 [[launch]]
+kernel = "sums_of_groups"
+global = [4]
+local = [4]
+args.out = "zeros:4"
+args.big = "3e38"
+
+[[launch]]
+kernel = "ok_infinity_of_another_work_item"
+global = [4]
+local = [4]
+args.out = "zeros:4"
+args.special = "inf"
+expect.out = "inf, inf, inf, inf"
+
+[[launch]]
 kernel = "ok_infinity_passed_on"
 global = [1]
 args.out = "zeros:4"
@@ -98,6 +113,16 @@ kernel void infinities_cancel(global float *out, float special) {
 
 kernel void too_large_for_a_half(global half *out, float big) {
     vstore_half(big, 0, out); // report: nan
+}
+
+kernel void sums_of_groups(global float *out, float big) {
+    float of_group = work_group_reduce_add(big); // report: nan
+    out[get_local_id(0)] = of_group + sub_group_scan_inclusive_add(big); // report: nan
+}
+
+kernel void ok_infinity_of_another_work_item(global float *out, float special) {
+    float own = get_local_id(0) == 2 ? special : 1;
+    out[get_local_id(0)] = work_group_reduce_add(own) + sub_group_reduce_add(own);
 }
 
 kernel void ok_infinity_passed_on(global float *out, float special) {

@@ -40,6 +40,12 @@ local = [4]
 args.out = "zeros:4"
 
 [[launch]]
+kernel = "shift_past_the_start_is_stored_later"
+global = [4]
+local = [4]
+args.out = "zeros:4"
+
+[[launch]]
 kernel = "work_group_broadcast_from_afar"
 global = [4]
 local = [4]
@@ -118,6 +124,12 @@ kernel void shuffle_from_an_idle_lane(global int *out) {
 kernel void shift_past_the_end_is_stored(global int *out) {
     int l = get_local_id(0);
     out[l] = sub_group_shuffle_down(l, 1); // report: sub-group-divergence
+}
+
+kernel void shift_past_the_start_is_stored_later(global int *out) {
+    int l = get_local_id(0);
+    int before = sub_group_shuffle_up(l, 1); // report: sub-group-divergence
+    out[l] = before;
 }
 
 kernel void work_group_broadcast_from_afar(global int *out, uint far) {

@@ -105,7 +105,7 @@ define spir_kernel void @k(ptr addrspace(1) %x) !dbg !3 {
 
 #[test]
 fn both_accesses_of_a_race_have_their_calls() {
-    let source = "void put(global int *x, int i) { x[i] = 1; }
+    let source = "__attribute__((noinline)) void put(global int *x, int i) { x[i] = 1; }
 kernel void k(global int *x) {
     if (get_global_id(0) == 0) put(x, 0);
     if (get_global_id(0) == 1) put(x + 1, -1);

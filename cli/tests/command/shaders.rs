@@ -203,10 +203,10 @@ fn three_frontends_meet_in_the_ir_that_the_manual_shows() {
 #[test]
 fn what_the_device_lacks_is_refused_at_its_line() {
     let text = "#version 460
-        #extension GL_EXT_shader_realtime_clock : require
-        buffer Result { uvec2 now; };
-        void main() { now = clockRealtime2x32EXT(); }";
-    refused("s.comp", text, "error: s.comp:4: error: OpReadClockKHR is not supported");
+        #extension GL_NV_shader_subgroup_partitioned : require
+        buffer Result { uvec4 peers; };
+        void main() { peers = subgroupPartitionNV(peers.x); }";
+    refused("s.comp", text, "error: s.comp:4: error: OpGroupNonUniformPartition");
 }
 
 #[test]

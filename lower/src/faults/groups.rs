@@ -3,7 +3,7 @@
 //!
 //! A work-group's collectives are made of barriers, which notice by themselves who is missing.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use trefoil_nir::{
     Axis, Builder, Collective, Fault, Formula, Function, Note, Op, SubGroupFunction, SubGroupOp,
     SystemValue, Type, Value,
@@ -12,22 +12,34 @@ use trefoil_nir::{
 use super::report_if;
 use crate::Checks;
 
-/// The values that are stored, as they are, through a pointer.
+/// The values that are stored, as they are, through a pointer: at once, or by way of variables.
 pub(super) fn stored_results(func: &Function, checks: Checks) -> FxHashSet<Value> {
-    let mut stored = FxHashSet::default();
+    let mut stored: FxHashSet<Value> = FxHashSet::default();
     if !checks.contains(Checks::SUB_GROUPS) {
         return stored;
     }
     for block in func.blocks.values() {
         // A store in another block may be under a test of the lane.
-        let mut defined = FxHashSet::default();
+        let (mut origins, mut variables) = (FxHashMap::default(), FxHashMap::default());
         for &inst in &block.insts {
-            defined.insert(inst);
-            if let (Op::StoreDeref(_), &[value, place]) = (func.op(inst), func.args(inst))
-                && matches!(func.op(place), Op::DerefPtrAsArray(2..))
-                && defined.contains(&value)
-            {
-                stored.insert(value);
+            origins.insert(inst, inst);
+            match (func.op(inst), func.args(inst)) {
+                (Op::LoadDeref(_), &[place]) => {
+                    if let Op::DerefVar(variable) = func.op(place)
+                        && let Some(&Some(origin)) = variables.get(&variable)
+                    {
+                        origins.insert(inst, origin);
+                    }
+                }
+                (Op::StoreDeref(_), &[value, place]) => match func.op(place) {
+                    Op::DerefVar(variable) => {
+                        variables.insert(variable, origins.get(&value).copied());
+                    }
+                    Op::DerefPtrAsArray(2..) => stored.extend(origins.get(&value)),
+                    _ => variables.clear(),
+                },
+                (Op::Call(_), _) => variables.clear(),
+                _ => {}
             }
         }
     }

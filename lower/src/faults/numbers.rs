@@ -1,8 +1,8 @@
 //! The checks of arithmetic: `nan`, `divide-by-zero`, `overflow` and `conversion`.
 
 use trefoil_nir::{
-    AluOp, Builder, Builtin, Class, Conversion, Fault, Formula, Note, NumberKind, Op, Operand,
-    Rounding, Value, Values,
+    AluOp, Builder, Builtin, Class, Collective, Conversion, Fault, Formula, Note, NumberKind, Op,
+    Operand, Rounding, SubGroupOp, Type, Value, Values,
 };
 
 use super::{Notes, any, report_if};
@@ -17,6 +17,7 @@ pub(super) fn is_tested(b: &Builder<'_>, inst: Value, checks: Checks, notes: &No
     let can_fault = op.can_leave_finite_floats()
         || op.is_integer_division()
         || op.is_float_to_integer()
+        || combines_floats(op)
         || notes.has(Note::Signed, inst);
     checks.intersects(ALL) && can_fault && !notes.has(Note::Unchecked, inst)
 }
@@ -26,6 +27,9 @@ pub(super) fn test(b: &Builder<'_>, inst: Value, checks: Checks, notes: &Notes) 
     let (op, args) = (b.op(inst), b.args(inst));
     if checks.contains(Checks::NAN) && op.can_leave_finite_floats() {
         test_float_operation(b, inst);
+    }
+    if checks.contains(Checks::NAN) && combines_floats(op) {
+        test_combination(b, inst);
     }
     if checks.contains(Checks::DIVISION) && op.is_integer_division() {
         let fault = (Fault::DivideByZero, Formula::Other);
@@ -122,6 +126,37 @@ fn test_float_operation(b: &Builder<'_>, inst: Value) {
         matches!(op, Op::Builtin(Builtin::Normalize | Builtin::FastNormalize | Builtin::Cross));
     let formula = if floats.len() == args.len() { formula(op, args.len()) } else { Formula::Other };
     test_float(b, inst, &floats, formula, !mixes_components);
+}
+
+/// Whether it adds or multiplies the floats of several work-items.
+fn combines_floats(op: Op) -> bool {
+    let combiner = match op {
+        Op::Collective(which) => which.combiner(),
+        Op::SubGroup(which) => which.combiner(),
+        _ => None,
+    };
+    matches!(combiner, Some(AluOp::FAdd | AluOp::FMul))
+}
+
+/// The operands are those of the whole group, so it votes on what they were.
+fn test_combination(b: &Builder<'_>, inst: Value) {
+    let in_any = |holds: Value| match b.op(inst) {
+        Op::Collective(_) => {
+            let vote = Op::Collective(Collective::Reduce(AluOp::IOr));
+            b.emit(vote, Type::BOOL, &[any(b, holds)])
+        }
+        _ => b.ine(b.emit(Op::SubGroup(SubGroupOp::Ballot), Type::B64, &[any(b, holds)]), 0),
+    };
+    let operand = b.arg(inst, 0);
+    let had_nan = in_any(b.fne(operand, operand));
+    let had_special = in_any(b.inot(b.flt(b.fabs(operand), f64::INFINITY)));
+    for (fault, is_made, had) in [
+        (Fault::Nan, b.fne(inst, inst), had_nan),
+        (Fault::Infinity, b.feq(b.fabs(inst), f64::INFINITY), had_special),
+    ] {
+        let is_first = b.iand(any(b, is_made), b.inot(had));
+        report_if(b, is_first, (fault, Formula::Other), || [0.into(), 0.into()]);
+    }
 }
 
 /// With `by_component`, a component of the result depends only on that one of each operand.

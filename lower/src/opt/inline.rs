@@ -17,7 +17,7 @@ use super::Facts;
 use crate::call_chains::mark_copy;
 use crate::clone::BlockCopy;
 use crate::link::keep_reachable_functions;
-use crate::{Error, Options};
+use crate::{Checks, Error, Options};
 
 /// A function of at most this many instructions is inlined however often it is called.
 const SMALL: usize = 100;
@@ -32,14 +32,20 @@ const DEEPEST: usize = 128;
 /// kernel's own function, and one whose calls nest too deeply. Inlines others when optimising.
 pub fn inline(module: &mut Module, options: &Options) -> Result<bool, Error> {
     let goal = if options.optimize { Goal::Speed } else { Goal::Least };
-    Inliner::run(module, goal, options.keeps_calls)
+    let chains = match (options.keeps_calls, options.checks.contains(Checks::RACE)) {
+        (false, _) => Chains::Dropped,
+        (true, false) => Chains::Kept,
+        (true, true) => Chains::Wanted,
+    };
+    Inliner::run(module, goal, chains)
 }
 
 /// Leaves only the functions of kernels, with no calls.
 pub fn inline_all(module: &mut Module) -> Result<(), Error> {
     // A module that has chains of calls was asked to keep them.
-    let keeps_calls = module.inlined.iter().next().is_some();
-    Inliner::run(module, Goal::NoCalls, keeps_calls).map(drop)
+    let chains =
+        if module.inlined.iter().next().is_some() { Chains::Kept } else { Chains::Dropped };
+    Inliner::run(module, Goal::NoCalls, chains).map(drop)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,6 +54,15 @@ enum Goal {
     Least,
     Speed,
     NoCalls,
+}
+
+/// Whether a copy's locations name the call that it replaced.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Chains {
+    Dropped,
+    Kept,
+    /// Reason enough to inline: the race check remembers an access by its location alone.
+    Wanted,
 }
 
 /// How much reason there is to inline a function.
@@ -72,7 +87,7 @@ struct Shape {
 struct Inliner<'m> {
     module: &'m mut Module,
     goal: Goal,
-    keeps_calls: bool,
+    chains: Chains,
     calls: SecondaryMap<FuncId, usize>,
     is_kernel: SecondaryMap<FuncId, bool>,
     shapes: SecondaryMap<FuncId, Shape>,
@@ -83,7 +98,7 @@ struct Inliner<'m> {
 }
 
 impl<'m> Inliner<'m> {
-    fn run(module: &'m mut Module, goal: Goal, keeps_calls: bool) -> Result<bool, Error> {
+    fn run(module: &'m mut Module, goal: Goal, chains: Chains) -> Result<bool, Error> {
         keep_reachable_functions(module)?;
         let (mut calls, mut is_kernel) = (SecondaryMap::new(), SecondaryMap::new());
         for callee in module.functions.values().flat_map(Function::callees) {
@@ -96,7 +111,7 @@ impl<'m> Inliner<'m> {
         let mut inliner = Self {
             module,
             goal,
-            keeps_calls,
+            chains,
             calls,
             is_kernel,
             shapes,
@@ -180,11 +195,12 @@ impl<'m> Inliner<'m> {
         }
 
         let pays = inst_count <= SMALL || inst_count * self.calls[id].saturating_sub(1) <= GROWTH;
+        let is_faster = self.goal == Goal::Speed && func.inlining == Inlining::Auto;
         let is_needed = self.goal == Goal::NoCalls || shape.has_barrier || shape.depth >= DEEPEST;
         self.shapes[id] = shape;
         self.verdicts[id] = if is_needed {
             Verdict::Always
-        } else if self.goal == Goal::Speed && pays && func.inlining == Inlining::Auto {
+        } else if pays && (is_faster || self.chains == Chains::Wanted) {
             Verdict::IfThereIsRoom
         } else {
             Verdict::Keep
@@ -207,7 +223,7 @@ impl<'m> Inliner<'m> {
                     match b.op(inst) {
                         Op::Call(callee) if self.verdicts[callee] >= least => {
                             let copy = copy_body(b, &self.module.functions[callee], inst);
-                            if self.keeps_calls {
+                            if self.chains != Chains::Dropped {
                                 let table = (&mut self.module.inlined, self.module.files.len());
                                 b.edit(|func| mark_copy(func, &copy.blocks, func.loc(inst), table));
                             }

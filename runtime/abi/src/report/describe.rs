@@ -43,14 +43,16 @@ impl Launch<'_> {
         if self.is_stopped() || (has_failed && class != ReportClass::Assert) {
             return;
         }
+        // A race may be found long after its accesses, in the middle of other calls.
+        let calls = || self.calls_under_way().filter(move |_| class != ReportClass::Race);
         // Each kernel numbers its own inlined calls.
         let mut way = FxHasher::default();
         self.kernel.function.hash(&mut way);
-        self.calls_under_way().for_each(|call| call.hash(&mut way));
+        calls().for_each(|call| call.hash(&mut way));
         self.reports.submit(class, sites, way.finish(), || {
             let Finding { message, item, object, other } = finding();
             let (kernel, mut place) = (self.kernel.name.to_string(), self.place(sites[0]));
-            for call in self.calls_under_way() {
+            for call in calls() {
                 let mut caller = self.place(call.into());
                 let further = std::mem::take(&mut caller.callers);
                 place.callers.extend([caller].into_iter().chain(further));
