@@ -108,7 +108,7 @@ impl<'a> Checker<'a> {
     /// Ends a checker of a [deferring](LaunchChecks::deferring) launch. The next takes its work on.
     pub fn pause(&self, launch: &Launch<'_>) {
         let State { mut races, mut footprint, .. } = self.state.take();
-        races.end_local_epoch(Scene { launch, shared: self.shared });
+        races.pause(Scene { launch, shared: self.shared });
         self.shared.paused.lock().push(races);
         self.shared.footprint.lock().absorb(&mut footprint);
     }

@@ -43,16 +43,10 @@ impl Launch<'_> {
         if self.is_stopped() || (has_failed && class != ReportClass::Assert) {
             return;
         }
-        // A race may be found long after its accesses, in the middle of other calls.
-        let calls = || self.calls_under_way().filter(move |_| class != ReportClass::Race);
-        // Each kernel numbers its own inlined calls.
-        let mut way = FxHasher::default();
-        self.kernel.function.hash(&mut way);
-        calls().for_each(|call| call.hash(&mut way));
-        self.reports.submit(class, sites, way.finish(), || {
+        self.reports.submit(class, sites, self.way_to(class), || {
             let Finding { message, item, object, other } = finding();
             let (kernel, mut place) = (self.kernel.name.to_string(), self.place(sites[0]));
-            for call in calls() {
+            for call in self.calls_to(class) {
                 let mut caller = self.place(call.into());
                 let further = std::mem::take(&mut caller.callers);
                 place.callers.extend([caller].into_iter().chain(further));
@@ -73,6 +67,24 @@ impl Launch<'_> {
                 suppression,
             }
         });
+    }
+
+    /// Counts a fault that has been reported so many times more.
+    pub(crate) fn count_again(&self, class: ReportClass, sites: [Site; 2], more: u64) {
+        self.reports.count_again(class, sites, self.way_to(class), more);
+    }
+
+    /// A race may be found long after its accesses, in the middle of other calls.
+    fn calls_to(&self, class: ReportClass) -> impl Iterator<Item = Loc> {
+        self.calls_under_way().filter(move |_| class != ReportClass::Race)
+    }
+
+    /// Stands for the kernel too, since each numbers its own inlined calls.
+    fn way_to(&self, class: ReportClass) -> u64 {
+        let mut way = FxHasher::default();
+        self.kernel.function.hash(&mut way);
+        self.calls_to(class).for_each(|call| call.hash(&mut way));
+        way.finish()
     }
 
     fn as_reported(&self) -> ReportedLaunch {

@@ -117,6 +117,24 @@ impl Reports {
         self.checks
     }
 
+    /// Adds to the count of a fault that has been submitted, unless its report is out already.
+    pub(crate) fn count_again(
+        &self,
+        class: ReportClass,
+        mut sites: [Site; 2],
+        way: u64,
+        more: u64,
+    ) {
+        sites.sort_unstable();
+        let State { seen, pending, .. } = &mut *self.shared.state.lock();
+        let delivered = seen.len() - pending.len();
+        if let Some(at) =
+            seen.get(&(class, sites, way)).and_then(|number| number.checked_sub(delivered))
+        {
+            pending[at].0.count += more;
+        }
+    }
+
     /// `way` stands for the kernel and the calls that are under way.
     pub(crate) fn submit(
         &self,

@@ -20,7 +20,7 @@ use trefoil_nir::{Loc, Probe, Scope, Space, Spaces, Watch};
 
 use super::places::Places;
 use super::{Call, LaunchChecks};
-use crate::{Extent, Launch, Site, WorkGroup, WorkItem};
+use crate::{Extent, Launch, ReportClass, Site, WorkGroup, WorkItem};
 use cell::{Distance, Packing, Record};
 pub use history::History;
 use history::{Party, report};
@@ -59,6 +59,23 @@ struct Group {
     order: Order,
     packing: Packing,
     accesses: Vec<Access>,
+    /// The races that have been reported lately, by the numbers of their sites.
+    repeats: FxHashMap<[u16; 2], Repeats>,
+}
+
+/// A race that a kernel has on purpose may come millions of times, so each thread counts by itself.
+struct Repeats {
+    sites: [Site; 2],
+    count: u64,
+}
+
+impl Repeats {
+    /// A report that comes while its launch goes on is this far behind at most, for each thread.
+    const MOST: u64 = 1 << 12;
+
+    fn hand_in(&mut self, launch: &Launch<'_>) {
+        launch.count_again(ReportClass::Race, self.sites, std::mem::take(&mut self.count));
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -108,8 +125,16 @@ impl Detector {
         (self.group.ids, self.group.packing) = (Some(group), packing);
     }
 
+    /// Ends the work of the groups so far, but for their shadow of global memory.
+    pub fn pause(&mut self, scene: Scene<'_>) {
+        self.end_local_epoch(scene);
+        for (_, mut repeats) in self.group.repeats.drain() {
+            repeats.hand_in(scene.launch);
+        }
+    }
+
     /// Judges the accesses to local memory so far, which race with no later one.
-    pub fn end_local_epoch(&mut self, scene: Scene<'_>) {
+    fn end_local_epoch(&mut self, scene: Scene<'_>) {
         let Self { log, local, group, .. } = self;
         log.close(|log| !group.add_log(scene, log, local));
         local.clear();
@@ -262,15 +287,24 @@ impl Judge for Hearing<'_> {
         self.group.order.distance(old, index, space, &self.scene.shared.history.releases)
     }
 
-    #[cold]
+    #[inline(never)]
     fn race(&mut self, index: u32, address: u64, rival: Record) {
         self.has_race = true;
-        let (Scene { launch, shared }, Access { site, watch, .. }) = (self.scene, self.access);
+        let (Scene { launch, shared }, Access { site, watch, number }) = (self.scene, self.access);
+        let numbers = [number, rival.site()];
+        if let Some(repeats) = self.group.repeats.get_mut(&numbers) {
+            repeats.count += 1;
+            if repeats.count == Repeats::MOST {
+                repeats.hand_in(launch);
+            }
+            return;
+        }
         let Some(group) = self.group.ids else { return };
         let own =
             Party { site, touch: watch.touch, scope: watch.scope, item: WorkItem { group, index } };
         let bytes = Extent { address, size: watch.span.bytes.into() };
         let rival = shared.history.party(launch, self.group.packing, rival);
         report(launch, own, (watch.span.space, bytes), rival);
+        self.group.repeats.insert(numbers, Repeats { sites: [site, rival.site], count: 0 });
     }
 }
