@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use crate::command::Work;
 use crate::launch::KernelRun;
 use crate::{Argument, Command, Error, Kernel, NdRange};
@@ -17,11 +19,14 @@ enum Content {
     Launch(Box<RecordedLaunch>),
 }
 
+/// A launch to run again. It holds every shared block, so it is let go when one is freed.
+pub(crate) type Latest = Mutex<Option<Arc<KernelRun>>>;
+
 struct RecordedLaunch {
     kernel: Kernel,
     arguments: Vec<Argument>,
     range: NdRange,
-    latest: Option<Arc<KernelRun>>,
+    latest: Arc<Latest>,
     made: u32,
 }
 
@@ -42,8 +47,13 @@ impl Step {
         range: NdRange,
     ) -> Result<Self, Error> {
         drop(kernel.launch(&arguments, &range)?);
-        let launch =
-            RecordedLaunch { kernel: kernel.clone(), arguments, range, latest: None, made: 0 };
+        let launch = RecordedLaunch {
+            kernel: kernel.clone(),
+            arguments,
+            range,
+            latest: Arc::default(),
+            made: 0,
+        };
         Ok(Self(Content::Launch(Box::new(launch))))
     }
 
@@ -57,7 +67,8 @@ impl Step {
 
 impl RecordedLaunch {
     fn run(&mut self) -> Result<Arc<KernelRun>, Error> {
-        if let Some(run) = &self.latest
+        let latest = self.latest.lock().clone();
+        if let Some(run) = &latest
             && self.made >= LAUNCHES_TO_SETTLE
             && run.is_current()
         {
@@ -65,7 +76,10 @@ impl RecordedLaunch {
         }
         self.made = self.made.saturating_add(1);
         let run = Arc::new(self.kernel.prepare_run(&self.arguments, &self.range)?);
-        Ok(Arc::clone(self.latest.insert(run)))
+        if self.latest.lock().replace(Arc::clone(&run)).is_none() {
+            self.kernel.program.0.device.shared_memory().clear_when_freeing(&self.latest);
+        }
+        Ok(run)
     }
 }
 

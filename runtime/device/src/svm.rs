@@ -7,6 +7,7 @@ use imbl::OrdMap;
 use parking_lot::Mutex;
 use trefoil_abi::{Extent, SharedBlocks};
 
+use crate::recording::Latest;
 use crate::{Buffer, Error};
 
 /// The latest freed blocks keep their addresses, so that no new block hides a use of one.
@@ -32,6 +33,8 @@ struct Blocks {
     freed: Freed,
     /// Kept between launches, until a block comes or goes.
     snapshot: Option<Arc<Snapshot>>,
+    /// The recorded launches that hold snapshots.
+    holders: Vec<Weak<Latest>>,
 }
 
 #[derive(Debug, Default)]
@@ -137,6 +140,19 @@ impl SharedMemory {
         if let Some(block) = blocks.live.remove(&address) {
             blocks.freed.remember(block);
         }
+        let holders = std::mem::take(&mut blocks.holders);
+        drop(blocks);
+        for holder in holders.iter().filter_map(Weak::upgrade) {
+            holder.lock().take();
+        }
+    }
+
+    pub(crate) fn clear_when_freeing(&self, latest: &Arc<Latest>) {
+        let holders = &mut self.0.lock().holders;
+        if holders.len() == holders.capacity() {
+            holders.retain(|holder| holder.strong_count() > 0);
+        }
+        holders.push(Arc::downgrade(latest));
     }
 
     /// The block that `address` points into, or just past.

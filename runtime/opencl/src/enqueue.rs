@@ -7,7 +7,7 @@ use opencl_sys::{
 use trefoil::{Command, Error, Stage, Step};
 
 use crate::command_buffer::Recorder;
-use crate::context::check_same;
+use crate::context::{Context, check_same};
 use crate::device::complain;
 use crate::error::{ClError, ClResult, Refusal, require};
 use crate::event::Event;
@@ -30,6 +30,21 @@ pub struct Uses {
     /// These must outlive it.
     pub objects: Vec<Ref<Memory>>,
     pub reach: Reach,
+}
+
+impl Uses {
+    pub fn add(&mut self, memory: Ref<Memory>) {
+        if memory.lies_in_allocation() {
+            self.reach.add(memory.buffer.addresses().start);
+        }
+        self.objects.push(memory);
+    }
+
+    /// An address may be in an allocation, or in a buffer whose address was asked for.
+    pub fn add_address(&mut self, context: &Context, address: usize) {
+        self.reach.add(address);
+        self.objects.extend(context.allocations.buffer_at(address));
+    }
 }
 
 enum Destination {
@@ -80,7 +95,7 @@ impl Enqueue {
     pub fn memory(&mut self, handle: cl_mem) -> ClResult<Ref<Memory>> {
         let memory = Memory::get(handle)?;
         check_same(&memory.context, &self.queue.context)?;
-        self.uses.objects.push(memory.clone());
+        self.uses.add(memory.clone());
         Ok(memory)
     }
 

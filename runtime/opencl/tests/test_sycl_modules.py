@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 from assembly import each_engine
 from client import COMMAND, run
 
@@ -119,3 +120,32 @@ def test_a_clcpp_file_is_cxx_and_its_globals_are_constructed(tmp_path: Path, eng
         template <class T> T scaled(T x) { return x * scale.by; }
         kernel void k(global int *x) { auto &own = x[get_global_id(0)]; own = scaled(own); }""")
     assert launch(source, [1, 2], engine) == ([81, 162], "")
+
+
+@pytest.mark.parametrize(
+    ("declarations", "body"),
+    [
+        ("", "static A a(4); *x = a.value;"),
+        ("inline A a(4);", "*x = a.value;"),
+        ("template<int N> struct T { static A a; }; template<int N> A T<N>::a(N);", "*x = T<4>::a.value;"),
+    ],
+)
+def test_every_kind_of_static_object_is_constructed(tmp_path: Path, declarations: str, body: str) -> None:
+    source = tmp_path / "k.clcpp"
+    source.write_text(
+        "struct A { int value; A(int first) { value = first; } };"
+        f"{declarations} kernel void k(global int *x) {{ {body} }}"
+    )
+    done = run(COMMAND, "run", source, "--global=1", "--arg=x=zeros:1", "--print=x")
+    assert done.stdout == "x = 4\n", done.stderr
+
+
+def test_intels_sub_group_functions_are_declared_in_the_default_language(tmp_path: Path) -> None:
+    source = tmp_path / "k.cl"
+    source.write_text(
+        "#define PASTE(a, b) a##b\n"
+        "kernel void k(global uint *x, read_only image2d_t image) {"
+        "    *x = PASTE(intel_, sub_group_block_read)(image, (int2)0); }"
+    )
+    done = run(COMMAND, "compile", source)
+    assert done.returncode == 0, done.stderr

@@ -14,6 +14,8 @@ use crate::{Compiled, Error, Source};
 /// The headers with OpenCL C's types and functions, which clang includes by itself.
 const OWN_HEADERS: [&str; 2] = ["opencl-c-base.h", "opencl-c.h"];
 
+const INTEL_PREFIX: &str = "intel_sub_group";
+
 pub(super) struct Job<'a> {
     clang: &'a Path,
     source: &'a Source<'a>,
@@ -64,7 +66,8 @@ impl<'a> Job<'a> {
             self.hidden_builtins = self.find_hidden_builtins();
         }
         // Few programs that name these use them, and reading the whole header is slow.
-        self.needs_whole_header = compiled.is_err() && self.mentions(&["intel_sub_group"]);
+        self.needs_whole_header = matches!(&compiled, Err(Error::Compile(log))
+            if log.contains(INTEL_PREFIX) || self.mentions(&[INTEL_PREFIX]));
         if self.needs_whole_header {
             self.hidden_builtins = None;
         }
@@ -107,6 +110,10 @@ impl<'a> Job<'a> {
             || self.files_on_disk().any(|file| fs::read(file).is_ok_and(|text| holds(&text)))
     }
 
+    pub fn is_cxx(&self) -> bool {
+        self.options.is_cxx
+    }
+
     /// See [`HiddenBuiltins::prototypes`].
     pub fn prototypes(&self) -> BTreeSet<String> {
         self.hidden_builtins.as_ref().map(|hidden| hidden.prototypes.clone()).unwrap_or_default()
@@ -121,8 +128,12 @@ impl<'a> Job<'a> {
 
     /// In C++ any function is an overload, so there clang reads the declarations of all built-ins.
     fn builtin_arguments(&self) -> &'static [&'static str] {
-        if self.options.is_cxx || self.needs_whole_header {
-            &[]
+        if self.options.is_cxx {
+            // Work-items cannot wait for each other, and the guard would be an atomic byte.
+            &["-fno-threadsafe-statics"]
+        } else if self.needs_whole_header {
+            // The header hides the block functions of images behind this, which OpenCL C 1.2 lacks.
+            &["-D__opencl_c_images=1"]
         } else {
             &["-fdeclare-opencl-builtins"]
         }

@@ -120,7 +120,10 @@ impl Clang {
     pub fn translate(&self, source: &Source) -> Result<Compiled<Module>, Error> {
         let mut job = Job::new(&self.path, source, &["-triple=spir64-unknown-unknown"])?;
         let Compiled { output, warnings, dependencies } = job.compile(TO_BITCODE)?;
-        let mut module = module::translate(&output, &job.prototypes())?;
+        let mut module = match module::translate(&output, &job.prototypes()) {
+            Err(Error::InvalidModule(_)) if job.is_cxx() => with_plain_constructors(&mut job)?,
+            other => other?,
+        };
         let imports = module.functions.values().any(|func| func.linkage == Linkage::Import);
         if imports && job.mentions(&["noinline", "optnone"]) {
             module = with_inline_bodies(&mut job, module)?;
@@ -174,6 +177,25 @@ fn with_inline_bodies(job: &mut Job, module: Module) -> Result<Module, Error> {
         }
     }
     Ok(whole)
+}
+
+/// For a template's or an `inline` variable, clang names the variable in its list of constructors
+/// with a pointer of the wrong space. That field only serves linkers, so it is left out.
+fn with_plain_constructors(job: &mut Job) -> Result<Module, Error> {
+    let as_text: Vec<_> = TO_BITCODE.iter().map(|word| word.trim_end_matches("-bc")).collect();
+    let text = job.compile_again(&as_text)?.output;
+    let mend = |line: &str| {
+        if !line.starts_with("@llvm.global_ctors") {
+            return line.to_owned();
+        }
+        let mut entries = line.split(", ptr addrspace(1) @");
+        let start = entries.next().unwrap_or_default().to_owned();
+        entries.fold(start, |mended, rest| {
+            format!("{mended}, ptr null }}{}", rest.split_once('}').map_or("", |(_, after)| after))
+        })
+    };
+    let mended: Vec<_> = String::from_utf8_lossy(&text).lines().map(mend).collect();
+    module::translate(mended.join("\n").as_bytes(), &job.prototypes())
 }
 
 fn major_version(clang: &Path) -> Option<u32> {

@@ -21,6 +21,7 @@ use crate::enqueue::{Enqueue, Uses};
 use crate::error::{ClError, ClResult, refusal, require, unknown_query};
 use crate::ffi::{array, created, optional_array, properties, property_list, put, status};
 use crate::info::{Info, answer};
+use crate::memory::svm::report_use_after_free;
 use crate::object::{Kind, Object, Ref};
 use crate::queue::{self, Queue};
 
@@ -226,8 +227,14 @@ pub unsafe extern "C" fn enqueue_command_buffer(
         )?;
         let steps = contents.commands.iter_mut().filter_map(|command| command.step.as_mut());
         let replay = Command::replay(steps)?.keeping(contents.uses.clone());
-        if contents.uses.iter().any(|uses| !uses.reach.is_empty()) {
-            enqueue.uses.reach.add_all();
+        let context = &buffer.queue.context;
+        for (command, Uses { reach, .. }) in contents.commands.iter().zip(contents.uses.iter()) {
+            enqueue.uses.reach.extend(reach);
+            // A launch reports that for itself, with its line.
+            let is_freed = |&address: &usize| context.gpu.shared_memory().is_freed(address);
+            if command.dispatch.is_none() && reach.addresses().iter().any(is_freed) {
+                report_use_after_free(context);
+            }
         }
         drop(contents);
         enqueue.submit(cl::CL_COMMAND_COMMAND_BUFFER_KHR, replay.keeping(buffer))

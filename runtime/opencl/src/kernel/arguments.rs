@@ -1,5 +1,6 @@
 //! Setting a kernel's arguments.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::c_void;
 use std::sync::{Arc, Weak};
 
@@ -28,13 +29,15 @@ pub enum Binding {
 #[derive(Clone)]
 pub struct Bindings {
     pub arguments: Vec<Option<Binding>>,
-    /// Whether it was ever said to reach memory that no argument points to.
-    is_indirect: bool,
+    /// The pointers that each kind of list has last said that it follows.
+    listed: BTreeMap<cl_kernel_exec_info, Vec<usize>>,
+    /// The kinds of allocation that it has been said to reach at will.
+    indirect: BTreeSet<cl_kernel_exec_info>,
 }
 
 impl Bindings {
     pub(super) fn unset(count: usize) -> Self {
-        Self { arguments: vec![None; count], is_indirect: false }
+        Self { arguments: vec![None; count], listed: BTreeMap::new(), indirect: BTreeSet::new() }
     }
 
     pub fn are_complete(&self) -> bool {
@@ -44,23 +47,25 @@ impl Bindings {
     /// The arguments of a launch of `kernel`. Fails if one was never set, or its memory has been
     /// released since.
     pub fn resolve(&self, kernel: &Kernel, uses: &mut Uses) -> ClResult<Vec<Argument>> {
-        if self.is_indirect {
+        if !self.indirect.is_empty() {
             uses.reach.add_all();
         }
+        let context = &kernel.program.context;
+        self.listed.values().flatten().for_each(|&address| uses.add_address(context, address));
         let mut arguments = Vec::with_capacity(self.arguments.len());
         for (index, binding) in (0..).zip(&self.arguments) {
             let refuse = |fault| refusal!(InvalidKernelArgs, "{} {fault}", kernel.describe(index));
             arguments.push(match binding.as_ref().ok_or_else(|| refuse("was never set"))? {
                 Binding::Plain(argument) => {
                     if let &Argument::Address(address) = argument {
-                        uses.reach.add(address);
+                        uses.add_address(context, address);
                     }
                     argument.clone()
                 }
                 Binding::Memory(memory) => {
                     let memory = memory.upgrade().ok_or_else(|| refuse("has been released"))?;
                     let argument = memory.for_kernel();
-                    uses.objects.push(memory);
+                    uses.add(memory);
                     argument
                 }
             });
@@ -68,7 +73,7 @@ impl Bindings {
         Ok(arguments)
     }
 
-    /// A launch can reach every shared block, whichever it names. Only a blocking free cares.
+    /// A launch can reach every shared block, whichever it names. What is named lives longer.
     pub unsafe fn set_exec_info(
         &mut self,
         name: cl_kernel_exec_info,
@@ -93,11 +98,18 @@ impl Bindings {
                     InvalidValue,
                     "{size} bytes are no list of pointers"
                 )?;
-                self.is_indirect |= size > 0;
+                let pointer = |index| value.cast::<usize>().add(index).read_unaligned();
+                self.listed.insert(name, (0..size / size_of::<usize>()).map(pointer).collect());
             }
             cl::CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
             | cl::CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
-            | cl::CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => self.is_indirect |= flag()?,
+            | cl::CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
+                if flag()? {
+                    self.indirect.insert(name);
+                } else {
+                    self.indirect.remove(&name);
+                }
+            }
             cl::CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
                 require!(!flag()?, InvalidOperation, "kernels cannot reach the host's own memory")?;
             }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::c_void;
 use std::ops::Range;
+use std::sync::{Arc, Weak};
 
 use opencl_sys::{self as cl, cl_mem_alloc_flags_intel, cl_unified_shared_memory_type_intel};
 use parking_lot::Mutex;
@@ -10,9 +11,10 @@ use smallvec::SmallVec;
 use trefoil::limits::BUFFER_ALIGNMENT;
 use trefoil::{Event, Stage};
 
+use super::Memory;
 use crate::device::{Device, Gpu, max_allocation};
 use crate::error::{ClResult, require};
-use crate::object::{Held, Ref};
+use crate::object::{Held, Object, Ref};
 
 /// What an allocation was asked to be. They are all the same memory.
 #[derive(Clone)]
@@ -48,6 +50,15 @@ impl Reach {
         self.is_all = true;
     }
 
+    pub fn extend(&mut self, other: &Self) {
+        self.is_all |= other.is_all;
+        self.addresses.extend_from_slice(&other.addresses);
+    }
+
+    pub fn addresses(&self) -> &[usize] {
+        &self.addresses
+    }
+
     pub fn is_empty(&self) -> bool {
         !self.is_all && self.addresses.is_empty()
     }
@@ -63,11 +74,13 @@ pub struct Allocations {
     blocks: Mutex<BTreeMap<usize, (usize, Terms)>>,
     /// The commands that use some and may not have finished, oldest first.
     users: Mutex<VecDeque<(Reach, Event)>>,
+    /// The buffers whose addresses may be asked for, by their first.
+    buffers: Mutex<BTreeMap<usize, Weak<Object<Memory>>>>,
 }
 
 impl Allocations {
     pub fn new(gpu: &'static Gpu) -> Self {
-        Self { gpu, blocks: Mutex::default(), users: Mutex::default() }
+        Self { gpu, blocks: Mutex::default(), users: Mutex::default(), buffers: Mutex::default() }
     }
 
     pub fn allocate(&self, terms: Terms, size: usize, alignment: usize) -> ClResult<*mut c_void> {
@@ -98,6 +111,26 @@ impl Allocations {
         let blocks = self.blocks.lock();
         let (&start, (size, terms)) = blocks.range(..=address).next_back()?;
         (address - start < *size).then(|| (start..start + size, terms.clone()))
+    }
+
+    pub fn note_address(&self, memory: &Ref<Memory>) {
+        let (Range { start, end }, mut buffers) = (memory.buffer.addresses(), self.buffers.lock());
+        // Those that have been released would hide it.
+        buffers.extract_if(start..end, |_, other| other.strong_count() == 0).for_each(drop);
+        buffers.insert(start, Arc::downgrade(memory));
+    }
+
+    /// The live buffer that a device address points into.
+    pub fn buffer_at(&self, address: usize) -> Option<Ref<Memory>> {
+        let nearest = self.buffers.lock().range(..=address).next_back()?.1.clone();
+        nearest.upgrade().filter(|memory| memory.buffer.addresses().contains(&address))
+    }
+
+    /// As [`Self::free`], for the functions of unified shared memory.
+    pub fn free_unified(&self, start: *mut c_void) -> ClResult {
+        let is_svm = self.find(start.addr()).is_some_and(|(_, terms)| !terms.is_unified());
+        require!(!is_svm, InvalidValue, "{start:?} is from clSVMAlloc, so clSVMFree must free it")?;
+        self.free(start)
     }
 
     /// Does nothing for a null pointer. Commands already enqueued keep the bytes.

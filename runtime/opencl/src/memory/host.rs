@@ -8,7 +8,7 @@ use std::ffi::c_void;
 use opencl_sys::cl_command_type;
 use trefoil::{Buffer, Command, Error, Rect};
 
-use super::{Memory, slice};
+use super::{Memory, slice, svm};
 use crate::enqueue::Enqueue;
 use crate::error::{ClResult, refusal, require};
 
@@ -51,13 +51,18 @@ pub(super) struct HostTransfer<'a, P> {
 }
 
 impl<P: HostPointer> HostTransfer<'_, P> {
-    pub unsafe fn submit_range(self, offset: usize, size: usize) -> ClResult {
+    pub unsafe fn submit_range(mut self, offset: usize, size: usize) -> ClResult {
         let (object, host) = (slice(&self.memory.buffer, offset, size)?, self.host_bytes(size)?);
         let in_place = object.addresses() == host.addresses();
         self.submit(object, host, in_place, Command::copy)
     }
 
-    pub unsafe fn submit_box(self, in_object: Rect, in_host: Rect, size: [usize; 3]) -> ClResult {
+    pub unsafe fn submit_box(
+        mut self,
+        in_object: Rect,
+        in_host: Rect,
+        size: [usize; 3],
+    ) -> ClResult {
         let object = &self.memory.buffer;
         let host = self.host_bytes(in_host.span(size).ok_or_else(|| refusal!(InvalidValue, "the region {size:?} is empty or does not fit the host's pitches: {in_host:?}"))?.end)?;
         let in_place = object.as_ptr() == host.as_ptr() && in_object == in_host;
@@ -65,9 +70,10 @@ impl<P: HostPointer> HostTransfer<'_, P> {
         self.submit((object, in_object), (&host, in_host), in_place, copy)
     }
 
-    unsafe fn host_bytes(&self, size: usize) -> ClResult<Buffer> {
+    /// They may be part of a shared block, which the command then keeps.
+    unsafe fn host_bytes(&mut self, size: usize) -> ClResult<Buffer> {
         require!(!self.host.start().is_null(), InvalidValue, "the host pointer is null")?;
-        Ok(Buffer::borrowing(self.host.start(), size))
+        svm::view(&mut self.enqueue, self.host.start().cast(), size)
     }
 
     fn submit<T>(

@@ -10,6 +10,7 @@ pub mod transfer;
 pub mod usm;
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use opencl_sys::{
     self as cl, cl_buffer_create_type, cl_buffer_region, cl_context, cl_int, cl_mem, cl_mem_flags,
@@ -38,10 +39,10 @@ pub struct Memory {
     /// The address that each outstanding map returned.
     maps: Mutex<Vec<(usize, Mapping)>>,
     /// Set for a buffer whose address the application may ask for.
-    address: Option<FixedAddress>,
+    address: Option<Arc<FixedAddress>>,
 }
 
-/// Lets kernels reach a buffer by its address, for as long as it lives.
+/// Lets kernels reach a buffer by its address, for as long as it or another over its bytes lives.
 struct FixedAddress {
     blocks: &'static SharedMemory,
     /// Unless its bytes were part of a shared block already.
@@ -109,6 +110,12 @@ impl Memory {
         } else {
             buffer
         })
+    }
+
+    /// Whether it was made over a host pointer into one of its context's allocations.
+    pub fn lies_in_allocation(&self) -> bool {
+        let start = self.host_pointer();
+        start.is_some_and(|start| self.context.allocations.find(start.addr()).is_some())
     }
 
     fn host_pointer(&self) -> Option<*mut c_void> {
@@ -195,11 +202,20 @@ pub unsafe extern "C" fn create_buffer_with_properties(
         )?;
         let buffer = allocate(&context, flags, size, host)?;
         let blocks = context.gpu.shared_memory();
+        let start = buffer.addresses().start;
         let address = wants_address.then(|| {
-            let own_block = blocks.share(&buffer).then_some(buffer.addresses().start);
-            FixedAddress { blocks, own_block }
+            let earlier = context.allocations.buffer_at(start).and_then(|it| it.address.clone());
+            earlier.unwrap_or_else(|| {
+                Arc::new(FixedAddress { blocks, own_block: blocks.share(&buffer).then_some(start) })
+            })
         });
-        Ok(Memory { properties, address, ..Memory::new(context, buffer, flags, None) }.create())
+        let handle =
+            Memory { properties, address, ..Memory::new(context, buffer, flags, None) }.create();
+        if wants_address {
+            let memory = Memory::get(handle)?;
+            memory.context.allocations.note_address(&memory);
+        }
+        Ok(handle)
     })
 }
 

@@ -34,17 +34,22 @@ pub(super) unsafe fn bytes_at(
         return slice(&block, start.addr() - block.addresses().start, size);
     }
     if blocks.is_freed(start.addr()) {
-        let message =
-            format!("a command was given {size} bytes of a block that was freed: a use after free");
-        context.gpu.report_host(ReportClass::OobRead, message);
+        report_use_after_free(context);
         return Err(refusal!(InvalidValue, "{start:?} points into a block that was freed"));
     }
     Ok(Buffer::borrowing(start.cast_mut().cast(), size))
 }
 
+pub fn report_use_after_free(context: &Context) {
+    let message = "a command was given a block that was freed: a use after free";
+    context.gpu.report_host(ReportClass::OobRead, message.to_owned());
+}
+
 /// The [bytes](bytes_at) that a command will use.
 pub unsafe fn view(enqueue: &mut Enqueue, start: *const c_void, size: usize) -> ClResult<Buffer> {
-    enqueue.uses.reach.add(start.addr());
+    if enqueue.queue.context.gpu.shared_memory().find(start.addr()).is_some() {
+        enqueue.uses.reach.add(start.addr());
+    }
     bytes_at(&enqueue.queue.context, start, size)
 }
 

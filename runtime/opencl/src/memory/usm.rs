@@ -95,14 +95,14 @@ pub unsafe extern "C" fn shared_mem_alloc(
 }
 
 pub extern "C" fn mem_free(context: cl_context, start: *mut c_void) -> cl_int {
-    status("clMemFreeINTEL", || Context::get(context)?.allocations.free(start))
+    status("clMemFreeINTEL", || Context::get(context)?.allocations.free_unified(start))
 }
 
 pub extern "C" fn mem_blocking_free(context: cl_context, start: *mut c_void) -> cl_int {
     status("clMemBlockingFreeINTEL", || {
         let context = Context::get(context)?;
         context.allocations.wait_for_users(start.addr());
-        context.allocations.free(start)
+        context.allocations.free_unified(start)
     })
 }
 
