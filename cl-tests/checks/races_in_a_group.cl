@@ -127,7 +127,7 @@ kernel void copy_is_not_waited_for(global const int *in, global int *out) {
     tile[get_local_id(0)] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     event_t copied = async_work_group_copy(tile, in, 32, 0);
-    out[get_global_id(0)] = tile[31 - get_local_id(0)]; // report: race
+    out[get_global_id(0)] = tile[31 - get_local_id(0)]; // report: race, async-copy
     wait_group_events(1, &copied);
 }
 

@@ -5,7 +5,7 @@ use trefoil_nir::{ArgKind, Kernel, Module, Op, Probe, Rewrite, Space, Type, rewr
 use crate::pointers::check_layout;
 use crate::{Checks, Error, Options};
 
-/// Refuses what no engine could run safely, and removes the probes that lowering makes anew.
+/// Refuses what no engine could run safely, and removes the probes and shadows that lowering makes anew.
 pub fn accept_input(module: &mut Module, options: &Options) -> Result<bool, Error> {
     for kernel in &module.kernels {
         if !kernel.regions.is_empty() {
@@ -18,12 +18,16 @@ pub fn accept_input(module: &mut Module, options: &Options) -> Result<bool, Erro
     }
     let follows_values = options.checks.contains(Checks::UNINIT);
     let is_stale = |op| match op {
-        Op::Probe(Probe::LoadShadow(_) | Probe::StoreShadow(_) | Probe::Uninitialized(_))
-        | Op::Probe(Probe::Use(_))
+        Op::Probe(Probe::Uninitialized(_) | Probe::UninitializedFrom(_) | Probe::Use(_))
         | Op::Undefined(_) => !follows_values,
+        Op::FindShadow => true,
+        _ if let Some(access) = op.access() => access.is_shadow(),
         _ => matches!(op, Op::Probe(_)),
     };
     let mut changed = distrust_false_pointers(module);
+    for kernel in &mut module.kernels {
+        changed |= kernel.memory.shadows.take().is_some();
+    }
     for func in module.functions.values_mut() {
         if func.insts().any(|inst| matches!(func.op(inst), Op::Save(_) | Op::Restore(_))) {
             return Err(Error::AlreadyCut(func.name.to_string()));

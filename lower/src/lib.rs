@@ -56,5 +56,6 @@ pub use pass::Pass;
 pub use pipeline::{Checks, Options, lower, lower_for_export, lower_observed};
 pub use resources::{Usage, peak_live_scalars, validate_passes};
 pub use simd::{
-    ArgumentUse, Specialization, Watching, argument_uses, specialize, steering_arguments,
+    ArgumentUse, HostShadows, ShadowUses, Specialization, Watching, argument_uses, specialize,
+    steering_arguments,
 };

@@ -30,6 +30,8 @@ bitflags! {
         const OVERFLOW = 1 << 20;
         /// Finds floats that do not fit the integers that they are converted to.
         const CONVERSION = 1 << 21;
+        /// Finds misuses of asynchronous copies.
+        const ASYNC_COPIES = 1 << 24;
         /// Finds data races.
         const RACE = 2;
         /// Finds uses of uninitialised values.
@@ -106,6 +108,9 @@ const PIPELINE: &[Pass] = &[
     on_module("mark_uses", |module, options| {
         Ok(options.checks.contains(Checks::UNINIT) && checks::mark_uses(module))
     }),
+    on_module("group_copies", |module, options| {
+        Ok(checks::mark_group_copies(module, options.checks))
+    }),
     on_functions("mark_casts", |func, cx| {
         cx.options.checks.contains(Checks::MISALIGNED) && checks::restore_cast_alignment(func)
     }),
@@ -147,17 +152,20 @@ const PIPELINE: &[Pass] = &[
     on_module("io", |module, options| pointers::lower_io(module, &options.target))
         .needing(Phase::Expanded)
         .giving(Phase::ExplicitMemory),
-    on_module("uninit", |module, options| {
-        Ok(options.checks.contains(Checks::UNINIT) && checks::track_initialization(module))
-    })
-    .needing(Phase::ExplicitMemory),
     // A probe can only be proved needless if its object is plain to see.
     on_functions("name_objects", |func, cx| {
         let watches = Checks::RACE | Checks::MISALIGNED | Checks::READ_ONLY | Checks::HOST;
-        cx.options.checks.intersects(watches) && opt::simplify(func, &cx.facts)
+        cx.options.checks.intersects(watches | Checks::UNINIT) && opt::simplify(func, &cx.facts)
     }),
     on_module("probes", |module, options| Ok(checks::probe_accesses(module, options.checks)))
         .needing(Phase::ExplicitMemory),
+    on_module("near_copies", |module, _| Ok(checks::probe_near_copies(module)))
+        .needing(Phase::ExplicitMemory),
+    // Last of the checks, so that no other sees its accesses.
+    on_module("uninit", |module, Options { checks, target, .. }| {
+        Ok(checks.contains(Checks::UNINIT) && checks::track_initialization(module, target))
+    })
+    .needing(Phase::ExplicitMemory),
     on_module("split_vectors", |module, Options { target, .. }| {
         Ok(split_vectors::split_vectors(module, target.alu_width, target.memory_width))
     }),

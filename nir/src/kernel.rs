@@ -1,8 +1,10 @@
 //! Entry points, and what their callers need to know.
 
+use std::sync::Arc;
+
 use bitflags::bitflags;
 
-use crate::{FuncId, ImageType, Loc, Name, NumberType, Space, Target, Type};
+use crate::{FuncId, ImageType, Loc, Name, NumberType, ShadowLayout, Space, Target, Type};
 
 /// An entry point.
 ///
@@ -164,6 +166,8 @@ bitflags! {
 pub struct MemoryLayout {
     /// The variables, in no particular order.
     pub objects: Vec<Object>,
+    /// Under the `uninit` check, where their shadows are.
+    pub shadows: Option<Arc<ShadowLayout>>,
 }
 
 impl MemoryLayout {

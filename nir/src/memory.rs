@@ -106,6 +106,9 @@ bitflags! {
         const OF_BYTES = 16;
         /// Likewise, for a vector of 16-bit components.
         const OF_SHORTS = 32;
+        /// Is to a [shadow](crate::ShadowLayout), which no other access can reach. If it strays,
+        /// nothing is reported.
+        const SHADOW = 64;
     }
 }
 
@@ -141,6 +144,11 @@ impl Access {
     /// See [`AccessFlags::CHECKED`].
     pub fn is_checked(self) -> bool {
         self.flags.contains(AccessFlags::CHECKED)
+    }
+
+    /// See [`AccessFlags::SHADOW`].
+    pub fn is_shadow(self) -> bool {
+        self.flags.contains(AccessFlags::SHADOW)
     }
 
     /// See [`AccessFlags::VOLATILE`].

@@ -41,6 +41,15 @@ pub enum Note {
     FromEarlierLaneAround,
     /// `[result, distance]`: from a later lane, likewise.
     FromLaterLaneAround,
+    /// `[deref]`: the variable there is declared here, so what it held before is gone.
+    Declared,
+    /// The next copy by a work-group is of vectors of three, whose last quarter is padding.
+    PaddedCopy,
+    /// `[result]`: this instruction hands on the 64-bit event that the last copy by a work-group
+    /// was given, and stands for the one that the copy gives.
+    CopyEvent,
+    /// `[list, count]`: the next barrier waits for a 64-bit number of events, at a pointer.
+    WaitForEvents,
 }
 
 impl Note {
@@ -48,7 +57,10 @@ impl Note {
         let are_data = operands.iter().all(|ty| ty.is_data());
         match self {
             Self::Length => operands == [Type::DEREF, Type::B64],
-            Self::ExactAlignment | Self::WholeSubGroup => operands.is_empty(),
+            Self::ExactAlignment | Self::WholeSubGroup | Self::PaddedCopy => operands.is_empty(),
+            Self::Declared => operands == [Type::DEREF],
+            Self::CopyEvent => operands == [Type::B64],
+            Self::WaitForEvents => operands == [Type::POINTER, Type::B64],
             Self::InImage | Self::Signed | Self::Unchecked => are_data && operands.len() == 1,
             Self::Computed => {
                 are_data && operands.len() > 1 && operands.iter().all(|ty| ty.bits() >= 16)
@@ -115,6 +127,33 @@ impl Builder<'_> {
             if u64::from(self.func().variables[var].size) <= bytes);
         if !is_inside && !is_variable {
             self.note(Note::Length, &[element, self.constant(Type::B64, length)]);
+        }
+    }
+
+    /// Notes that the variable at `pointer` is declared here, if it is one and that could happen twice.
+    pub fn note_declaration(&self, pointer: Value) {
+        if self.block() != Block::ENTRY && self.op(pointer) == Op::AddressFromDeref {
+            let place = self.arg(pointer, 0);
+            if let Op::DerefVar(_) = self.op(place) {
+                self.note(Note::Declared, &[place]);
+            }
+        }
+    }
+
+    /// Gives the event of the copy by a work-group that was just built, which was given `event`.
+    pub fn copy_event(&self, event: Value) -> Value {
+        if self.ty(event) != Type::B64 {
+            return event;
+        }
+        let own = self.ior(event, 0);
+        self.note(Note::CopyEvent, &[own]);
+        own
+    }
+
+    /// Notes what the wait for copies that is about to be built was given.
+    pub fn note_events(&self, count: Value, list: Value) {
+        if self.ty(count).is_data() {
+            self.note(Note::WaitForEvents, &[list, self.i2i(64, count)]);
         }
     }
 

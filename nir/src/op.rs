@@ -78,6 +78,8 @@ pub enum Op {
     GlobalAddress(GlobalId),
     /// `[address, space]`: `(base, size)` of the live object there, or a size of zero.
     FindObject,
+    /// `[base, size]`: the same of the [shadow](crate::ShadowLayout) of an object in host memory.
+    FindShadow,
 
     /// Reads the kernel's argument block at a byte offset.
     LoadArg(u32),
@@ -256,7 +258,7 @@ impl Op {
     pub fn effects(self) -> Effects {
         let of_access = |access: Access| {
             let mut effects = Effects::empty();
-            effects.set(Effects::REPORTS, access.is_checked());
+            effects.set(Effects::REPORTS, access.is_checked() && !access.is_shadow());
             effects.set(Effects::WRITES | Effects::VARIES, access.is_volatile());
             effects
         };
@@ -314,6 +316,7 @@ Self::Print | Self::ReportAssert | Self::Image(..) | Self::Probe(_) => {
             | Self::GlobalAddress(_)
             // No object comes or goes during a launch.
             | Self::FindObject
+            | Self::FindShadow
             | Self::LoadArg(_)
             | Self::ArgPointer(..)
             | Self::System(

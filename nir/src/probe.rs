@@ -14,9 +14,9 @@ pub enum Probe {
     Fault(Fault, Formula),
     /// `[address]`: an access, which was promised this alignment in bytes.
     Access(Touch, Span, u8),
-    /// `[address]`: gives a set bit for each uninitialised one there. At most 8 bytes.
+    /// `[address]`: gives zero. Only in IR from before shadows were [memory](crate::ShadowLayout).
     LoadShadow(Span),
-    /// `[address, bits]`: says which of the bits stored there are uninitialised. At most 8 bytes.
+    /// `[address, bits]`: does nothing. Likewise.
     StoreShadow(Span),
     /// `[value]`, of any type: it must be initialised. `lower` turns this into a test.
     Use(Usage),
@@ -37,6 +37,45 @@ pub enum Probe {
     Watch(Watch),
     /// With the same operands: a test has found that an access lacks its alignment.
     Misaligned(Watch),
+    /// `[origin]`: like [`Self::Uninitialized`], with the work-item's last
+    /// [read of uninitialised memory](crate::ShadowLayout::origin).
+    UninitializedFrom(Usage),
+    /// `[x, y]`: something that bears on asynchronous copies.
+    Copy(CopyStep),
+}
+
+/// What a [`Probe::Copy`] tells. Its two operands are listed in brackets. Pointers are packed.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    serde::Serialize,
+    serde::Deserialize,
+)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum CopyStep {
+    /// `[destination, source]` of the copy that is about to start.
+    Ends,
+    /// `[elements, bytes of each]` of that copy.
+    Length,
+    /// `[stride of the destination, stride of the source]` of that copy, in elements.
+    Strides,
+    /// `[event or zero, 0]`: the copy starts. Gives its event.
+    Start,
+    /// `[event, 0]`: the work-item waits for the copies that have this event.
+    Wait,
+    /// `[pointer, bytes]`: the work-item reads memory.
+    Read,
+    /// `[pointer, bytes]`: the work-item writes memory.
+    Write,
+    /// `[0, 0]`: the work-item ends.
+    Exit,
 }
 
 /// An access, as [`Probe::Watch`] tells of it.
@@ -169,6 +208,9 @@ impl Probe {
             Self::Watch(_) | Self::Misaligned(_) => return None,
             Self::Access(..) | Self::LoadShadow(_) | Self::StoreShadow(_) => return None,
             Self::Publish(..) | Self::Observe(..) => (1, Type::VOID),
+            Self::UninitializedFrom(_) => (1, Type::VOID),
+            Self::Copy(CopyStep::Start) => (2, Type::B64),
+            Self::Copy(_) => (2, Type::VOID),
             _ => (0, Type::VOID),
         };
         Some((vec![Type::B64; operands], result))
@@ -178,7 +220,7 @@ impl Probe {
 impl Builder<'_> {
     /// See [`Probe`].
     pub fn probe(&self, probe: Probe, args: &[Value]) -> Value {
-        let result = if let Probe::LoadShadow(_) = probe { Type::B64 } else { Type::VOID };
+        let result = probe.signature(None).map_or(Type::VOID, |(_, result)| result);
         self.emit(Op::Probe(probe), result, args)
     }
 }

@@ -37,7 +37,7 @@ use std::sync::atomic::Ordering;
 
 use thiserror::Error;
 use trefoil_abi::{Engine, Launch, OutOfMemory, Scratch};
-use trefoil_nir::{Module, Target, TargetError, ValidationError};
+use trefoil_nir::{Module, Space, Target, TargetError, ValidationError};
 
 pub use host::Cpu;
 use host::Host;
@@ -252,10 +252,23 @@ impl Engine for JitKernel {
         // SAFETY: `vectorize::ENTRY` has this type, and the code lives as long as `self`.
         let run_groups: unsafe extern "C" fn(&mut runtime::Context<'_>, u64) =
             unsafe { std::mem::transmute(self.code.entry()) };
-        for (first, count) in launch.geometry.runs(groups).take_while(|_| !launch.is_stopped()) {
+        let shadow = launch.arguments.memory().shadow(Space::Local);
+        let mut run = |first, count| {
             context.group = first;
-            // SAFETY: the context is laid out as the plan says, and the caller vouches for the launch.
-            unsafe { run_groups(&mut context, count) };
+            // SAFETY: the context is laid out as the plan says, with room for the shadow, and the
+            // caller vouches for the launch.
+            unsafe {
+                context.local.add(shadow.start).write_bytes(u8::MAX, shadow.len());
+                run_groups(&mut context, count);
+            }
+        };
+        if shadow.is_empty() {
+            let runs = launch.geometry.runs(groups).take_while(|_| !launch.is_stopped());
+            runs.for_each(|(first, count)| run(first, count));
+        } else {
+            // Each group starts with its local memory uninitialised.
+            let groups = launch.geometry.groups(groups).take_while(|_| !launch.is_stopped());
+            groups.for_each(|group| run(group, 1));
         }
         if let Some(total) = launch.slow_accesses {
             total.fetch_add(context.slow_accesses.get(), Ordering::Relaxed);

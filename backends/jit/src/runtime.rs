@@ -44,6 +44,7 @@ pub struct AccessInfo {
     pub ty: Type,
     pub atomic: Option<AtomicOp>,
     pub is_checked: bool,
+    pub is_shadow: bool,
     /// Whether the objects are in the [`Exchange`], rather than one for all lanes.
     pub has_object_per_lane: bool,
     pub offsets: Offsets,
@@ -148,7 +149,7 @@ impl<'a> Context<'a> {
         };
         let [exchange, local, saved, private] = scratch.parts([
             size_of::<Exchange>(),
-            launch.arguments.memory().end(Space::Local) as usize + LOCAL_SLACK,
+            launch.arguments.memory().bytes(Space::Local) + LOCAL_SLACK,
             steps * tables.saved_bytes,
             steps * width * tables.private_bytes,
         ])?;
@@ -188,6 +189,9 @@ impl<'a> Context<'a> {
     fn admitted_bytes(&self, info: &AccessInfo, object: Extent, address: u64, item: u32) -> u128 {
         if !info.is_checked {
             return u128::MAX;
+        }
+        if info.is_shadow {
+            return self.launch.admit_shadow(&info.site, info.chunk_bytes, object, address);
         }
         self.launch.admit_chunks(&info.site, info.chunk_bytes, object, address, || self.item(item))
     }
@@ -420,6 +424,14 @@ extern "C" fn find_objects(cx: &Context<'_>, mask: u64) {
     }
 }
 
+pub const FIND_SHADOWS: &CStr = c"trefoil_find_shadows";
+
+/// Turns the bases and sizes of objects into those of their shadows.
+extern "C" fn find_shadows(cx: &Context<'_>, mask: u64) {
+    let [bases, sizes, _] = cx.lanes();
+    cx.launch.find_shadows(mask, [bases, sizes], [bases, sizes]);
+}
+
 pub const APPLY_OPERATION: &CStr = c"trefoil_apply_operation";
 
 extern "C" fn apply_operation(cx: &Context<'_>, operation: u32, mask: u64) {
@@ -540,6 +552,7 @@ pub fn symbols() -> Vec<(&'static CStr, *const ())> {
         (REDIRECT_STRAY, redirect_stray as *const ()),
         (FINISH_STRAY_STORE, finish_stray_store as *const ()),
         (FIND_OBJECTS, find_objects as *const ()),
+        (FIND_SHADOWS, find_shadows as *const ()),
         (APPLY_OPERATION, apply_operation as *const ()),
         (PROBE, probe as *const ()),
         (WATCH_EVENLY, watch_evenly as *const ()),

@@ -152,6 +152,10 @@ impl Decoder {
                 let [address, space] = self.operands(func, args, 0);
                 steps.push(Step::FindObject { address, space, results: [results[0], results[1]] });
             }
+            Op::FindShadow => {
+                let object = self.operands(func, args, 0);
+                steps.push(Step::FindShadow { object, results: [results[0], results[1]] });
+            }
             Op::Barrier(..) if op.is_group_barrier() => {
                 self.program.has_barriers = true;
                 steps.push(Step::Barrier(Site::of(func, inst)));
@@ -252,7 +256,9 @@ impl Decoder {
         let (access, is_arm) =
             (AccessSite::of(func, inst, &at), at.access.flags.contains(AccessFlags::GENERIC));
         let chunk_bytes = at.chunk_bytes(self.program.target.memory_width);
-        let address = Box::new(Address { access, chunk_bytes, base, offset, size, is_arm });
+        let is_shadow = at.access.is_shadow();
+        let address =
+            Box::new(Address { access, chunk_bytes, base, offset, size, is_arm, is_shadow });
         match func.op(inst) {
             Op::Atomic(_, _, atomic) => {
                 let data = self.operands(func, at.data, 0);

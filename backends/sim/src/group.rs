@@ -22,6 +22,8 @@ pub struct Machine<'a> {
     /// One for each sub-group if they have to wait for each other, and otherwise one for all.
     slots: Vec<SubGroup<'a>>,
     pauses: Vec<Option<Pause>>,
+    /// The shadow of local memory, if the `uninit` check keeps one.
+    local_shadow: &'a [Cell<u8>],
 }
 
 impl<'a> Machine<'a> {
@@ -38,7 +40,7 @@ impl<'a> Machine<'a> {
         let count = if program.has_barriers { group_size.div_ceil(width) as usize } else { 1 };
         let lanes = width as usize;
         let [local_bytes, frame] = [Space::Local, Space::Private]
-            .map(|space| (launch.arguments.memory().end(space) as usize).next_multiple_of(16));
+            .map(|space| launch.arguments.memory().bytes(space).next_multiple_of(16));
         let file = (program.register_count * lanes).max(1);
         let [local, private, registers] =
             scratch.parts([local_bytes, count * lanes * frame, count * file * size_of::<u64>()])?;
@@ -53,7 +55,10 @@ impl<'a> Machine<'a> {
             SubGroup::new(program, launch, memory, registers, lanes)
         };
         let slots = registers.chunks(file).enumerate().map(slot).collect();
-        Ok(Self { launch, width, slots, pauses: Vec::new() })
+        // SAFETY: as for the registers.
+        let local: &[Cell<u8>] = unsafe { std::slice::from_raw_parts(local.cast(), local_bytes) };
+        let local_shadow = &local[launch.arguments.memory().shadow(Space::Local)];
+        Ok(Self { launch, width, slots, pauses: Vec::new(), local_shadow })
     }
 
     pub fn run(&mut self, group: WorkGroup) {
@@ -65,6 +70,7 @@ impl<'a> Machine<'a> {
             (0..count).map(move |position| schedule.nth(position, count, occasion) as usize)
         };
         self.pauses.clear();
+        self.local_shadow.iter().for_each(|byte| byte.set(u8::MAX));
         self.pauses.resize(count as usize, None);
         for index in next_order() {
             let slot = index % self.slots.len();

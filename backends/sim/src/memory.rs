@@ -98,6 +98,11 @@ impl SubGroup<'_> {
             match object.filter(|object| !object.contains(address, at.access.bytes.into())) {
                 // Two calls, so that the usual one tests no bits.
                 None => visit(lane, Place { start, admitted: u128::MAX }),
+                Some(shadow) if at.is_shadow => {
+                    let admitted =
+                        self.launch.admit_shadow(&at.access, at.chunk_bytes, shadow, address);
+                    visit(lane, Place { start, admitted });
+                }
                 Some(object) => {
                     let item = || self.item(lane);
                     let admitted =

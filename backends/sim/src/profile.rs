@@ -11,7 +11,9 @@ const BANK_BYTES: u64 = 4;
 
 /// Whether an operation takes an issue slot. The others only name registers, or serve the checks.
 pub fn is_issued(op: Op) -> bool {
-    !matches!(op, Op::Vec | Op::Extract(_) | Op::CallResult(_) | Op::Probe(_) | Op::FindObject)
+    let is_for_checks = matches!(op, Op::Probe(_) | Op::FindObject | Op::FindShadow)
+        || op.access().is_some_and(|access| access.is_shadow());
+    !is_for_checks && !matches!(op, Op::Vec | Op::Extract(_) | Op::CallResult(_))
 }
 
 /// The counts of one sub-group's runs.
@@ -45,6 +47,9 @@ impl SubGroup<'_> {
     }
 
     pub fn count_access(&mut self, at: &Address, active: Mask) {
+        if at.is_shadow {
+            return;
+        }
         let (target, bytes) = (&self.program.target, u64::from(at.access.bytes));
         let (bases, offsets) = (self.lanes(at.base), self.lanes(at.offset));
         let addresses =

@@ -41,6 +41,7 @@ pub enum Step {
     Store { address: Box<Address>, values: Box<[Register]> },
     Atomic { address: Box<Address>, op: AtomicOp, result: Option<Register>, data: [Register; 2] },
     FindObject { address: Register, space: Register, results: [Register; 2] },
+    FindShadow { object: [Register; 2], results: [Register; 2] },
     GlobalAddress { index: usize, result: Register },
     Argument { bytes: Range<usize>, result: Register },
     System { which: SystemValue, result: Register },
@@ -67,6 +68,7 @@ pub struct Address {
     pub size: Option<Register>,
     /// Whether the access is one arm of a ladder.
     pub is_arm: bool,
+    pub is_shadow: bool,
 }
 
 /// Copies the active lanes of a register.

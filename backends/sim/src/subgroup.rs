@@ -189,6 +189,11 @@ impl<'a> SubGroup<'a> {
                     self.lanes(size)[lane].set(object.size);
                 }
             }
+            Step::FindShadow { object, results } => {
+                let [objects, results] =
+                    [object, results].map(|pair| pair.map(|it| self.lanes(it)));
+                self.launch.find_shadows(active, objects, results);
+            }
             Step::GlobalAddress { index, result } => {
                 self.fill(result, self.launch.global_addresses[index])
             }

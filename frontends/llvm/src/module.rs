@@ -19,17 +19,21 @@ use crate::{function, kernel, local_variables};
 /// The priority of a constructor that states none, as in clang.
 const LAST_PRIORITY: u32 = 65535;
 
-/// Translates text or bitcode that is trusted not to crash LLVM's reader. `prototypes` has the names
-/// of the built-ins that its source declares overloads of.
-pub(crate) fn translate(bytes: &[u8], prototypes: &BTreeSet<String>) -> Result<Module, Error> {
+/// Translates text or bitcode that is trusted not to crash LLVM's reader. If Trefoil ran clang
+/// for it, `prototypes` has the names of the built-ins that its source declares overloads of.
+pub(crate) fn translate(
+    bytes: &[u8],
+    prototypes: Option<&BTreeSet<String>>,
+) -> Result<Module, Error> {
     let context = Context::create();
     let source = llvm::Module::parse(&context, bytes).map_err(Error::InvalidModule)?;
     check_module(&source).map_err(|cause| cause.within("module"))?;
 
     let mut unit = Unit::new(&source);
+    unit.has_marked_declarations = prototypes.is_some();
     unit.add_variables(&source)?;
     for declaration in source.functions().filter(|function| function.is_declaration()) {
-        unit.add_stand_in(declaration, prototypes);
+        unit.add_stand_in(declaration, prototypes.unwrap_or(&BTreeSet::new()));
     }
     unit.add_functions(&source)?;
     for variable in source.variables().filter(|&variable| is_special(variable)) {
@@ -69,6 +73,8 @@ pub(crate) struct Unit<'m> {
     pub module: Module,
     pub types: Types<'m>,
     pub requirements: Requirements<'m>,
+    /// Whether clang cleared each variable only to show where it is declared.
+    pub has_marked_declarations: bool,
     /// A variable that cannot be declared is only an error where it is used.
     variables: FxHashMap<llvm::Value<'m>, Result<GlobalId>>,
     initialized_locals: BTreeSet<GlobalId>,
@@ -83,6 +89,7 @@ impl<'m> Unit<'m> {
             module: Module::default(),
             types: Types::new(source.layout()),
             requirements: Requirements::new(source),
+            has_marked_declarations: false,
             variables: FxHashMap::default(),
             initialized_locals: BTreeSet::new(),
             functions: FxHashMap::default(),

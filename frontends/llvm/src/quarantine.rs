@@ -3,7 +3,6 @@
 //! The copy leaves its answer in a file: a letter for the outcome, then fields of text, each
 //! ending in a zero byte.
 
-use std::collections::BTreeSet;
 use std::io;
 
 use trefoil_nir::{Diagnostic, Module};
@@ -14,8 +13,7 @@ use crate::{Error, module};
 pub(crate) fn translate(bytes: &[u8]) -> Result<Module, Error> {
     let failed = |error: io::Error| Error::InvalidModule(format!("cannot start a reader: {error}"));
     let answer =
-        in_child(bytes.len(), || encode(module::translate(bytes, &BTreeSet::new())).into())
-            .map_err(failed)?;
+        in_child(bytes.len(), || encode(module::translate(bytes, None)).into()).map_err(failed)?;
     decode(&answer).unwrap_or_else(|| {
         Err(Error::InvalidModule("it is damaged, and LLVM's reader gave up on it".to_owned()))
     })

@@ -39,8 +39,8 @@ pub fn expand_statement(b: &Builder, builtin: Builtin, args: &[Value]) {
         (Builtin::AssertFail, &[condition, ref place @ ..]) => {
             super::printf::expand_assert(b, condition, place)
         }
-        (Builtin::GroupCopy, &[to, from, count, size, to_stride, from_stride]) => {
-            group_copy(b, [(to, to_stride), (from, from_stride)], count, size);
+        (Builtin::GroupCopy, &[_, _, _, size, _, _]) => {
+            for_each_share(b, args, local_linear_id(b), |to, from| copy_element(b, to, from, size));
         }
         _ => panic!("the validator let through a wrong call of `{builtin}`"),
     }
@@ -64,25 +64,33 @@ fn element(b: &Builder, ty: Type, aligned: bool, offset: Value, pointer: Value) 
     (b.deref_ptr_as_array(pointer, offset, stride), Access::aligned(align))
 }
 
+/// Gives `copy` the destination and the source of each element that is this work-item's share of a
+/// [`Builtin::GroupCopy`] with these `args`, from element `first` on.
+///
 /// The work-items take elements in turn, so that neighbours touch neighbouring addresses.
-fn group_copy(b: &Builder, ends: [(Value, Value); 2], count: Value, size: Value) {
+pub fn for_each_share(b: &Builder, args: &[Value], first: Value, copy: impl FnOnce(Value, Value)) {
+    let &[to, from, count, size, to_stride, from_stride] = args else { return };
     let known_size = b.as_const(size).and_then(|size| u32::try_from(size).ok());
-    let number = known_size.and_then(|size| {
-        let bits = 8 * size.min(8);
-        Type::new(bits, size.div_ceil(8) as usize)
-            .filter(|ty| ty.bytes() == size && size.is_power_of_two())
-    });
     let step = group_size(b);
-    let copy = |[index]: [Value; 1]| {
-        let [to, from] = ends.map(|(pointer, stride)| match known_size {
+    let round = |[index]: [Value; 1]| {
+        let element = |pointer, stride| match known_size {
             Some(size) => b.deref_ptr_as_array(pointer, b.imul(index, stride), size),
             None => b.deref_ptr_as_array(pointer, b.imul(b.imul(index, stride), size), 1),
-        });
-        match number.map(|ty| (ty, Access::aligned(ty.bytes()))) {
-            Some((ty, access)) => b.store_deref(to, b.load_deref(ty, from, access), access),
-            None => b.copy_deref(to, from, size, Access::aligned(1)),
-        }
+        };
+        copy(element(to, to_stride), element(from, from_stride));
         [b.iadd(index, step)]
     };
-    b.while_loop([local_linear_id(b)], |[index]| b.ult(index, count), copy);
+    b.while_loop([first], |[index]| b.ult(index, count), round);
+}
+
+/// Copies one element of `size` bytes, as a number if there is one of that size.
+pub fn copy_element(b: &Builder, to: Value, from: Value, size: Value) {
+    let number = b.as_const(size).and_then(|size| {
+        let size = u32::try_from(size).ok().filter(|size| size.is_power_of_two())?;
+        Type::new(8 * size.min(8), size.div_ceil(8) as usize).filter(|ty| ty.bytes() == size)
+    });
+    match number.map(|ty| (ty, Access::aligned(ty.bytes()))) {
+        Some((ty, access)) => b.store_deref(to, b.load_deref(ty, from, access), access),
+        None => b.copy_deref(to, from, size, Access::aligned(1)),
+    }
 }

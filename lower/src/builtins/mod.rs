@@ -14,7 +14,7 @@ mod work_item;
 
 use trefoil_nir::{Builder, Builtin, Function, Op, Rewrite, Type, Value, rewrite};
 
-pub use memory::fence_flags;
+pub use memory::{copy_element, fence_flags, for_each_share};
 pub use work_item::{group_size, linear, local_linear_id};
 
 /// Replaces every call of a built-in function with its definition. Says whether there was any.

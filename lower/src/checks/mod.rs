@@ -2,16 +2,23 @@
 
 mod accesses;
 mod casts;
+mod group_copies;
 mod marks;
+mod origins;
 mod shadow;
+mod shadow_memory;
+mod spread;
 mod uninit;
+mod zeros;
 
 use trefoil_nir::{Builder, Space, Type, Value, Values};
 
 pub use accesses::probe_accesses;
 pub use casts::restore_cast_alignment;
+pub use group_copies::{mark_group_copies, probe_near_copies};
 pub use marks::mark_uses;
 pub use uninit::track_initialization;
+pub use zeros::fold_zeros;
 
 /// A [`MemoryAccess`](trefoil_nir::MemoryAccess) that does not borrow its function.
 struct Operands {

@@ -4,7 +4,7 @@
 //! shifts and resizing are followed exactly, so that packing a half-set struct into words and
 //! taking it apart again is harmless. Anything else spoils the whole component.
 
-use trefoil_nir::{AluOp, Builder, Op, Operand, SubGroupOp, Type, Value};
+use trefoil_nir::{AluOp, Builder, Conversion, Op, Operand, SubGroupOp, Type, Value};
 
 /// The shadow of `inst`, given those of its operands.
 pub fn propagate(b: &Builder<'_>, inst: Value, shadows: &[Value]) -> Value {
@@ -43,6 +43,12 @@ fn arithmetic(b: &Builder<'_>, op: AluOp, ty: Type, args: &[Value], shadows: &[V
         (AluOp::IOr, &[x, y], &[of_x, of_y]) => {
             unless_decided([b.inot(x), b.inot(y)], [of_x, of_y])
         }
+        // As single truths, shadows take fewer registers.
+        (AluOp::IXor | AluOp::IAdd | AluOp::ISub | AluOp::IMul, ..)
+            if shadows.iter().all(|&shadow| is_all_or_nothing(b, shadow)) =>
+        {
+            spoiled(b, ty, shadows)
+        }
         (AluOp::IXor, _, &[of_x, of_y]) => b.ior(of_x, of_y),
         // Carries only go up.
         (AluOp::IAdd | AluOp::ISub | AluOp::IMul, _, &[of_x, of_y]) => {
@@ -57,6 +63,11 @@ fn arithmetic(b: &Builder<'_>, op: AluOp, ty: Type, args: &[Value], shadows: &[V
         }
         _ => spoiled(b, ty, shadows),
     }
+}
+
+fn is_all_or_nothing(b: &Builder<'_>, shadow: Value) -> bool {
+    b.as_const(shadow) == Some(0)
+        || (b.op(shadow) == Op::Convert(Conversion::SIGNED) && b.ty(b.arg(shadow, 0)).bits() == 1)
 }
 
 /// All bits set in each component where any of `shadows` has one.

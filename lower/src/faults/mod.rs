@@ -25,6 +25,8 @@ fn readers(note: Note) -> Checks {
         Note::Signed => Checks::OVERFLOW,
         Note::Unchecked => numbers::ALL,
         Note::Computed => Checks::NAN,
+        Note::Declared | Note::PaddedCopy => Checks::UNINIT,
+        Note::CopyEvent | Note::WaitForEvents => Checks::ASYNC_COPIES,
         _ => Checks::SUB_GROUPS,
     }
 }

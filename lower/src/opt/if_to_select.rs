@@ -40,7 +40,7 @@ fn cheap_arm(func: &Function, edge: &Edge, entries: u32) -> Option<Terminator> {
         Op::Alu(op) if op.flags().contains(AluFlags::EXPENSIVE) => None,
         Op::Alu(AluOp::FDiv | AluOp::FSqrt) => Some(6 * func.ty(inst).components()),
         Op::Alu(_) | Op::Convert(_) => Some(func.ty(inst).components()),
-        Op::FindObject | Op::Builtin(_) => None,
+        Op::FindObject | Op::FindShadow | Op::Builtin(_) => None,
         op => op.is_pure().then_some(0),
     };
     let total: usize = arm.insts.iter().map(|&inst| cost(inst)).sum::<Option<_>>()?;

@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use trefoil_nir::analysis::{Scalar, origin};
 use trefoil_nir::{
-    Block, Edge, Function, Intermediate, Op, SecondaryMap, Space, Terminator, Value, Values,
+    Access, Block, Edge, Function, Intermediate, Op, SecondaryMap, Space, Terminator, Value, Values,
 };
 
 /// What operations take of the resources that simply add up.
@@ -151,10 +151,14 @@ pub fn argument(func: &Function, scalar @ (value, component): Scalar) -> Option<
 
 fn is_own_effect(op: Op) -> bool {
     match op {
-        Op::Probe(_) => false,
+        _ if is_for_checks(op) => false,
         Op::SaveIntermediate(at) => !at.is_for_checks,
         _ => op.has_side_effects(),
     }
+}
+
+fn is_for_checks(op: Op) -> bool {
+    matches!(op, Op::Probe(_)) || op.access().is_some_and(Access::is_shadow)
 }
 
 /// Whether the two ways of a branch differ only in that one makes probes.

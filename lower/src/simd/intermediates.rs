@@ -5,10 +5,10 @@ use trefoil_nir::{Access, Module, Object, Op, Rewrite, Space, Type, rewrite};
 
 const WORD: u32 = 4;
 
-/// They go after the variables of every kernel. A launch does not know them as an
+/// They go after the variables of every kernel, and their shadows. A launch does not know them as an
 /// object, so no checked access can reach them.
 pub fn place_intermediates(module: &mut Module) -> bool {
-    let end = module.kernels.iter().map(|kernel| kernel.memory.end(Space::Private)).max();
+    let end = module.kernels.iter().map(|kernel| kernel.memory.bytes(Space::Private) as u32).max();
     let (address, mut size) = (end.unwrap_or(0).next_multiple_of(WORD), 0);
     let is_intermediate = |op| matches!(op, Op::SaveIntermediate(_) | Op::RestoreIntermediate(_));
     for func in module.functions.values_mut() {

@@ -12,6 +12,7 @@ mod needless_probes;
 mod regions;
 mod rematerialize;
 mod scalar_phis;
+mod shadows;
 mod steering;
 mod strands;
 mod volatile_variables;
@@ -29,6 +30,7 @@ use crate::split_vectors::split_vectors;
 use crate::{Error, Options};
 
 pub use needless_probes::{ArgumentUse, Watching, argument_uses};
+pub use shadows::{HostShadows, ShadowUses};
 pub use steering::steering_arguments;
 
 /// What is known of the launches that a compiled kernel will serve.
@@ -50,6 +52,8 @@ pub struct Specialization {
     pub interior_pointers: Vec<u32>,
     /// What lets the checks do less. With `None` they see every access.
     pub watching: Option<Watching>,
+    /// What the `uninit` check has to do in host memory. Its arguments come before those blocks.
+    pub host_shadows: HostShadows,
 }
 
 impl Specialization {
@@ -63,6 +67,10 @@ impl Specialization {
 pub(crate) const PIPELINE: &[Pass] = &[
     on_module("place_intermediates", |module, _| Ok(intermediates::place_intermediates(module)))
         .needing(Phase::ExplicitMemory),
+    on_module("host_shadows", |module, options| {
+        Ok(shadows::specialize_shadows(module, options.specialization.host_shadows))
+    })
+    .needing(Phase::ExplicitMemory),
     on_module("whole_blocks", |module, options| {
         Ok(interior::check_against_whole_blocks(module, &options.specialization.interior_pointers))
     })

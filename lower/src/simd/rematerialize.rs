@@ -32,7 +32,7 @@ fn costs(func: &Function, divergence: &Divergence) -> SecondaryMap<Value, Option
     let mut costs: SecondaryMap<Value, Option<u32>> = SecondaryMap::new();
     for inst in func.insts() {
         let own = match func.op(inst) {
-            Op::Alu(AluOp::FDiv | AluOp::FSqrt) | Op::FindObject => None,
+            Op::Alu(AluOp::FDiv | AluOp::FSqrt) | Op::FindObject | Op::FindShadow => None,
             Op::Alu(op) if op.flags().contains(AluFlags::EXPENSIVE) => None,
             Op::Alu(_) => Some(1),
             op => op.is_pure().then_some(0),

@@ -18,6 +18,7 @@ enum Root {
 pub struct Reach {
     /// Global for constant too, since both have the host's addresses.
     space: Space,
+    is_shadow: bool,
     root: Option<Root>,
 }
 
@@ -30,12 +31,14 @@ impl Reach {
             Op::GlobalAddress(global) => Some(Root::Variable(global)),
             _ => func.as_const(at.base).map(Root::Placed),
         };
-        Self { space: if at.space.has_host_addresses() { Space::Global } else { at.space }, root }
+        let space = if at.space.has_host_addresses() { Space::Global } else { at.space };
+        Self { space, is_shadow: at.access.is_shadow(), root }
     }
 
     /// `are_buffers_disjoint` says that no two pointer arguments share a byte.
     pub fn may_overlap(self, other: Self, are_buffers_disjoint: bool) -> bool {
         self.space == other.space
+            && self.is_shadow == other.is_shadow
             && match self.root.zip(other.root) {
                 Some((Root::Argument(_), Root::Argument(_)))
                     if self.space == Space::Global && !are_buffers_disjoint =>

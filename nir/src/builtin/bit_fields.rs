@@ -41,7 +41,8 @@ impl BitFunction {
             (Self::Insert, &[base, insert, offset, count]) if b.ty(insert) == ty => {
                 let offset = distance(offset)?;
                 let field = b.ishl(low_bits(b, distance(count)?), offset);
-                b.ixor(base, b.iand(b.ixor(base, b.ishl(insert, offset)), field))
+                // Not by exclusive or, through which the old bits would seem to live on.
+                b.ior(b.iand(base, b.inot(field)), b.iand(b.ishl(insert, offset), field))
             }
             (Self::ExtractSigned | Self::ExtractUnsigned, &[base, offset, count]) => {
                 let mask = low_bits(b, distance(count)?);

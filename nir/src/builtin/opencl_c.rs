@@ -54,8 +54,8 @@ enum Meaning {
     Vote(Builtin),
     LoadHalf(Builtin),
     StoreHalf(Builtin, Rounding),
-    /// A copy of elements of this many bytes, and whether its destination is local.
-    AsyncCopy(u32, bool),
+    /// A copy of elements of this type, and whether its destination is local.
+    AsyncCopy(Type, bool),
     WaitForCopies,
     Barrier(Scope),
     Fence(MemoryOrder),
@@ -123,7 +123,7 @@ fn meaning(symbol: Symbol) -> Option<Meaning> {
         "prefetch" => Meaning::Hint,
         "wait_group_events" => Meaning::WaitForCopies,
         "async_work_group_copy" | "async_work_group_strided_copy" => {
-            Meaning::AsyncCopy(overload?.ty.bytes().next_power_of_two(), symbol.points_to_local)
+            Meaning::AsyncCopy(overload?.ty, symbol.points_to_local)
         }
         "isequal" => Meaning::Compare(AluOp::FEq, false),
         "isnotequal" => Meaning::Compare(AluOp::FNe, false),
@@ -271,7 +271,11 @@ impl Meaning {
                 let halves = b.convert(Conversion::FLOAT.rounded(rounding), 16, data);
                 builtin(store, Type::VOID, &[halves, offset, pointer])?
             }
-            (Self::AsyncCopy(size, to_local), &[to, from, count, ref stride @ .., event]) => {
+            (Self::AsyncCopy(element, to_local), &[to, from, count, ref stride @ .., event]) => {
+                if element.components() == 3 {
+                    b.note(crate::Note::PaddedCopy, &[]);
+                }
+                let size = element.bytes().next_power_of_two();
                 let [size, one] = [size.into(), 1].map(|number| b.constant(Type::B64, number));
                 let stride = stride.first().copied().unwrap_or(one);
                 let [to_stride, from_stride] = if to_local { [one, stride] } else { [stride, one] };
@@ -280,7 +284,7 @@ impl Meaning {
                     Type::VOID,
                     &[to, from, count, size, to_stride, from_stride],
                 )?;
-                event
+                b.copy_event(event)
             }
             (Self::Clock, []) => b.clock(result)?,
             (Self::AssertFail, &[condition, file, line, function, ..]) => {
@@ -316,7 +320,12 @@ impl Meaning {
             (Self::Fence(_), &[flags, order, scope]) => {
                 b.fence(fence(flags, atomics::order(b, order), Some(&scope)));
             }
-            (Self::WaitForCopies, _) => b.wait_for_group_copies(),
+            (Self::WaitForCopies, _) => {
+                if let &[count, list] = args {
+                    b.note_events(count, list);
+                }
+                b.wait_for_group_copies();
+            }
             (Self::Hint, _) => {}
             _ => return None,
         }

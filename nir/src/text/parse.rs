@@ -186,10 +186,24 @@ fn parse_kernel(lexer: &mut Lexer<'_>, symbols: &Symbols) -> Parsed<Kernel> {
             Ok(Object { name: name.into(), space, address, size })
         })?);
     }
+    if lexer.eat_word("shadows") {
+        kernel.memory.shadows = Some(parse_shadows(lexer)?.into());
+    }
     while lexer.eat_word("region") {
         kernel.regions.push(Region { function: symbols.function(lexer)?, loc: parse_loc(lexer)? });
     }
     Ok(kernel)
+}
+
+fn parse_shadows(lexer: &mut Lexer<'_>) -> Parsed<crate::ShadowLayout> {
+    let (local_distance, private_distance) =
+        with_attributes(lexer, |list| Ok((list.get("local")?, list.get("private")?)))?;
+    let mut reads = Vec::new();
+    while lexer.eat_word("read") {
+        let space = with_attributes(lexer, |list| list.get("space"))?;
+        reads.push((parse_loc(lexer)?, space));
+    }
+    Ok(crate::ShadowLayout { local_distance, private_distance, reads })
 }
 
 fn read_arg(name: String, list: &mut Attributes<'_>) -> Parsed<KernelArg> {

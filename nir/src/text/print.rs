@@ -129,6 +129,14 @@ impl Symbols {
             let list = list.put("address", object.address).put("size", object.size);
             writeln!(f, "    object {}{list}", Quoted(&object.name))?;
         }
+        if let Some(shadows) = &kernel.memory.shadows {
+            let list = AttributeWriter::default().put("local", shadows.local_distance);
+            writeln!(f, "    shadows{}", list.put("private", shadows.private_distance))?;
+            for &(loc, space) in &shadows.reads {
+                let list = AttributeWriter::default().put("space", space);
+                writeln!(f, "    read{list}{}", loc_suffix(loc))?;
+            }
+        }
         kernel.regions.iter().try_for_each(|region| {
             writeln!(f, "    region {}{}", self.functions[region.function], loc_suffix(region.loc))
         })

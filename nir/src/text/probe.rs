@@ -12,6 +12,8 @@ pub(super) fn name(probe: Probe) -> &'static str {
         Probe::StoreShadow(_) => "store_shadow",
         Probe::Use(_) => "use",
         Probe::Uninitialized(_) => "uninitialized",
+        Probe::UninitializedFrom(_) => "uninitialized_from",
+        Probe::Copy(_) => "copy",
         Probe::Barrier(..) => "barrier",
         Probe::Release(_) => "release",
         Probe::Acquire(_) => "acquire",
@@ -31,7 +33,10 @@ pub(super) fn write(probe: Probe, list: AttributeWriter) -> AttributeWriter {
             with_span(list.put("touch", touch), span).put("align", align)
         }
         Probe::LoadShadow(span) | Probe::StoreShadow(span) => with_span(list, span),
-        Probe::Use(usage) | Probe::Uninitialized(usage) => list.put("as", usage),
+        Probe::Use(usage) | Probe::Uninitialized(usage) | Probe::UninitializedFrom(usage) => {
+            list.put("as", usage)
+        }
+        Probe::Copy(step) => list.put("step", step),
         Probe::Barrier(waiting, spaces) => list.put("wait", waiting).flags(spaces),
         Probe::Release(scope) | Probe::Acquire(scope) => list.put("scope", scope),
         Probe::Publish(space, scope) | Probe::Observe(space, scope) => {
@@ -61,6 +66,8 @@ pub(super) fn read(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Probe
         "store_shadow" => Probe::StoreShadow(span(list)?),
         "use" => Probe::Use(list.get("as")?),
         "uninitialized" => Probe::Uninitialized(list.get("as")?),
+        "uninitialized_from" => Probe::UninitializedFrom(list.get("as")?),
+        "copy" => Probe::Copy(list.get("step")?),
         "barrier" => Probe::Barrier(list.get("wait")?, list.flags()),
         "release" => Probe::Release(list.get("scope")?),
         "acquire" => Probe::Acquire(list.get("scope")?),

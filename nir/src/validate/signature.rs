@@ -78,7 +78,7 @@ impl Checker<'_> {
             Op::GlobalAddress(id) => {
                 self.module.globals.get(id)?.space.has_host_addresses().then(|| (vec![], T::B64))?
             }
-            Op::FindObject => (vec![T::B64, T::B64], T::POINTER),
+            Op::FindObject | Op::FindShadow => (vec![T::B64, T::B64], T::POINTER),
 
             Op::LoadArg(_) => (vec![], stored(result)?),
             Op::ArgPointer(..) => (vec![], T::POINTER),

@@ -115,6 +115,10 @@ impl Arguments {
     fn push_local(&mut self, name: &str, size: u64) -> Option<()> {
         let address = self.memory.end(Space::Local).checked_next_multiple_of(MAX_ALIGN)?;
         let size = u32::try_from(size).ok().filter(|size| size.checked_add(address).is_some())?;
+        let shadows = self.memory.shadow(Space::Local);
+        if !shadows.is_empty() && (address + size) as usize > shadows.start {
+            return None;
+        }
         self.push_extent(Extent { address: address.into(), size: size.into() });
         let name = name.into();
         self.memory.objects.push(Object { name, space: Space::Local, address, size });

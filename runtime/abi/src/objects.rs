@@ -5,7 +5,7 @@ use std::ptr;
 
 use trefoil_nir::{ArgKind, ImageDescriptor, Space};
 
-use crate::Launch;
+use crate::{Launch, Written};
 
 /// A run of bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,6 +30,10 @@ pub trait SharedBlocks: Sync {
     fn live_at(&self, address: u64) -> Option<Extent>;
     /// The block that `address` pointed into, if it has been freed.
     fn freed_at(&self, address: u64) -> Option<Extent>;
+    /// What has been written of the live block at `address`, unless all counts as written.
+    fn written_at(&self, _address: u64) -> Option<&Written> {
+        None
+    }
 }
 
 /// What a pointer may reach, when only its address says where it came from.

@@ -28,6 +28,7 @@ pub(crate) struct Prepared {
     /// Whether it could tell how its work-items are grouped.
     pub(crate) sees_groups: bool,
     pub(crate) inlined: InlinedCalls,
+    pub(crate) shadow_uses: trefoil_lower::ShadowUses,
     pub(crate) tiers: Mutex<Tiers>,
     /// What the checks may see it do to each argument.
     pub(crate) uses: Vec<ArgumentUse>,
@@ -54,6 +55,7 @@ impl Entry {
                 uses: record.uses.clone(),
                 allowance: Arc::new(Allowance::new()),
                 inlined: std::mem::take(&mut record.inlined),
+                shadow_uses: record.shadow_uses.clone(),
                 tiers: Mutex::new(Tiers::new(Arc::clone(&self.recipe), record)),
             }))
         };

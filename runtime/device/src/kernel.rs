@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use trefoil_abi::{ArgValue, ArgumentError, Arguments, Extent};
+use trefoil_abi::{ArgValue, ArgumentError, Arguments, Extent, Watched};
 use trefoil_lower::Specialization;
 use trefoil_nir::{ArgKind, Sampler, Space};
 
@@ -53,6 +53,34 @@ impl Argument {
             Self::Address(address) => {
                 ArgValue::Pointer(Extent { address: *address as u64, size: 0 })
             }
+        }
+    }
+
+    /// What the checkers have to know of the bytes that it lets a kernel reach.
+    pub(crate) fn watched(&self) -> Option<Watched> {
+        match self {
+            Self::Buffer(buffer) => Some(buffer.watched()),
+            // What a kernel may do to an image is in its type.
+            Self::Image(image) => {
+                let mut texels = Watched::new(image.texels().extent());
+                texels.written = Some(image.texels().watched().written?);
+                Some(texels)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the `uninit` check has yet to see all those written.
+    fn is_unfinished(&self) -> bool {
+        self.watched().and_then(|bytes| bytes.written).is_some_and(|written| !written.is_complete())
+    }
+
+    /// The shadow of what it points to, if it is a global or constant pointer.
+    fn shadow(&self) -> Option<Extent> {
+        match self {
+            Self::Buffer(buffer) => Some(buffer.watched().shadow()),
+            Self::Null | Self::Address(_) => Some(Extent::default()),
+            _ => None,
         }
     }
 
@@ -143,7 +171,8 @@ impl Kernel {
         let arguments = &*with_blocks(arguments, &shared_memory)?;
         let settings = self.settings();
         let mut geometry = range.geometry(self.declaration(), settings)?;
-        let Prepared { signature, sees_groups, tiers, uses, allowance, .. } = self.prepared()?;
+        let Prepared { signature, sees_groups, shadow_uses, tiers, uses, allowance, .. } =
+            self.prepared()?;
         if !sees_groups {
             geometry = range.regrouped(geometry, self.declaration());
         }
@@ -168,6 +197,12 @@ impl Kernel {
         let following = allowance.following(checks, items);
         if checks.needs_checker() && following != Following::EveryAccess {
             shape.watching = Some(watching(arguments, uses, &geometry));
+        }
+        if signature.memory.shadows.is_some() {
+            let is_unfinished: Vec<_> = arguments.iter().map(Argument::is_unfinished).collect();
+            shape.host_shadows =
+                shadow_uses.needed(&is_unfinished, shared_memory.may_have_unfinished_blocks());
+            arguments.iter().filter_map(Argument::shadow).for_each(|it| block.push_extent(it));
         }
 
         for (position, argument) in arguments.iter().enumerate() {

@@ -158,6 +158,10 @@ impl Buffer {
         Ok(Self { written: Some(Arc::new(written)), ..self })
     }
 
+    pub(crate) fn written(&self) -> Option<&Written> {
+        self.written.as_deref()
+    }
+
     pub(crate) fn watched(&self) -> Watched {
         let mut watched = Watched::new(self.extent());
         (watched.is_read_only, watched.written) = (self.is_read_only, self.written.clone());

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 
 use imbl::OrdMap;
 use parking_lot::Mutex;
-use trefoil_abi::{Extent, SharedBlocks};
+use trefoil_abi::{Extent, SharedBlocks, Written};
 
 use crate::recording::Latest;
 use crate::{Buffer, Error};
@@ -31,6 +31,8 @@ type BlockMap = OrdMap<usize, Buffer>;
 struct Blocks {
     live: BlockMap,
     freed: Freed,
+    /// Whether the `uninit` check has followed any block so far.
+    has_followed_any: bool,
     /// Kept between launches, until a block comes or goes.
     snapshot: Option<Arc<Snapshot>>,
     /// The recorded launches that hold snapshots.
@@ -128,6 +130,7 @@ impl SharedMemory {
             return false;
         }
         blocks.snapshot = None;
+        blocks.has_followed_any |= buffer.written().is_some();
         blocks.freed.forget_under(buffer);
         blocks.live.insert(addresses.start, buffer.clone());
         true
@@ -169,7 +172,7 @@ impl SharedMemory {
     }
 
     pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
-        let Blocks { live, snapshot, .. } = &mut *self.0.lock();
+        let Blocks { live, snapshot, has_followed_any, .. } = &mut *self.0.lock();
         Arc::clone(snapshot.get_or_insert_with(|| {
             let current = Arc::downgrade(&self.0);
             Arc::new(Snapshot {
@@ -177,6 +180,7 @@ impl SharedMemory {
                 is_assumed_written: std::sync::Once::new(),
                 later: Mutex::default(),
                 current,
+                has_followed_any: *has_followed_any,
             })
         }))
     }
@@ -191,6 +195,7 @@ pub(crate) struct Snapshot {
     /// new block while the launch waits for its turn.
     later: Mutex<BlockMap>,
     current: Weak<Mutex<Blocks>>,
+    has_followed_any: bool,
 }
 
 impl Snapshot {
@@ -210,6 +215,11 @@ impl Snapshot {
         (block.address < part.address && block.contains(part.address, part.size)).then_some(block)
     }
 
+    /// Whether the `uninit` check may have yet to see some block written.
+    pub(crate) fn may_have_unfinished_blocks(&self) -> bool {
+        self.has_followed_any
+    }
+
     #[cold]
     fn find_later(&self, address: usize) -> Option<Extent> {
         let mut later = self.later.lock();
@@ -217,6 +227,8 @@ impl Snapshot {
             return Some(block.extent());
         }
         let block = find_in(&self.current.upgrade()?.lock().live, address)?.clone();
+        // The launch's code was chosen without it, and may not note what it stores there.
+        block.assume_written();
         let extent = block.extent();
         later.insert(block.addresses().start, block);
         Some(extent)
@@ -231,6 +243,10 @@ impl SharedBlocks for Snapshot {
 
     fn freed_at(&self, address: u64) -> Option<Extent> {
         self.current.upgrade()?.lock().freed.find(address as usize)
+    }
+
+    fn written_at(&self, address: u64) -> Option<&Written> {
+        self.find(address as usize)?.written()
     }
 }
 

@@ -70,7 +70,7 @@ impl Command {
         if source.overlaps(&destination) {
             return Err(Error::Overlap);
         }
-        destination.span.assume_written();
+        destination.assume_written();
         Ok(Self::new(RectCopy { source, destination }))
     }
 
@@ -94,7 +94,7 @@ impl Command {
         if !size[0].is_multiple_of(pattern.len()) {
             return Err(Error::OutOfBounds);
         }
-        destination.span.assume_written();
+        destination.assume_written();
         Ok(Self::new(RectFill { destination, block: block_of(pattern, size[0]) }))
     }
 }
@@ -192,6 +192,14 @@ impl Rows {
         (0..slices)
             .flat_map(move |z| (0..rows).map(move |y| z * slice_pitch + y * row_pitch))
             .map(|offset| self.span.as_ptr().wrapping_add(offset))
+    }
+
+    /// Tells the `uninit` check of the rows, and not of what lies between them.
+    fn assume_written(&self) {
+        let Some(written) = self.span.written() else { return };
+        for start in self.starts() {
+            written.mark(Extent { address: start.addr() as u64, size: self.size[0] as u64 });
+        }
     }
 
     fn used(&self, touch: Touch) -> Use {

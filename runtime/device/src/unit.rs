@@ -131,6 +131,7 @@ impl Unit {
             (ReportClass::DivideByZero, Instrumented::DIVISION),
             (ReportClass::Overflow, Instrumented::OVERFLOW),
             (ReportClass::Conversion, Instrumented::CONVERSION),
+            (ReportClass::AsyncCopy, Instrumented::ASYNC_COPIES),
             (ReportClass::Race, Instrumented::RACE),
             (ReportClass::Uninit, Instrumented::UNINIT),
             (ReportClass::Misaligned, Instrumented::MISALIGNED),

@@ -132,6 +132,10 @@ impl<'a> Translator<'a> {
                 let operands = [args[0], args[1]].map(|arg| self.get(arg));
                 self.exchange_lanes(runtime::FIND_OBJECTS, &[], &operands, 2)
             }
+            Op::FindShadow => {
+                let operands = [args[0], args[1]].map(|arg| self.get(arg));
+                self.exchange_lanes(runtime::FIND_SHADOWS, &[], &operands, 2)
+            }
             Op::Print => {
                 let records = [ir.splat(self.get(args[0]), self.width())];
                 let results =

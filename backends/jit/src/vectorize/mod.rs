@@ -59,7 +59,7 @@ pub fn translate(
     host: &Host,
 ) -> Result<Tables, Error> {
     let tables = Tables {
-        private_bytes: (kernel.memory.end(Space::Private) as usize).next_multiple_of(PRIVATE_WORD),
+        private_bytes: kernel.memory.bytes(Space::Private).next_multiple_of(PRIVATE_WORD),
         has_regions: !kernel.regions.is_empty(),
         ..Tables::default()
     };

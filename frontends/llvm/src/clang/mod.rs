@@ -22,6 +22,9 @@ const TO_BITCODE: &[&str] = &[
     "-debug-info-kind=line-tables-only",
     // Keeps file names as they were given, rather than relative to the current folder.
     "-fdebug-compilation-dir=.",
+    // Only to show where each variable is declared: these stores are marked, and are left out.
+    // Markers of lifetimes would say the same, but change the shape of loops.
+    "-ftrivial-auto-var-init=zero",
     "-emit-llvm-bc",
     // The module is verified when it is read.
     "-disable-llvm-verifier",
@@ -120,7 +123,7 @@ impl Clang {
     pub fn translate(&self, source: &Source) -> Result<Compiled<Module>, Error> {
         let mut job = Job::new(&self.path, source, &["-triple=spir64-unknown-unknown"])?;
         let Compiled { output, warnings, dependencies } = job.compile(TO_BITCODE)?;
-        let mut module = match module::translate(&output, &job.prototypes()) {
+        let mut module = match module::translate(&output, Some(&job.prototypes())) {
             Err(Error::InvalidModule(_)) if job.is_cxx() => with_plain_constructors(&mut job)?,
             other => other?,
         };
@@ -170,7 +173,7 @@ fn with_inline_bodies(job: &mut Job, module: Module) -> Result<Module, Error> {
     };
     let exported = module.functions.values().filter(|func| func.linkage == Linkage::Export);
     let exported: FxHashSet<&str> = exported.map(|func| &*func.name).collect();
-    let mut whole = module::translate(&compiled.output, &job.prototypes())?;
+    let mut whole = module::translate(&compiled.output, Some(&job.prototypes()))?;
     for func in whole.functions.values_mut() {
         if func.linkage == Linkage::Export && !exported.contains(&*func.name) {
             func.linkage = Linkage::Weak;
@@ -195,7 +198,7 @@ fn with_plain_constructors(job: &mut Job) -> Result<Module, Error> {
         })
     };
     let mended: Vec<_> = String::from_utf8_lossy(&text).lines().map(mend).collect();
-    module::translate(mended.join("\n").as_bytes(), &job.prototypes())
+    module::translate(mended.join("\n").as_bytes(), Some(&job.prototypes()))
 }
 
 fn major_version(clang: &Path) -> Option<u32> {

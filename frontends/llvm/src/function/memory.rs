@@ -5,7 +5,7 @@ use trefoil_nir::{Access, AccessFlags, AtomicOp, Builder, Type, Value, Values};
 use super::casts::{lane_widths, repack};
 use super::{Body, Width, one};
 use crate::error::{Cause, Result};
-use crate::llvm::{self, Kind, Ordering};
+use crate::llvm::{self, Kind, Opcode, Ordering};
 use crate::types::{Form, Part, Step, check_object_size, holds_packed, is_packed};
 
 impl<'m> Body<'_, '_, 'm> {
@@ -22,6 +22,23 @@ impl<'m> Body<'_, '_, 'm> {
         let variable =
             self.b.add_variable(inst.name(), size * count as u32, inst.alignment().max(1));
         Ok(one(self.b.address_from_deref(self.b.deref_var(variable))))
+    }
+
+    /// The pointer that `inst` writes through, if it only marks the declaration of a variable.
+    pub(super) fn cleared_at_declaration(&self, inst: llvm::Value<'m>) -> Option<llvm::Value<'m>> {
+        let operand = match inst.opcode().filter(|_| self.unit.has_marked_declarations)? {
+            Opcode::LLVMStore => 1,
+            Opcode::LLVMCall => 0,
+            _ => return None,
+        };
+        let is_mark = |word: llvm::Value| word.metadata_string().as_deref() == Some("auto-init");
+        inst.metadata("annotation").into_iter().any(is_mark).then(|| inst.operand(operand))
+    }
+
+    pub(super) fn note_declaration(&self, pointer: llvm::Value<'m>) {
+        if let Some(&[pointer]) = self.values.get(&pointer).map(|parts| &parts[..]) {
+            self.b.note_declaration(pointer);
+        }
     }
 
     pub(super) fn element_address(&mut self, inst: llvm::Value<'m>) -> Result<Values> {

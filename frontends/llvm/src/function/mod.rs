@@ -99,6 +99,8 @@ impl<'m> Body<'_, '_, 'm> {
             if inst == terminator {
                 let terminator = self.terminator(block)?;
                 self.b.terminate(terminator);
+            } else if let Some(pointer) = self.cleared_at_declaration(inst) {
+                self.note_declaration(pointer);
             } else {
                 let parts = self.operation(inst)?;
                 self.values.insert(inst, parts);

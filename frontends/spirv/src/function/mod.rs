@@ -105,6 +105,11 @@ impl<'u, 'f, 'a> Body<'u, 'f, 'a> {
             Op::MemoryBarrier => self.memory_barrier(inst),
             Op::GroupWaitEvents => self.wait_for_group_copies(inst),
             Op::ImageWrite => self.write_image(inst),
+            Op::LifetimeStart => {
+                let [pointer] = inst.words()?;
+                self.single(pointer).into_iter().for_each(|it| self.b.note_declaration(it));
+                Ok(())
+            }
             // The controls of loops and selections are all advice.
             Op::Nop | Op::LoopMerge | Op::SelectionMerge => Ok(()),
             op if is_hint(op) || self.unit.is_debug_information(inst) => Ok(()),

@@ -1,11 +1,12 @@
 //! The OpenCL.std extended instructions, and copies by a work-group.
 
 use spirv::{OpenclStd100Op as Std, Scope, StorageClass};
-use trefoil_nir::{Builtin, Conversion, Rounding, Type, Value};
+use trefoil_nir::{Builtin, Conversion, Note, Rounding, Type, Value};
 
 use crate::binary::{Id, Instruction};
 use crate::error::{Result, invalid, unsupported};
 use crate::function::{Body, rounding_mode};
+use crate::types::Kind;
 
 impl Body<'_, '_, '_> {
     /// Gives the result, if the instruction has one.
@@ -94,19 +95,28 @@ impl Body<'_, '_, '_> {
         let [scope, to, from, count, stride, event] = inst.words()?;
         self.require_work_group(scope)?;
         let (class, element) = self.unit.types.pointer(self.type_of(to)?)?;
-        let size = self.b.constant(Type::B64, self.unit.types.get(element)?.size.into());
+        let mut element = self.unit.types.get(element)?;
+        // An element is a scalar or a vector, but clang may pass a pointer to a whole array of them.
+        while let Kind::Array { element: inner, .. } = element.kind {
+            element = self.unit.types.get(inner)?;
+        }
+        if matches!(element.kind, Kind::Number(number) if number.ty.components() == 3) {
+            self.b.note(Note::PaddedCopy, &[]);
+        }
+        let size = self.b.constant(Type::B64, element.size.into());
         let (one, stride) = (self.b.constant(Type::B64, 1), self.size(stride)?);
         let to_local = class == StorageClass::Workgroup;
         let [to_stride, from_stride] = if to_local { [one, stride] } else { [stride, one] };
         let args =
             [self.single(to)?, self.single(from)?, self.size(count)?, size, to_stride, from_stride];
         self.b.checked_builtin(Builtin::GroupCopy, Type::VOID, &args)?;
-        self.single(event)
+        Ok(self.b.copy_event(self.single(event)?))
     }
 
     pub fn wait_for_group_copies(&self, inst: &Instruction) -> Result<()> {
-        let [scope] = inst.words()?;
+        let [scope, count, list] = inst.words()?;
         self.require_work_group(scope)?;
+        self.b.note_events(self.single(count)?, self.single(list)?);
         self.b.wait_for_group_copies();
         Ok(())
     }

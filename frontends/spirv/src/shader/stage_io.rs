@@ -1,7 +1,7 @@
 //! The inputs and outputs of vertex and fragment shaders: arrays with an element an invocation.
 
 use spirv::{BuiltIn, Decoration};
-use trefoil_nir::{Access, ArgKind, Builder, Builtin, Space, Value, Values};
+use trefoil_nir::{Access, ArgKind, Builder, Builtin, Space, Type, Value, Values};
 
 use super::Variable;
 use super::bindings::{Binder, Leaf};
@@ -118,6 +118,11 @@ impl Binder<'_, '_, '_> {
         // Bounds the members that are searched below.
         types.parts(variable.ty)?;
         let place = self.private(variable, variable.ty)?;
+        // All of an output is handed on, so what the shader leaves out must be no use of a bad value.
+        if variable.initializer.is_none() {
+            let (size, align) = self.unit.object_layout(variable.id, variable.ty)?;
+            b.fill_deref(place, b.constant(Type::B8, 0), size, Access::aligned(align));
+        }
         for leaf in self.output_leaves(variable)? {
             let Some(array) = self.add_array(variable, &leaf, BindingKind::Output)? else {
                 continue;

@@ -1,10 +1,12 @@
 //! The checkers that a kernel's [probes](Probe) call, in either engine.
 
+mod copies;
 mod footprint;
 mod initialized;
 mod places;
 mod race;
 mod watch;
+mod written;
 
 use std::cell::{Cell, RefCell};
 use std::num::NonZeroUsize;
@@ -12,15 +14,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use trefoil_nir::{Probe, Scope, Touch, Usage, Watch};
+use trefoil_nir::{CopyStep, Probe, Scope, Touch, Watch};
 
-use crate::report::Finding;
 use crate::{Extent, Launch, ReportClass, Site, WorkItem, lanes_of};
 use footprint::Footprint;
-pub use initialized::Written;
 use places::{Addresses, Places};
 use race::Scene;
 use watch::addresses_of;
+pub use written::Written;
 
 /// One of a launch's objects in host memory, and what the checkers have to know of it.
 #[derive(Clone)]
@@ -91,11 +92,9 @@ pub struct Checker<'a> {
 
 #[derive(Default)]
 struct State {
-    /// The group that the rest is about.
-    group: Option<[u64; 3]>,
     races: race::Detector,
     footprint: Footprint,
-    shadows: initialized::Shadows,
+    copies: copies::Copies,
 }
 
 impl<'a> Checker<'a> {
@@ -151,29 +150,6 @@ impl Call<'_> {
                 let item = self.item(self.mask.trailing_zeros() as usize);
                 self.launch
                     .that_item(item, "reaches this barrier without the rest of its sub-group")
-            });
-        }
-    }
-
-    fn report_uninitialized(&self, usage: Usage, shadows: &initialized::Shadows) {
-        let predicate = match usage {
-            Usage::Branch => "branches on an uninitialised value",
-            Usage::Address => "makes an address of an uninitialised value",
-            Usage::Store => "stores an uninitialised value to global memory",
-            Usage::Atomic => "has an uninitialised value in an atomic operation",
-            _ => "prints an uninitialised value",
-        };
-        let launch = self.launch;
-        for item in lanes_of(self.mask).map(|lane| self.item(lane)) {
-            launch.report(ReportClass::Uninit, self.site, || {
-                let finding = launch.that_item(item, predicate);
-                let Some((site, space, address)) = shadows.last_bad_read(item) else {
-                    return finding;
-                };
-                let (text, object) =
-                    launch.describe_address(space, launch.find_object(space, address), address);
-                let hint = format_args!("; it last read one {text}, at {}", launch.place(site));
-                Finding { object, ..finding }.followed_by(hint)
             });
         }
     }
@@ -237,31 +213,28 @@ impl Launch<'_> {
                     rows[0],
                 );
             }
-            _ => {}
-        }
-        let [addresses, bits, results] = rows;
-        let Some(Checker { shared, state }) = self.checker else {
-            return lanes_of(mask)
-                .filter(|_| matches!(probe, Probe::LoadShadow(_)))
-                .for_each(|lane| results[lane].set(0));
-        };
-        let call = &Call { launch: self, shared, site, first, mask, addresses };
-        let State { group, races, shadows, .. } = &mut *state.borrow_mut();
-        let wants = |class| self.reports.checks().contains(class);
-        if group.replace(first.group.id) != Some(first.group.id) {
-            wants(ReportClass::Uninit).then(|| shadows.begin_group(call));
-        }
-        match probe {
-            Probe::LoadShadow(span) => shadows.load(call, span, results),
-            Probe::StoreShadow(span) => shadows.store(call, span, bits),
-            Probe::Uninitialized(usage) => call.report_uninitialized(usage, shadows),
-            _ if wants(ReportClass::Race) => {
-                if let Probe::Barrier(Scope::SubGroup, _) = probe {
-                    call.check_whole_sub_group();
-                }
-                races.synchronise(call, probe);
+            Probe::Uninitialized(usage) => {
+                return self.report_uninitialized((usage, site), first, mask, None);
+            }
+            Probe::UninitializedFrom(usage) => {
+                return self.report_uninitialized((usage, site), first, mask, Some(rows[0]));
+            }
+            Probe::Copy(step) if let Some(checker) = self.checker => {
+                let copies = &mut checker.state.borrow_mut().copies;
+                return copies.step(self, (step, site), (first, mask), rows);
+            }
+            Probe::StoreShadow(_) => return,
+            Probe::LoadShadow(_) | Probe::Copy(CopyStep::Start) => {
+                return lanes_of(mask).for_each(|lane| rows[2][lane].set(0));
             }
             _ => {}
         }
+        let wants_races = self.reports.checks().contains(ReportClass::Race);
+        let Some(Checker { shared, state }) = self.checker.filter(|_| wants_races) else { return };
+        let call = &Call { launch: self, shared, site, first, mask, addresses: rows[0] };
+        if let Probe::Barrier(Scope::SubGroup, _) = probe {
+            call.check_whole_sub_group();
+        }
+        state.borrow_mut().races.synchronise(call, probe);
     }
 }

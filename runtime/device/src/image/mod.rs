@@ -137,8 +137,6 @@ impl Image {
             end = end.saturating_add(layout.level(level).size);
         }
         let (texels, format) = (buffer.slice(0, end)?, layout.format);
-        // A texel is read whole, whichever of its channels are used.
-        texels.assume_written();
         let Extent { address, size } = texels.extent();
         let contents = ImageDescriptor {
             address,

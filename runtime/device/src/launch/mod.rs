@@ -66,10 +66,7 @@ impl KernelRun {
             assume_all_written(values, &shared_memory);
         }
         let checks = wanted.needs_checker().then(|| {
-            let buffers = values.iter().filter_map(|value| match value {
-                Argument::Buffer(buffer) => Some(buffer.watched()),
-                _ => None,
-            });
+            let buffers = values.iter().filter_map(Argument::watched);
             let objects = buffers.chain(built.variables.watched()).collect();
             let checks =
                 LaunchChecks::new(objects, kernel.declaration().sub_group_size(&settings.target));

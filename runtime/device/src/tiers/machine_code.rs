@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::Instant;
 
 use trefoil_jit::{JitKernel, Listing};
-use trefoil_lower::Specialization;
+use trefoil_lower::{HostShadows, Specialization};
 use trefoil_nir::Module;
 
 use super::recipe::{Recipe, Variant, internal, refusal};
@@ -73,7 +73,12 @@ impl Recipe {
         let groups = known.local_size.map_or("any size".to_owned(), |size| format!("{size:?}"));
         let overlap = if known.are_buffers_disjoint { "" } else { ", buffers may overlap" };
         let offset = if known.has_no_offset { "" } else { ", any offset" };
-        let what = format_args!(" for groups of {groups}{overlap}{offset} ({tier})");
+        let shadows = match known.host_shadows {
+            HostShadows::Stored => ", writing unfinished buffers",
+            HostShadows::Loaded => ", reading unfinished buffers",
+            _ => "",
+        };
+        let what = format_args!(" for groups of {groups}{overlap}{offset}{shadows} ({tier})");
         self.settings().log.step(&self.declaration().name, what, step, start.elapsed());
         Variant { tier, engine: Box::new(code) }
     }

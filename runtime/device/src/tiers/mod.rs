@@ -124,7 +124,9 @@ impl Tiers {
         let any = Specialization::default();
         let find =
             |shape: &Specialization| self.by_shape.iter().find(|upgrade| upgrade.known == *shape);
-        let wanted = if self.by_shape.len() < MOST_SHAPES { shape } else { &any };
+        // A kernel's buffers fill up as a program goes on, which must not use up its shapes.
+        let alike = self.by_shape.iter().filter(|it| it.known.host_shadows == shape.host_shadows);
+        let wanted = if alike.count() < MOST_SHAPES { shape } else { &any };
         if let Some(upgrade) = find(shape).or_else(|| find(wanted)) {
             return Arc::clone(upgrade);
         }
@@ -139,6 +141,7 @@ impl Tiers {
                 && known.has_huge_buffers == shape.has_huge_buffers
                 && known.interior_pointers == shape.interior_pointers
                 && (known.watching.is_none() || known.watching == shape.watching)
+                && known.host_shadows >= shape.host_shadows
                 && (shape.has_no_offset || !known.has_no_offset)
                 && (shape.are_buffers_disjoint || !known.are_buffers_disjoint)
         };
@@ -200,6 +203,7 @@ fn has_shape(known: &Specialization, shape: &Specialization) -> bool {
         && known.has_huge_buffers == shape.has_huge_buffers
         && known.interior_pointers == shape.interior_pointers
         && known.watching == shape.watching
+        && known.host_shadows == shape.host_shadows
 }
 
 pub(crate) fn no_jit() -> Error {

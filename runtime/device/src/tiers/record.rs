@@ -4,8 +4,8 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use trefoil_lower::{ArgumentUse, Specialization, argument_uses, steering_arguments};
-use trefoil_nir::{Function, InlinedCalls, Kernel, Module, Object, Space, Type};
+use trefoil_lower::{ArgumentUse, ShadowUses, Specialization, argument_uses, steering_arguments};
+use trefoil_nir::{Function, InlinedCalls, Kernel, Module, Object, ShadowLayout, Space, Type};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -14,6 +14,8 @@ pub(crate) struct Record {
     is_multipass: bool,
     /// What the sites in its code refer to.
     pub(crate) inlined: InlinedCalls,
+    shadows: Option<ShadowLayout>,
+    pub(crate) shadow_uses: ShadowUses,
     /// The offset and type of each argument that is worth compiling in.
     pub(super) steering: Vec<(u32, Type)>,
     pub(crate) uses: Vec<ArgumentUse>,
@@ -45,6 +47,8 @@ impl Record {
             objects: kernel.memory.objects.iter().map(describe).collect(),
             is_multipass: kernel.is_multipass,
             inlined: lowered.inlined.clone(),
+            shadows: kernel.memory.shadows.as_deref().cloned(),
+            shadow_uses: ShadowUses::of(lowered, 0),
             steering: steering_arguments(lowered, 0),
             uses: argument_uses(lowered),
             has_loops: functions().any(has_loops),
@@ -58,6 +62,7 @@ impl Record {
     pub(crate) fn signature(&self, declared: &Kernel) -> Kernel {
         let mut kernel = declared.clone();
         kernel.is_multipass = self.is_multipass;
+        kernel.memory.shadows = self.shadows.clone().map(Into::into);
         kernel.memory.objects.clear();
         for &(ref name, space, address, size) in &self.objects {
             kernel.memory.objects.push(Object { name: name.as_str().into(), space, address, size });

@@ -9,7 +9,7 @@ use opencl_sys::{self as cl, cl_mem_alloc_flags_intel, cl_unified_shared_memory_
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use trefoil::limits::BUFFER_ALIGNMENT;
-use trefoil::{Event, Stage};
+use trefoil::{Event, ReportClass, Stage};
 
 use super::Memory;
 use crate::device::{Device, Gpu, max_allocation};
@@ -83,7 +83,14 @@ impl Allocations {
         Self { gpu, blocks: Mutex::default(), users: Mutex::default(), buffers: Mutex::default() }
     }
 
-    pub fn allocate(&self, terms: Terms, size: usize, alignment: usize) -> ClResult<*mut c_void> {
+    /// `is_open_to_host` says that the host may write it without a command, which no check can see.
+    pub fn allocate(
+        &self,
+        terms: Terms,
+        is_open_to_host: bool,
+        size: usize,
+        alignment: usize,
+    ) -> ClResult<*mut c_void> {
         let is_met = alignment == 0 || BUFFER_ALIGNMENT.is_multiple_of(alignment);
         require!(
             is_met,
@@ -97,7 +104,12 @@ impl Allocations {
             "an allocation has 1 to {most} bytes, not {size}"
         )?;
         let shared = self.gpu.shared_memory();
-        let block = if terms.is_unified() {
+        let block = if !is_open_to_host && self.gpu.settings().checks.contains(ReportClass::Uninit)
+        {
+            let block = self.gpu.uninitialized_buffer(size)?;
+            shared.share(&block);
+            block
+        } else if terms.is_unified() {
             shared.allocate_unzeroed(size)?
         } else {
             shared.allocate(size)?

@@ -94,7 +94,7 @@ pub unsafe extern "C" fn svm_alloc(
             InvalidValue,
             "the flags {flags:#x} are unknown, or contradict each other"
         )?;
-        context.allocations.allocate(Terms::SVM, size, alignment as usize)
+        context.allocations.allocate(Terms::SVM, flags & fine != 0, size, alignment as usize)
     })
 }
 
@@ -179,11 +179,10 @@ pub unsafe extern "C" fn enqueue_svm_map(
     status("clEnqueueSVMMap", || {
         let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         check_map_flags(flags)?;
-        require!(
-            !bytes_at(&enqueue.queue.context, start, size)?.is_empty(),
-            InvalidValue,
-            "the size is 0"
-        )?;
+        let region = bytes_at(&enqueue.queue.context, start, size)?;
+        require!(!region.is_empty(), InvalidValue, "the size is 0")?;
+        // What the host does with its pointer cannot be seen.
+        region.assume_written();
         enqueue.submit(cl::CL_COMMAND_SVM_MAP, Command::nothing())
     })
 }

@@ -52,7 +52,12 @@ unsafe fn allocate(
         "this kind of allocation cannot have the flags {flags:#x}"
     )?;
     let terms = Terms { kind, device: device.map(|(device, _)| device), flags };
-    context.allocations.allocate(terms, size, alignment as usize)
+    context.allocations.allocate(
+        terms,
+        kind != cl::CL_MEM_TYPE_DEVICE_INTEL,
+        size,
+        alignment as usize,
+    )
 }
 
 pub unsafe extern "C" fn host_mem_alloc(

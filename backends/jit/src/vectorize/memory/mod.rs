@@ -137,11 +137,11 @@ impl Translator<'_> {
 
     /// Whether even inactive lanes do. What a wide load reads past their last is in the slack there.
     fn stays_in_local_memory(&self, at: &MemoryAccess<'_>) -> bool {
-        let end = self.unit.module.kernels[0].memory.end(Space::Local);
+        let end = self.unit.module.kernels[0].memory.bytes(Space::Local) as u64;
         let last = |base: u64| base.saturating_add(self.code.upper_bound(at.offset));
         at.space == Space::Local
             && self.unit.plan.fills_every_step()
-            && self.func.as_const(at.base).is_some_and(|base| last(base) < end.into())
+            && self.func.as_const(at.base).is_some_and(|base| last(base) < end)
     }
 
     /// How the index of `member`, `skipped` bytes into a bundle, follows from that of the first, if
@@ -192,6 +192,7 @@ impl Translator<'_> {
                 ty: operands.ty,
                 atomic: at.atomic,
                 is_checked: at.size.is_some(),
+                is_shadow: operands.access.is_shadow(),
                 has_object_per_lane: at.has_object_per_lane(),
                 offsets,
                 skipped,

@@ -81,6 +81,10 @@ impl<'m> Body<'_, '_, 'm> {
         if ["readcyclecounter", "readsteadycounter"].iter().any(is) {
             return Ok(self.b.clock(Type::B64).into_iter().collect());
         }
+        if is(&"lifetime.start") {
+            // Its pointer is its first or its second operand, by the version of LLVM.
+            inst.operands().for_each(|operand| self.note_declaration(operand));
+        }
         if GIVING_ZERO.iter().any(is) {
             let types = self.unit.types.part_types(inst.ty())?;
             return Ok(types.iter().map(|&ty| self.b.constant(ty, 0)).collect());
