@@ -1,4 +1,4 @@
-//! Counting what a GPU would do, by a model that `docs/checks.md` states.
+//! Counting what a GPU would do, by a model that `docs/profiles.md` states.
 
 use rustc_hash::FxHashMap;
 use trefoil_abi::{Counts, lanes_of};

@@ -116,3 +116,15 @@ kernel void k(global int *x) {
         ["k.cl:3:", "k.cl:4:"].iter().all(|call| errors.contains(&format!("called from {call}")))
     );
 }
+
+#[test]
+fn a_racy_helper_is_reported_once_for_each_object() {
+    let source = "void put(global int *p) { *p = get_global_id(0); }
+kernel void k(global int *x, global int *y) {
+    put(x), put(x + 1), put(x + 2);
+    put(y);
+}";
+    let folder = Folder::with(&[("k.cl", source)]);
+    let found = chains(&folder, "run k.cl --global 2 --arg x=zeros:3 --arg y=0 --check race");
+    assert_eq!(found, [[1, 3], [1, 4]]);
+}

@@ -11,7 +11,7 @@ use trefoil_nir::{Global, Module, Space};
 use crate::entry::{Entry, may_exceed_limits};
 use crate::guest::{self, COMPILER_STACK};
 use crate::resident::Resident;
-use crate::sources::Sources;
+use crate::sources::{Sources, hide_calls_of_bodies};
 use crate::tiers::{Recipe, Workshop};
 use crate::variables::Variables;
 use crate::{Buffer, Checks, Device, Error, Kernel, Unit, reporting};
@@ -154,9 +154,13 @@ fn link(
 ) -> Result<(Arc<Module>, Arc<Sources>), Error> {
     let mut module = unit.module().clone();
     let sources = Sources::locate(unit, &mut module);
+    let has_hidden = hide_calls_of_bodies(&mut module);
     let link = Pass::named("link").expect("it is the first pass");
     let has_shrunk =
         link.run(&mut module, options).map_err(|error| Error::Build(error.to_string()))?;
-    let is_same = !has_shrunk && module.files == unit.module.files && unit.interfaces.is_empty();
+    let is_same = !has_shrunk
+        && !has_hidden
+        && module.files == unit.module.files
+        && unit.interfaces.is_empty();
     Ok((if is_same { Arc::clone(&unit.module) } else { Arc::new(module) }, Arc::new(sources)))
 }

@@ -3,16 +3,13 @@
 use std::fs;
 use std::sync::{Arc, OnceLock};
 
-use trefoil_nir::{EntityRef, FuncId, Function, Loc, Module, Name, Op, SecondaryMap};
+use trefoil_nir::{EntityRef, FuncId, Function, Loc, Module, Name, Op};
 
 use crate::reporting::ProgramId;
 use crate::{Place, Unit};
 
 /// A larger file is not read just to quote a line.
 const LARGEST_FILE: u64 = 16 << 20;
-
-/// clang moves a kernel's body to a function with this prefix. A report does not name that call.
-const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 
 /// A file's name and its text.
 pub(crate) type SourceText = (String, Arc<str>);
@@ -34,10 +31,6 @@ impl Sources {
     /// of its own text form instead.
     pub(crate) fn locate(unit: &Unit, module: &mut Module) -> Self {
         let mut listed = Vec::new();
-        let mut is_kernel_body = SecondaryMap::new();
-        for (id, func) in &module.functions {
-            is_kernel_body[id] = func.name.starts_with(KERNEL_BODY_PREFIX);
-        }
         for (id, func) in &mut module.functions {
             if let Ok(file) = u16::try_from(module.files.len())
                 && func.inst_count() > 0
@@ -46,7 +39,7 @@ impl Sources {
                 let name = format!("{}#{}", unit.name, func.name);
                 module.files.push(name.as_str().into());
                 listed.push((name, id));
-                number_lines(func, file, &is_kernel_body);
+                number_lines(func, file);
             }
         }
         let original =
@@ -145,17 +138,31 @@ impl Sources {
 }
 
 /// The text form has a line for the header, each variable, register, label, instruction and terminator.
-fn number_lines(func: &mut Function, file: u16, is_kernel_body: &SecondaryMap<FuncId, bool>) {
+fn number_lines(func: &mut Function, file: u16) {
     let mut lines = (2 + func.variables.len() + func.registers.len()) as u32..;
     let mut next = || Loc { file, line: lines.next().unwrap_or(0), column: 5 };
     for block in func.blocks.keys() {
         next();
-        for inst in func.blocks[block].insts.clone() {
-            let loc = next();
-            if !matches!(func.op(inst), Op::Call(callee) if is_kernel_body[callee]) {
-                func.set_loc(inst, loc);
-            }
-        }
+        func.blocks[block].insts.clone().into_iter().for_each(|inst| func.set_loc(inst, next()));
         func.blocks[block].loc = next();
     }
+}
+
+/// clang moves a kernel's body to a function of its own. The source has no such call for a report
+/// to name, but SPIR-V and earlier releases' binaries give it a place. Says whether any had one.
+pub(crate) fn hide_calls_of_bodies(module: &mut Module) -> bool {
+    let mut changed = false;
+    for kernel in &module.kernels {
+        let func = &module.functions[kernel.function];
+        let is_body = |callee: FuncId| {
+            module.functions[callee].name.strip_prefix("__clang_ocl_kern_imp_")
+                == Some(&kernel.name)
+        };
+        let call = func.insts().find(|&it| matches!(func.op(it), Op::Call(id) if is_body(id)));
+        if let Some(call) = call.filter(|&call| func.loc(call).is_known()) {
+            module.functions[kernel.function].set_loc(call, Loc::NONE);
+            changed = true;
+        }
+    }
+    changed
 }

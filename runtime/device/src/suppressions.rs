@@ -1,4 +1,4 @@
-//! Silencing the reports of deliberate faults. `docs/checks.md` has the format.
+//! Silencing the reports of deliberate faults. `docs/reports.md` has the format.
 
 use std::path::Path;
 use std::str::FromStr;

@@ -19,7 +19,7 @@ use crate::{Place, Report, ReportClass, Settings, Suppressions};
 pub(crate) use kept::{ProgramId, keep};
 
 /// What makes two reports the same fault: the source, the class, and the places with their calls.
-/// A report with no place has its kernel and its message instead.
+/// A report with no place has its kernel and its message instead, and a race its object for its calls.
 type Fault = (Option<ProgramId>, ReportClass, Vec<Place>, String);
 
 /// Passes on each fault once, unless it is suppressed.
@@ -53,7 +53,8 @@ impl Reporter {
     /// `sources` are those of the kernel's program.
     pub(crate) fn of_kernel(&self, mut report: Report, sources: &Sources) {
         report.program = Some(sources.id().to_string());
-        if !self.is_new(&report, Some(sources.id())) {
+        // A rule for one call must not hide the same race through another.
+        if self.settings.suppressions.cover(&report) || !self.is_new(&report, Some(sources.id())) {
             return;
         }
         for_each_place(&mut report, &mut |place| {
@@ -61,12 +62,9 @@ impl Reporter {
             place.macros = macros::used_at(place, sources);
         });
         report.suppression = Suppressions::rule_for(&report);
-        // A rule may name a file as it is called with kept sources, or without.
-        if self.settings.suppressions.cover(&report) {
-            return;
-        }
         if let Some(folder) = &self.settings.keep_sources {
             kept::rename_files(&mut report, sources, folder);
+            // A rule may also name a file as it is kept.
             if self.settings.suppressions.cover(&report) {
                 return;
             }
@@ -78,11 +76,15 @@ impl Reporter {
         let others = report.other.iter().map(|other| other.place.clone());
         let mut places: Vec<_> = others.chain([report.place.clone()]).collect();
         // Either access of a race may come first.
-        places.sort_by_cached_key(|place| format!("{place:?}"));
-        let words = match report.place.line {
-            0 => format!("{} {}", report.kernel, report.message),
-            _ => String::new(),
-        };
+        places.sort_by_key(|place| (place.line, place.column, place.file.clone()));
+        let mut words = String::new();
+        if report.place.line == 0 {
+            words = format!("{} {}", report.kernel, report.message);
+        } else if report.other.is_some() {
+            // A racy helper with ten calls would have fifty-five pairs of them.
+            places.iter_mut().for_each(|place| place.callers.clear());
+            words.extend(report.object.iter().flat_map(|object| object.name.as_deref()));
+        }
         self.known.lock().insert((program, report.class, places, words))
     }
 
