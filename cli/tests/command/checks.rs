@@ -150,3 +150,19 @@ fn bugs_planted_in_correct_kernels_are_found() {
         }
     }
 }
+
+#[test]
+fn a_time_limit_that_machine_code_keeps_to_is_not_spent_on_getting_that() {
+    // Compiling takes longer than the limit, and so would simulating, but less than compiling.
+    let round =
+        |i| format!("v = v * {}u + (v >> {}) + x[(g + {i}) & 63];\n", 2 * i + 3, i % 13 + 1);
+    let rounds: String = (0..240).map(round).collect();
+    let source = format!(
+        "kernel void k(global const uint *x, global uint *out) {{
+            uint g = get_global_id(0), v = g; {rounds} out[g] = v;
+        }}"
+    );
+    let arguments = "--global 98304 --local 64 --arg x=iota:64 --arg out=zeros:98304";
+    let folder = Folder::with(&[("k.cl", &source)]);
+    folder.succeeds(&format!("run k.cl {arguments} --threads 1 --timeout 120ms"));
+}

@@ -2,7 +2,7 @@
 //!
 //! | What the simulator takes | Then |
 //! |---|---|
-//! | Longer than compiling would | The launch waits for machine code |
+//! | Longer than compiling would, or much of the time limit | The launch waits for machine code |
 //! | Long enough for a program to notice | Code is compiled meanwhile. The next launch waits for it, or this one if the program [repeats its launches](crate::tiers::Habits) |
 //! | Less | Code is compiled once such launches add up to a share of its cost |
 
@@ -24,6 +24,8 @@ const REHEARSAL_SHARE: u32 = 16;
 /// Short launches get machine code once they have taken this fraction of its cost. It is less than
 /// all of it, since another core compiles and later runs find the code on disk.
 const SHORT_LAUNCHES_SHARE: u32 = 8;
+/// The simulator may use up this fraction of a time limit that machine code might well keep to.
+const TIME_LIMIT_SHARE: u32 = 8;
 /// Better machine code only saves a part of the time, so launches must take this multiple of its cost.
 const BETTER_CODE_MULTIPLE: u32 = 4;
 
@@ -48,7 +50,8 @@ impl KernelRun {
                 && match &self.choice {
                     Choice::Simulate(first, _, has_loops) => {
                         upgrade.is_missed()
-                            || (*has_loops && self.has_long_groups(first, upgrade.cost))
+                            || (*has_loops
+                                && self.has_long_groups(first, self.longest_simulated(upgrade)))
                     }
                     _ => true,
                 };
@@ -85,6 +88,12 @@ impl KernelRun {
         self.run_on(first, groups.clone())?;
         self.consider_compiling(upgrade, groups.end - groups.start, start.elapsed());
         Ok(())
+    }
+
+    /// How long the launch may take before it had better wait for machine code.
+    fn longest_simulated(&self, upgrade: &Upgrade) -> Duration {
+        let limit = self.device().settings().timeout;
+        limit.map_or(upgrade.cost, |limit| upgrade.cost.min(limit / TIME_LIMIT_SHARE))
     }
 
     /// A work-group cannot change engines half-way, so two are first simulated without effect.
@@ -128,7 +137,8 @@ impl KernelRun {
         }
         let share_left = (all - ended) as f64 / ended as f64;
         let ahead = sample.as_secs_f64() * share_left / f64::from(threads);
-        let is_long = sample >= LEAST_SAMPLE && ahead >= upgrade.cost.as_secs_f64();
+        let is_long =
+            sample >= LEAST_SAMPLE && ahead >= self.longest_simulated(upgrade).as_secs_f64();
         if is_long || (upgrade.is_missed() && self.device().habits().repeats_launches()) {
             self.without_time_limit(|| compilers.wait_for(upgrade));
         }
