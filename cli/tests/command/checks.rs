@@ -162,7 +162,7 @@ fn a_time_limit_that_machine_code_keeps_to_is_not_spent_on_getting_that() {
             uint g = get_global_id(0), v = g; {rounds} out[g] = v;
         }}"
     );
-    let arguments = "--global 98304 --local 64 --arg x=iota:64 --arg out=zeros:98304";
+    let arguments = "--global 49152 --local 64 --arg x=iota:64 --arg out=zeros:49152";
     let folder = Folder::with(&[("k.cl", &source)]);
-    folder.succeeds(&format!("run k.cl {arguments} --threads 1 --timeout 120ms"));
+    folder.succeeds(&format!("run k.cl {arguments} --threads 1 --timeout 80ms"));
 }

@@ -23,7 +23,15 @@ def shell(line: str, folder: Path) -> str:
     ).stdout
 
 
-PAGES = ["getting-started", "command-line", "glsl", "multipass", "profiles", "reports", "three-frontends"]
+PAGES = [
+    "getting-started",
+    "command-line",
+    "glsl",
+    "multipass",
+    "profiles",
+    "reports",
+    "three-frontends",
+]
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{page}.md" for page in PAGES)])

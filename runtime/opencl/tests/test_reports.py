@@ -102,7 +102,11 @@ def test_only_the_chosen_kernels_get_more_than_bounds(tmp_path: Path, engine: st
         reports = reports_of(body, tmp_path, TREFOIL_ENGINE=engine, **variables)
         return {(it["kernel"], it["class"], it["object"]["name"]) for it in reports}
 
-    stray, race, uninit = ("fill", "oob-write", "x"), ("fill", "race", "x"), ("use_it", "uninit", "y")
+    stray, race, uninit = (
+        ("fill", "oob-write", "x"),
+        ("fill", "race", "x"),
+        ("use_it", "uninit", "y"),
+    )
     assert found("*") == {stray, race, uninit}
     assert found("other, use_*") == {stray, uninit}
     assert found("f?ll") == {stray, race}
