@@ -4,10 +4,43 @@
 //! shifts and resizing are followed exactly, so that packing a half-set struct into words and
 //! taking it apart again is harmless. Anything else spoils the whole component.
 
-use trefoil_nir::{AluOp, Builder, Conversion, Op, Operand, SubGroupOp, Type, Value};
+use trefoil_nir::{AluOp, Builder, Module, Op, Operand, SubGroupOp, Type, Value};
 
-/// The shadow of `inst`, given those of its operands.
-pub fn propagate(b: &Builder<'_>, inst: Value, shadows: &[Value]) -> Value {
+use super::spread::{Marks, spread};
+
+/// The values of which each component is either wholly initialised or not at all.
+///
+/// Their shadows spoil a result with one `or`, and that is all that most arithmetic on floats costs.
+pub fn whole_values(module: &Module) -> Marks {
+    let mut marks = spread(module, |id, value, is_partial| {
+        let func = &module.functions[id];
+        let any = || func.args(value).iter().any(|&arg| is_partial[arg]);
+        match func.op(value) {
+            _ if !func.ty(value).is_data() || func.ty(value).bits() == 1 => false,
+            Op::Load(..) | Op::Atomic(..) | Op::SubGroup(_) => true,
+            Op::Convert(conversion) => conversion.is_resize(),
+            Op::Alu(AluOp::IAnd | AluOp::IOr | AluOp::IShl | AluOp::IShr | AluOp::UShr) => true,
+            Op::Alu(AluOp::IXor | AluOp::IAdd | AluOp::ISub | AluOp::IMul | AluOp::Rotl) => any(),
+            Op::Alu(AluOp::Select) | Op::Vec | Op::Extract(_) => any(),
+            _ => false,
+        }
+    });
+    for (id, func) in &module.functions {
+        let is_partial = std::mem::take(&mut marks[id]);
+        for value in func.blocks.keys().flat_map(|block| func.definitions_in(block)) {
+            marks[id][value] = !is_partial[value];
+        }
+    }
+    marks
+}
+
+/// The shadow of `inst`, given those of its operands, and which values are [whole](whole_values).
+pub fn propagate(
+    b: &Builder<'_>,
+    inst: Value,
+    shadows: &[Value],
+    is_whole: impl Fn(Value) -> bool,
+) -> Value {
     let (op, ty, args) = (b.op(inst), b.ty(inst), b.args(inst));
     match (op, shadows) {
         _ if shadows.iter().all(|&shadow| b.as_const(shadow) == Some(0)) => b.constant(ty, 0),
@@ -15,7 +48,7 @@ pub fn propagate(b: &Builder<'_>, inst: Value, shadows: &[Value]) -> Value {
         (Op::Extract(index), &[vector]) => b.extract(vector, index.into()),
         (Op::Convert(conversion), _) if conversion.is_resize() => b.emit(op, ty, shadows),
         (Op::Convert(_), _) => spoiled(b, ty, shadows),
-        (Op::Alu(op), _) => arithmetic(b, op, ty, &args, shadows),
+        (Op::Alu(op), _) => arithmetic(b, op, ty, &args, shadows, is_whole),
         (Op::SubGroup(SubGroupOp::Ballot), _) => b.emit(op, ty, shadows),
         (Op::SubGroup(which), &[value, ref numbers @ ..]) => {
             let value = if which.combiner().is_some() { spoiled(b, ty, &[value]) } else { value };
@@ -33,7 +66,7 @@ pub fn propagate(b: &Builder<'_>, inst: Value, shadows: &[Value]) -> Value {
     }
 }
 
-fn arithmetic(b: &Builder<'_>, op: AluOp, ty: Type, args: &[Value], shadows: &[Value]) -> Value {
+fn arithmetic(b: &Builder<'_>, op: AluOp, ty: Type, args: &[Value], shadows: &[Value], is_whole: impl Fn(Value) -> bool) -> Value {
     // An initialised bit of one operand can decide the result alone.
     let unless_decided = |[x, y]: [Value; 2], [of_x, of_y]: [Value; 2]| {
         b.ior(b.iand(of_x, b.ior(of_y, y)), b.iand(of_y, x))
@@ -43,17 +76,16 @@ fn arithmetic(b: &Builder<'_>, op: AluOp, ty: Type, args: &[Value], shadows: &[V
         (AluOp::IOr, &[x, y], &[of_x, of_y]) => {
             unless_decided([b.inot(x), b.inot(y)], [of_x, of_y])
         }
-        // As single truths, shadows take fewer registers.
-        (AluOp::IXor | AluOp::IAdd | AluOp::ISub | AluOp::IMul, ..)
-            if shadows.iter().all(|&shadow| is_all_or_nothing(b, shadow)) =>
-        {
-            spoiled(b, ty, shadows)
-        }
         (AluOp::IXor, _, &[of_x, of_y]) => b.ior(of_x, of_y),
         // Carries only go up.
         (AluOp::IAdd | AluOp::ISub | AluOp::IMul, _, &[of_x, of_y]) => {
-            let either = b.ior(of_x, of_y);
-            b.ior(either, b.ineg(either))
+            let upwards = |value, shadow| {
+                if is_whole(value) { shadow } else { b.ior(shadow, b.ineg(shadow)) }
+            };
+            match args {
+                &[x, y] if is_whole(x) || is_whole(y) => b.ior(upwards(x, of_x), upwards(y, of_y)),
+                _ => upwards(args[0], b.ior(of_x, of_y)),
+            }
         }
         (AluOp::IShl | AluOp::IShr | AluOp::UShr | AluOp::Rotl, &[_, count], &[of_x, of_count]) => {
             b.ior(b.alu(op, &[of_x, count].map(Operand::from)), spoiled(b, ty, &[of_count]))
@@ -61,13 +93,15 @@ fn arithmetic(b: &Builder<'_>, op: AluOp, ty: Type, args: &[Value], shadows: &[V
         (AluOp::Select, &[condition, ..], &[of_condition, of_x, of_y]) => {
             b.ior(b.select(condition, of_x, of_y), spoiled(b, ty, &[of_condition]))
         }
-        _ => spoiled(b, ty, shadows),
+        _ => {
+            let (mut whole, mut others) = (Vec::new(), Vec::new());
+            for (&arg, &shadow) in args.iter().zip(shadows) {
+                let is_ready = b.ty(arg) == ty && is_whole(arg);
+                if is_ready { &mut whole } else { &mut others }.push(shadow);
+            }
+            whole.into_iter().fold(spoiled(b, ty, &others), |any, one| b.ior(any, one))
+        }
     }
-}
-
-fn is_all_or_nothing(b: &Builder<'_>, shadow: Value) -> bool {
-    b.as_const(shadow) == Some(0)
-        || (b.op(shadow) == Op::Convert(Conversion::SIGNED) && b.ty(b.arg(shadow, 0)).bits() == 1)
 }
 
 /// All bits set in each component where any of `shadows` has one.

@@ -13,7 +13,7 @@ use trefoil_nir::{
 
 use super::Operands;
 use super::origins::{Origin, Reads};
-use super::shadow::propagate;
+use super::shadow::{propagate, whole_values};
 use super::shadow_memory::{ShadowPlace, accesses_without_shadow, lay_out};
 use super::zeros::fold_zeros;
 use crate::form::registers_to_ssa;
@@ -28,13 +28,14 @@ pub fn track_initialization(module: &mut Module, target: &Target) -> bool {
         passes_origin: !has_passes && module.kernels.iter().all(|kernel| kernel.function != id),
     };
     let signatures: Vec<_> = module.functions.iter().map(signature).collect();
-    let unshadowed = accesses_without_shadow(module);
+    let (unshadowed, whole) = (accesses_without_shadow(module), whole_values(module));
     let mut reads = Reads::new(lay_out(module, target));
     for (id, func) in &mut module.functions {
         let mut tracker = Tracker {
             id,
             signatures: &signatures,
             unshadowed: &unshadowed[id],
+            whole: &whole[id],
             reads: &mut reads,
             shadows: add_shadows(func),
             origin: Origin::add_to(func, signatures[id.index()].passes_origin),
@@ -73,6 +74,7 @@ struct Tracker<'m> {
     id: FuncId,
     signatures: &'m [Signature],
     unshadowed: &'m FxHashSet<Value>,
+    whole: &'m SecondaryMap<Value, bool>,
     reads: &'m mut Reads,
     shadows: SecondaryMap<Value, Option<Value>>,
     origin: Origin,
@@ -128,7 +130,8 @@ impl Convention for Tracker<'_> {
             }
             _ if ty.is_data() => {
                 let shadows: Values = args.iter().map(|&arg| self.shadow(b, arg)).collect();
-                self.shadows[inst] = Some(propagate(b, inst, &shadows));
+                let is_whole = |value| self.whole[value] || b.op(value) == Op::Const;
+                self.shadows[inst] = Some(propagate(b, inst, &shadows, is_whole));
             }
             _ => {}
         }
