@@ -66,7 +66,14 @@ pub fn propagate(
     }
 }
 
-fn arithmetic(b: &Builder<'_>, op: AluOp, ty: Type, args: &[Value], shadows: &[Value], is_whole: impl Fn(Value) -> bool) -> Value {
+fn arithmetic(
+    b: &Builder<'_>,
+    op: AluOp,
+    ty: Type,
+    args: &[Value],
+    shadows: &[Value],
+    is_whole: impl Fn(Value) -> bool,
+) -> Value {
     // An initialised bit of one operand can decide the result alone.
     let unless_decided = |[x, y]: [Value; 2], [of_x, of_y]: [Value; 2]| {
         b.ior(b.iand(of_x, b.ior(of_y, y)), b.iand(of_y, x))

@@ -25,6 +25,8 @@ const TO_BITCODE: &[&str] = &[
     // Only to show where each variable is declared: these stores are marked, and are left out.
     // Markers of lifetimes would say the same, but change the shape of loops.
     "-ftrivial-auto-var-init=zero",
+    // For that, clang first makes a constant for each element of an array.
+    "-ftrivial-auto-var-init-max-size=65536",
     "-emit-llvm-bc",
     // The module is verified when it is read.
     "-disable-llvm-verifier",
