@@ -61,7 +61,7 @@ def test_wrong_images_and_regions_are_refused(queue: cl.CommandQueue) -> None:
         )
     with refused("IMAGE_FORMAT_NOT_SUPPORTED"):
         cl.create_image(
-            context, 0, cl.ImageFormat(cl.channel_order.sRGBA, rgba.channel_data_type), (4, 4)
+            context, 0, cl.ImageFormat(cl.channel_order.Rx, rgba.channel_data_type), (4, 4)
         )
     for origin, region in [((3, 0), (2, 1)), ((0, 0, 1), (1, 1)), ((2**64 - 1, 0), (2, 1))]:
         with refused("INVALID_VALUE"):
