@@ -104,6 +104,43 @@ define spir_kernel void @k(ptr addrspace(1) %x) !dbg !3 {
 }
 
 #[test]
+fn calls_that_were_inlined_into_spirv_are_named_too() {
+    let module = r#"OpCapability Addresses
+        OpCapability Kernel
+        %set = OpExtInstImport "NonSemantic.Shader.DebugInfo.200"
+        OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %k "k"
+        %name = OpString "k.cl"
+        %void = OpTypeVoid
+        %int = OpTypeInt 32 0
+        %pointer = OpTypePointer CrossWorkgroup %int
+        %type = OpTypeFunction %void %pointer
+        %two = OpConstant %int 2
+        %nine = OpConstant %int 9
+        %twenty = OpConstant %int 20
+        %source = OpExtInst %void %set 35 %name
+        %scope = OpExtInst %void %set 20 %name %type %source
+        %outer = OpExtInst %void %set 25 %twenty %two %scope
+        %inner = OpExtInst %void %set 25 %nine %scope %outer
+        %k = OpFunction %void None %type
+        %x = OpFunctionParameter %pointer
+        %entry = OpLabel
+        %far = OpPtrAccessChain %pointer %x %nine
+        OpLine %name 2 3
+        %begin = OpExtInst %void %set 23 %scope %inner
+        OpStore %far %two
+        %end = OpExtInst %void %set 24
+        OpLine %name 21 3
+        %near = OpPtrAccessChain %pointer %x %two
+        OpStore %near %nine
+        OpReturn
+        OpFunctionEnd"#;
+    let folder = Folder::with(&[("k.spvasm", module)]);
+    let found = chains(&folder, "run k.spvasm --global 1 --arg 0=int:zeros:2");
+    assert_eq!(found, [vec![2, 9, 20], vec![21]]);
+}
+
+#[test]
 fn both_accesses_of_a_race_have_their_calls() {
     let source = "__attribute__((noinline)) void put(global int *x, int i) { x[i] = 1; }
 kernel void k(global int *x) {

@@ -22,6 +22,7 @@ mod error;
 mod float_controls;
 mod fold;
 mod function;
+mod inlined;
 pub mod interface;
 mod kernel;
 mod modes;

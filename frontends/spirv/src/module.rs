@@ -10,6 +10,7 @@ use crate::callees::Callee;
 use crate::constants::{Constant, Contents, Lane};
 use crate::error::{Error, Fault, Result, invalid, unsupported};
 use crate::float_controls::FloatControls;
+use crate::inlined::InlinedFiles;
 use crate::interface::Interface;
 use crate::modes::Modes;
 use crate::shader::{self, Shader};
@@ -60,6 +61,7 @@ pub(crate) fn translate(
         inputs: FxHashMap::default(),
         callees: FxHashMap::default(),
         files: FxHashMap::default(),
+        inlined_files: InlinedFiles::default(),
     };
     // Constants are shared, so only a sole entry point can say how to compute them.
     if let [only] = entries[..] {
@@ -72,6 +74,7 @@ pub(crate) fn translate(
     for inst in &instructions {
         unit.add_file(inst).map_err(|fault| fault.at(inst))?;
     }
+    unit.add_inlined_calls(&instructions);
     if has_shaders {
         for inst in &instructions {
             let outcome = unit.declare_late(inst);
@@ -122,6 +125,7 @@ pub(crate) struct Unit<'a> {
     pub callees: FxHashMap<Id, Callee<'a>>,
     /// The module's number for each string that names a source file.
     pub files: FxHashMap<Id, u16>,
+    pub inlined_files: InlinedFiles,
 }
 
 impl<'a> Unit<'a> {

@@ -60,8 +60,9 @@ impl Sources {
         };
         let files = module.files.iter().filter(|_| self.listed.len() < module.functions.len());
         let starts: Vec<_> = files.map(|file| self.text(file).map(starts)).collect();
+        let inlined = &module.inlined;
         let start = |loc: &Loc| {
-            let lines = starts.get(usize::from(loc.file))?.as_ref()?;
+            let lines = starts.get(usize::from(inlined.in_file(*loc).file))?.as_ref()?;
             u16::try_from(*lines.get(loc.line.checked_sub(1)? as usize)?).ok()
         };
         for func in module.functions.values_mut() {

@@ -25,6 +25,7 @@ pub(crate) fn translate_body(
         code: runs.iter().map(|run| (run[0].result, &run[1..])).collect(),
         blocks: FxHashMap::default(),
         pending: Vec::new(),
+        inlined_at: None,
     };
 
     let mut params = b.func().params().to_vec().into_iter();
@@ -43,6 +44,7 @@ pub(crate) fn translate_body(
     graph.pending.push(runs[0][0].result);
     while let Some(label) = graph.pending.pop() {
         b.set_loc(start);
+        graph.inlined_at = None;
         graph.block(label)?;
     }
     // In a kernel, `OpLoopMerge` only carries hints, and its loop may have other exits.
@@ -61,6 +63,8 @@ struct Graph<'u, 'f, 'a, 'c> {
     code: FxHashMap<Id, &'c [Instruction<'c>]>,
     blocks: FxHashMap<Id, Block>,
     pending: Vec<Id>,
+    /// The `DebugInlinedAt` of the current scope.
+    inlined_at: Option<Id>,
 }
 
 impl Graph<'_, '_, '_, '_> {
@@ -68,14 +72,14 @@ impl Graph<'_, '_, '_, '_> {
         let Body { unit, b, .. } = self.body;
         let error = fault.within(&format!("function `{}`, ", b.func().name), inst);
         let loc = b.loc();
-        match unit.module.files.get(usize::from(loc.file)) {
-            Some(file) if loc.is_known() => Error::Located {
+        match unit.module.file_of(loc) {
+            Some(file) => Error::Located {
                 file: file.to_string(),
                 line: loc.line,
                 column: loc.column.into(),
                 error: error.into(),
             },
-            _ => error,
+            None => error,
         }
     }
 
@@ -98,8 +102,16 @@ impl Graph<'_, '_, '_, '_> {
     fn set_line(&self, inst: &Instruction) -> Result<()> {
         let [file, line, column] = inst.words()?;
         let file = self.body.unit.files[&file];
-        self.body.b.set_loc(Loc { file, line, column: column.try_into().unwrap_or(0) });
+        self.set_loc(Loc { file, line, column: column.try_into().unwrap_or(0) });
         Ok(())
+    }
+
+    /// Puts what follows at `loc`, in the current scope.
+    fn set_loc(&self, loc: Loc) {
+        let Body { unit, b, .. } = self.body;
+        let loc = unit.module.inlined.in_file(loc);
+        let copy = self.inlined_at.and_then(|call| unit.inlined_files.get(&(call, loc.file)));
+        b.set_loc(Loc { file: copy.copied().unwrap_or(loc.file), ..loc });
     }
 
     fn debug_line(&self, inst: &Instruction) -> Option<Loc> {
@@ -144,7 +156,12 @@ impl Graph<'_, '_, '_, '_> {
             Op::Phi | Op::NoLine => return Ok(false),
             Op::Line => return self.set_line(inst).map(|()| false),
             _ if let Some(loc) = self.debug_line(inst) => {
-                self.body.b.set_loc(loc);
+                self.set_loc(loc);
+                return Ok(false);
+            }
+            _ if let Some(inlined_at) = self.body.unit.begins_scope(inst) => {
+                self.inlined_at = inlined_at;
+                self.set_loc(self.body.b.loc());
                 return Ok(false);
             }
             _ => return self.body.instruction(inst).map(|()| false),

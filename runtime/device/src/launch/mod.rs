@@ -200,7 +200,7 @@ impl KernelRun {
 fn assume_all_written(arguments: &[Argument], shared_memory: &Snapshot) {
     for argument in arguments {
         match argument {
-            Argument::Buffer(buffer) => buffer.assume_written(),
+            Argument::Buffer(buffer) if !buffer.is_read_only() => buffer.assume_written(),
             Argument::Image(image) => image.texels().assume_written(),
             _ => {}
         }
