@@ -334,7 +334,7 @@ pub(crate) fn check_object_size(element_size: u64, count: u64) -> Result<()> {
 
 pub(crate) fn unsupported_type(ty: llvm::Type) -> Cause {
     match ty.kind() {
-        Kind::Image(None) => Cause("depth and multi-sampled images are not supported".into()),
+        Kind::Image(None) => Cause("multi-sampled images are not supported".into()),
         _ => Cause::unsupported(format!("the type `{ty}`")),
     }
 }

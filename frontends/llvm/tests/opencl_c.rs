@@ -125,10 +125,7 @@ fn errors_name_cause_and_place() {
         function(&module(queued), "f").unsupported.as_ref().unwrap().to_string(),
         "test.cl:2:12: error: `ndrange_1D` cannot be used: device-side queues are not supported"
     );
-    assert_eq!(
-        message("kernel void k(read_only image2d_depth_t image) {}"),
-        "test.cl:1: error: depth and multi-sampled images are not supported"
-    );
+    assert!(compile("kernel void k(read_only image2d_depth_t image) {}", "").is_ok());
 }
 
 #[test]
