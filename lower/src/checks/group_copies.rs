@@ -5,12 +5,13 @@
 
 use trefoil_nir::{
     Access, AccessFlags, AluOp, AtomicOp, Builder, Builtin, CopyStep, FuncId, Module, Note, Op,
-    Probe, Rewrite, Space, Terminator, Type, Usage, Value, rewrite,
+    Probe, Reg, Rewrite, Space, Terminator, Type, Usage, Value, rewrite,
 };
 
 use super::Operands;
 use crate::Checks;
 use crate::builtins::{copy_element, for_each_share, group_size, local_linear_id};
+use crate::form::registers_to_ssa;
 
 /// A longer list of events is taken for a wrong count, and only this many are read.
 const MOST_EVENTS: u32 = 1 << 12;
@@ -117,26 +118,65 @@ fn wait(b: &Builder<'_>, list: Value, count: Value) {
 }
 
 /// Tells the runtime of the accesses to local and global memory, in kernels that have copies.
+///
+/// Most come between a wait and the next copy. So where one function has all of those, it keeps a
+/// bit for each event that it has yet to wait for, modulo 64, and only calls while one is set.
 pub fn probe_near_copies(module: &mut Module) -> bool {
     let functions = of_kernels_with(module, Op::Probe(Probe::Copy(CopyStep::Start)));
+    let has_events = |id: &FuncId| {
+        let func = &module.functions[*id];
+        let concerns_event =
+            |op| matches!(op, Op::Probe(Probe::Copy(CopyStep::Start | CopyStep::Wait)));
+        func.insts().any(|inst| concerns_event(func.op(inst)))
+    };
+    let with_events: Vec<_> = functions.iter().copied().filter(has_events).collect();
     for &id in &functions {
-        rewrite(&mut module.functions[id], |b, inst| {
-            let at = Operands::of(b, inst)?;
-            let tag = match at.space {
-                Space::Global => 0,
-                Space::Local => (Space::Local as u64) << Space::TAG_SHIFT,
-                _ => return None,
-            };
-            let reads = match b.op(inst) {
-                Op::Atomic(_, _, atomic) => atomic.op == AtomicOp::Load,
-                _ => at.data.is_empty(),
-            };
-            let pointer = b.iadd(b.iadd(at.base, tag), at.offset);
-            let bytes = b.constant(Type::B64, at.ty.bytes().into());
-            let step = if reads { CopyStep::Read } else { CopyStep::Write };
-            b.probe(Probe::Copy(step), &[pointer, bytes]);
-            None
+        let sees_all = with_events == [id] && module.kernels.iter().any(|it| it.function == id);
+        let func = &mut module.functions[id];
+        let pending = sees_all.then(|| func.registers.push(Type::B64));
+        rewrite(func, |b, inst| {
+            let bit_of = |event| b.ishl(b.constant(Type::B64, 1), event);
+            match (b.op(inst), pending) {
+                (Op::Probe(Probe::Copy(CopyStep::Start)), Some(pending)) => {
+                    b.append(inst);
+                    b.store_reg(pending, b.ior(b.load_reg(pending), bit_of(inst)));
+                    return Rewrite::Remove;
+                }
+                (Op::Probe(Probe::Copy(CopyStep::Wait)), Some(pending)) => {
+                    let others = b.inot(bit_of(b.arg(inst, 0)));
+                    b.store_reg(pending, b.iand(b.load_reg(pending), others));
+                }
+                _ => probe_access(b, inst, pending),
+            }
+            Rewrite::Keep
         });
+        registers_to_ssa(func);
     }
     !functions.is_empty()
+}
+
+/// Does nothing unless `inst` is an access to local or global memory.
+fn probe_access(b: &Builder<'_>, inst: Value, pending: Option<Reg>) {
+    let Some(at) = Operands::of(b, inst) else { return };
+    let tag = match at.space {
+        Space::Global => 0,
+        Space::Local => (Space::Local as u64) << Space::TAG_SHIFT,
+        _ => return,
+    };
+    let reads = match b.op(inst) {
+        Op::Atomic(_, _, atomic) => atomic.op == AtomicOp::Load,
+        _ => at.data.is_empty(),
+    };
+    let probe = || {
+        let pointer = b.iadd(b.iadd(at.base, tag), at.offset);
+        let bytes = b.constant(Type::B64, at.ty.bytes().into());
+        b.probe(
+            Probe::Copy(if reads { CopyStep::Read } else { CopyStep::Write }),
+            &[pointer, bytes],
+        );
+    };
+    match pending {
+        Some(pending) => b.if_then(b.ine(b.load_reg(pending), 0), probe),
+        None => probe(),
+    }
 }
