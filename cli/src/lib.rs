@@ -5,6 +5,7 @@
 mod child;
 mod commands;
 mod data;
+mod debugger;
 #[doc(hidden)]
 pub mod fuzzing;
 #[doc(hidden)]
@@ -19,11 +20,13 @@ mod settings;
 mod shader;
 mod table;
 
+use std::env;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
 use crate::commands::{compile, doctor, exec, manual, opt, run, stats, test};
+use crate::debugger::{Recipe, adapter, console};
 use crate::settings::WrongUsage;
 
 /// Compiles OpenCL C, GLSL, SPIR-V and LLVM IR and runs them on a simulated GPU.
@@ -33,6 +36,10 @@ use crate::settings::WrongUsage;
 enum Command {
     /// Launch a kernel
     Run(run::Run),
+    /// Launch a kernel in the debugger, which reads gdb's commands
+    Debug(run::Run),
+    /// Serve an editor as a debug adapter, on standard input and output
+    Dap,
     /// Print the IR or the machine code of a program
     Compile(compile::Compile),
     /// Run chosen passes and print the IR
@@ -61,6 +68,11 @@ pub fn main() -> ExitCode {
     let command = Command::parse();
     let work = move || match command {
         Command::Run(run) => run.execute(),
+        Command::Debug(_) => {
+            let arguments = ["run".into()].into_iter().chain(env::args_os().skip(2)).collect();
+            console::run(Recipe { arguments, ..Recipe::default() }, true)
+        }
+        Command::Dap => adapter::run(),
         Command::Compile(compile) => compile.execute(),
         Command::Opt(opt) => opt.execute(),
         Command::Test(test) => test.execute(),

@@ -34,6 +34,9 @@ pub struct DeviceFlags {
     /// [env: TREFOIL_SCHEDULE]
     #[arg(long, value_name = "ORDER")]
     schedule: Option<String>,
+    /// Print each line that the work-item of this global id runs, and what it assigns [env: TREFOIL_TRACE]
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    trace: Option<String>,
     /// The simulated GPU: scalar32, vec4, wave64, tiny or a TOML file [env: TREFOIL_TARGET]
     #[arg(long)]
     target: Option<String>,
@@ -82,6 +85,7 @@ impl DeviceFlags {
             ("--check", Setting::Check, &self.check),
             ("--check-kernels", Setting::CheckKernels, &self.check_kernels),
             ("--schedule", Setting::Schedule, &self.schedule),
+            ("--trace", Setting::Trace, &self.trace),
             ("--keep-sources", Setting::KeepSources, &self.keep_sources),
             ("--target", Setting::Target, &self.target),
             ("--threads", Setting::Threads, &self.threads),

@@ -20,6 +20,7 @@ pub fn accept_input(module: &mut Module, options: &Options) -> Result<bool, Erro
     let is_stale = |op| match op {
         Op::Probe(Probe::Uninitialized(_) | Probe::UninitializedFrom(_) | Probe::Use(_))
         | Op::Undefined(_) => !follows_values,
+        Op::Probe(Probe::Debug(_)) => !options.is_debugged,
         Op::FindShadow => true,
         _ if let Some(access) = op.access() => access.is_shadow(),
         _ => matches!(op, Op::Probe(_)),

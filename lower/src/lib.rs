@@ -29,6 +29,7 @@ mod collectives;
 mod convergence;
 mod conversions;
 mod copies;
+mod debug_lines;
 mod error;
 mod faults;
 mod form;

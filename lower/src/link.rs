@@ -22,6 +22,7 @@ pub fn link(modules: Vec<Module>) -> Result<Module, Error> {
             let new = linked.inlined.push(entry, linked.files.len());
             numbers.insert(number, new.unwrap_or(entry.file));
         }
+        linked.symbols.extend(module.symbols);
         let new_functions = functions.merge(&mut linked.functions, module.functions)?;
         let new_globals = globals.merge(&mut linked.globals, module.globals)?;
         let function_id = |old: FuncId| new_functions[old.index()].0;

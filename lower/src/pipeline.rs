@@ -8,7 +8,7 @@ use trefoil_nir::{Function, Module, Phase, Target};
 use crate::partition::{Order, partition};
 use crate::pass::{Context, Pass, on_functions, on_module, run_all};
 use crate::{
-    Error, Specialization, builtins, checks, collectives, convergence, conversions, copies, faults,
+    Error, Specialization, builtins, checks, collectives, convergence, conversions, copies, debug_lines, faults,
     form, images, input, kernel_args, link, opt, pointers, shader, simd, split_vectors, sub_groups,
 };
 
@@ -59,6 +59,8 @@ pub struct Options {
     pub keeps_accesses: bool,
     /// Whether inlined code keeps [the calls that it came through](Module::inlined), for reports.
     pub keeps_calls: bool,
+    /// Whether the probes for a debugger stay. It only sees all if nothing is optimised.
+    pub is_debugged: bool,
     /// What is known of the launches. Only [the JIT's passes](Pass::jit_pipeline) put it in.
     pub specialization: Specialization,
 }
@@ -70,6 +72,7 @@ impl Default for Options {
             checks: Checks::BOUNDS,
             optimize: true,
             keeps_accesses: false,
+            is_debugged: false,
             keeps_calls: false,
             specialization: Specialization::default(),
         }
@@ -97,6 +100,9 @@ const CONVERSIONS: Pass = on_functions("conversions", |func, cx| {
 const GENERIC_POINTERS: Pass = on_module("generic_pointers", |module, options| {
     Ok(!options.target.generic_pointers && pointers::resolve_generic_pointers(module))
 });
+
+/// For a whole program, before its kernels are lowered with [`Options::is_debugged`].
+const DEBUG_LINES: Pass = on_module("debug_lines", |module, _| Ok(debug_lines::mark_lines(module)));
 
 const PIPELINE: &[Pass] = &[
     LINK,
@@ -235,7 +241,7 @@ impl Pass {
         Self::pipeline()
             .chain(Self::jit_pipeline())
             .chain(PARTS.iter().copied())
-            .chain([GENERIC_POINTERS])
+            .chain([GENERIC_POINTERS, DEBUG_LINES])
     }
 
     /// The pass of this name.

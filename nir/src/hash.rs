@@ -11,7 +11,7 @@ impl Module {
     /// Feeds `state` all that lowering reads: code, locations, variables and kernels. It leaves out
     /// the numbers of values, and the names of files and functions.
     pub fn hash_contents(&self, state: &mut impl Hasher) {
-        let Self { files: _, inlined, globals, functions, kernels } = self;
+        let Self { files: _, symbols: _, inlined, globals, functions, kernels } = self;
         (inlined, globals.len(), functions.len()).hash(state);
         for Global { name, linkage, space, size, align, initializer, relocations, host_name: _ } in
             globals.values()

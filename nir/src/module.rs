@@ -118,6 +118,8 @@ pub struct Module {
     pub files: Vec<Name>,
     /// The calls that inlined code came through, where they are known.
     pub inlined: InlinedCalls,
+    /// What a debugger needs to know of the source, if that was asked for.
+    pub symbols: crate::Symbols,
     /// The variables.
     pub globals: PrimaryMap<GlobalId, Global>,
     /// The functions.

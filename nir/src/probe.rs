@@ -2,7 +2,7 @@
 
 use strum::{Display, EnumString};
 
-use crate::{Builder, Fault, Formula, Op, Scope, Space, Spaces, Type, Value};
+use crate::{Builder, Fault, Formula, Op, Progress, Scope, Space, Spaces, Type, Value};
 
 /// Something that each active lane tells or asks the runtime. Operands and results have 64 bits.
 ///
@@ -42,6 +42,8 @@ pub enum Probe {
     UninitializedFrom(Usage),
     /// `[x, y]`: something that bears on asynchronous copies.
     Copy(CopyStep),
+    /// For a debugger. Only the simulator passes it on.
+    Debug(Progress),
 }
 
 /// What a [`Probe::Copy`] tells. Its two operands are listed in brackets. Pointers are packed.
@@ -193,7 +195,7 @@ impl Probe {
     /// The types of its operands, given that of the first, and of its result.
     pub(crate) fn signature(self, first: Option<Type>) -> Option<(Vec<Type>, Type)> {
         let (operands, result) = match self {
-            Self::Fault(..) => (2, Type::VOID),
+            Self::Fault(..) | Self::Debug(_) => (2, Type::VOID),
             Self::Use(_) => return Some((vec![first?], Type::VOID)),
             Self::Access(_, Span { bytes: 1.., .. }, align) if align.is_power_of_two() => {
                 (1, Type::VOID)

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use trefoil_abi::{Launch, OutOfMemory, Scratch, WorkGroup};
+use trefoil_abi::{GroupMemory, Launch, OutOfMemory, Scratch, WorkGroup};
 use trefoil_nir::Space;
 
 use crate::memory::Memory;
@@ -19,6 +19,7 @@ pub fn occasion_of(group: WorkGroup) -> u64 {
 pub struct Machine<'a> {
     launch: &'a Launch<'a>,
     width: u32,
+    memory: GroupMemory,
     /// One for each sub-group if they have to wait for each other, and otherwise one for all.
     slots: Vec<SubGroup<'a>>,
     pauses: Vec<Option<Pause>>,
@@ -37,7 +38,9 @@ impl<'a> Machine<'a> {
     ) -> Result<Self, OutOfMemory> {
         let group_size = launch.geometry.group_size();
         let width = program.target.subgroup_size.min(group_size);
-        let count = if program.has_barriers { group_size.div_ceil(width) as usize } else { 1 };
+        // A debugger can look at any work-item's variables.
+        let are_all_kept = program.has_barriers || launch.observer.is_some();
+        let count = if are_all_kept { group_size.div_ceil(width) as usize } else { 1 };
         let lanes = width as usize;
         let [local_bytes, frame] = [Space::Local, Space::Private]
             .map(|space| launch.arguments.memory().bytes(space).next_multiple_of(16));
@@ -48,6 +51,7 @@ impl<'a> Machine<'a> {
         // SAFETY: the part is aligned, initialised, this long, and borrowed from `scratch` for 'a.
         let registers: &[Cell<u64>] =
             unsafe { std::slice::from_raw_parts(registers.cast(), count * file) };
+        let memory = GroupMemory::new(local, private, frame);
         let slot = |(index, registers)| {
             let private = private.wrapping_add(index * lanes * frame);
             // SAFETY: both parts hold the launch's layout, and the caller vouches for the rest.
@@ -58,10 +62,17 @@ impl<'a> Machine<'a> {
         // SAFETY: as for the registers.
         let local: &[Cell<u8>] = unsafe { std::slice::from_raw_parts(local.cast(), local_bytes) };
         let local_shadow = &local[launch.arguments.memory().shadow(Space::Local)];
-        Ok(Self { launch, width, slots, pauses: Vec::new(), local_shadow })
+        Ok(Self { launch, width, memory, slots, pauses: Vec::new(), local_shadow })
     }
 
     pub fn run(&mut self, group: WorkGroup) {
+        let Some(observer) = self.launch.observer else { return self.run_sub_groups(group) };
+        observer.begin_group(self.launch, group, self.memory);
+        self.run_sub_groups(group);
+        observer.end_group(self.launch);
+    }
+
+    fn run_sub_groups(&mut self, group: WorkGroup) {
         let count = group.item_count().div_ceil(self.width);
         let (schedule, mut occasion) = (self.launch.schedule, occasion_of(group));
         let mut next_order = || {

@@ -157,6 +157,16 @@ impl SubGroup<'_> {
                 }
             });
         });
+        self.tell_of_store(at, active);
+    }
+
+    fn tell_of_store(&self, at: &Address, active: Mask) {
+        let Some(observer) = self.launch.observer else { return };
+        for lane in lanes_of(active) {
+            let address = self.lanes(at.base)[lane].get().wrapping_add(self.lanes(at.offset)[lane].get());
+            let bytes = Extent { address, size: at.access.bytes.into() };
+            observer.stored(self.launch, self.item(lane), at.access.space, bytes);
+        }
     }
 
     pub fn atomic(
@@ -177,7 +187,7 @@ impl SubGroup<'_> {
                 self.lanes(result)[lane].set(old);
             }
         };
-        if self.launch.schedule == Schedule::Order {
+        if self.launch.schedule == Schedule::Order && self.launch.observer.is_none() {
             return self.for_each_place(at, active, apply);
         }
         let lanes = Vec::from_iter(lanes_of(active));
@@ -186,6 +196,9 @@ impl SubGroup<'_> {
         for position in 0..count {
             let lane = lanes[self.launch.schedule.nth(position, count, occasion) as usize];
             self.for_each_place(at, 1 << lane, apply);
+            if op != AtomicOp::Load {
+                self.tell_of_store(at, 1 << lane);
+            }
         }
     }
 }

@@ -12,6 +12,7 @@ use clap::Args;
 use trefoil::Setting;
 use trefoil::nir::Target;
 
+use crate::debugger::{Recipe, console};
 use crate::profile::ProfileFlags;
 use crate::settings::DeviceFlags;
 use crate::{child, output};
@@ -31,6 +32,9 @@ pub struct Exec {
     /// The program and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
+    /// Run it in the debugger, which reads gdb's commands
+    #[arg(long)]
+    debug: bool,
     #[command(flatten)]
     device: DeviceFlags,
     #[command(flatten)]
@@ -61,6 +65,12 @@ pub fn find_driver() -> Result<PathBuf> {
 impl Exec {
     pub fn execute(self) -> Result<ExitCode> {
         self.device.settings()?;
+        if self.debug {
+            // The debugger starts this command again, without the flag.
+            let mut arguments: Vec<_> = env::args_os().skip(1).collect();
+            arguments.iter().position(|word| word == "--debug").map(|flag| arguments.remove(flag));
+            return console::run(Recipe { arguments, ..Recipe::default() }, false);
+        }
         let vendors = tempfile::Builder::new().prefix("trefoil-exec").tempdir()?;
         let entry = [find_driver()?.as_os_str().as_encoded_bytes(), b"\n"].concat();
         fs::write(vendors.path().join("trefoil.icd"), entry)?;

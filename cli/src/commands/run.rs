@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use clap::{ArgAction, ArgGroup, Args};
-use trefoil::Device;
 use trefoil::nir::Kernel;
+use trefoil::{Device, Event};
 
 use super::success_if;
 use crate::data::FileKind;
@@ -77,6 +77,7 @@ impl Run {
         let kernel = launch::choose_kernel(unit.module(), self.kernel.as_deref())?;
         let global = self.global_size(kernel)?;
         let range = launch::range(&global, self.local.as_deref(), self.offset.as_deref())?;
+        self.check_traced(&device, &global)?;
         let given = self.arguments.iter().map(|(name, value)| (name, value));
         let launch = Launch::new(&unit, kernel, range, given, Path::new(""))?;
         // A misspelt output should not cost a long run.
@@ -85,8 +86,10 @@ impl Run {
         }
 
         let queue = device.queue();
-        let finished =
-            launch.run(&device, &program, &queue, |event| progress::wait(event, &kernel.name))?;
+        // A line of progress would overwrite the debugger's prompt.
+        let is_watched = device.settings().debugger.is_some() || device.settings().trace.is_some();
+        let wait = |event: &Event| if is_watched { event.wait() } else { progress::wait(event, &kernel.name) };
+        let finished = launch.run(&device, &program, &queue, wait)?;
         if self.time {
             let compiling = milliseconds(building + finished.preparing);
             let running = milliseconds(finished.running);
@@ -106,6 +109,18 @@ impl Run {
             output::print(self.profile.show(log.path())?)?;
         }
         Ok(success_if(device.report_count() == 0))
+    }
+
+    fn check_traced(&self, device: &Device, global: &[usize]) -> Result<(), WrongUsage> {
+        let offset = self.offset.as_deref().unwrap_or_default();
+        for (axis, id) in device.settings().trace.into_iter().flatten().enumerate() {
+            let first = offset.get(axis).map_or(0, |&first| first as u64);
+            let last = first.saturating_add(global.get(axis).map_or(0, |size| size.saturating_sub(1) as u64));
+            if !(first..=last).contains(&id) {
+                return Err(WrongUsage(format!("--trace: the ids of dimension {axis} are {first} to {last}, not {id}")));
+            }
+        }
+        Ok(())
     }
 
     fn global_size(&self, kernel: &Kernel) -> Result<Vec<usize>> {

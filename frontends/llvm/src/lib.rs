@@ -22,6 +22,7 @@ mod options;
 mod quarantine;
 mod requirements;
 mod stand_ins;
+mod symbols;
 mod types;
 
 use trefoil_nir::Module;
@@ -35,7 +36,12 @@ pub use error::Error;
 /// [`unsupported`](trefoil_nir::Function::unsupported), which only matters if a kernel reaches it.
 /// LLVM's readers can crash on damaged input, so they run in a forked child process.
 pub fn translate(bytes: &[u8]) -> Result<Module, Error> {
-    quarantine::translate(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+    quarantine::translate(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes), false)
+}
+
+/// Like [`translate`], with the [symbols](Module::symbols) of the module's debug information.
+pub fn translate_with_symbols(bytes: &[u8]) -> Result<Module, Error> {
+    quarantine::translate(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes), true)
 }
 
 /// Like [`translate`], but refuses the whole module for any function that it cannot translate.

@@ -13,6 +13,7 @@ use trefoil_nir::{
 use crate::error::{Cause, Error, Result};
 use crate::llvm::{self, Kind};
 use crate::requirements::Requirements;
+use crate::symbols::SymbolTable;
 use crate::types::{Types, spaces};
 use crate::{function, kernel, local_variables};
 
@@ -24,6 +25,7 @@ const LAST_PRIORITY: u32 = 65535;
 pub(crate) fn translate(
     bytes: &[u8],
     prototypes: Option<&BTreeSet<String>>,
+    wants_symbols: bool,
 ) -> Result<Module, Error> {
     let context = Context::create();
     let source = llvm::Module::parse(&context, bytes).map_err(Error::InvalidModule)?;
@@ -32,6 +34,11 @@ pub(crate) fn translate(
     let mut unit = Unit::new(&source);
     unit.has_marked_declarations = prototypes.is_some();
     unit.add_variables(&source)?;
+    if wants_symbols {
+        unit.symbols = Some(SymbolTable::new(bytes, &source));
+        let defined = source.variables().filter(|variable| !variable.is_declaration());
+        unit.described_variables = defined.filter_map(|it| Some((it, it.debug_variable()?))).collect();
+    }
     for declaration in source.functions().filter(|function| function.is_declaration()) {
         unit.add_stand_in(declaration, prototypes.unwrap_or(&BTreeSet::new()));
     }
@@ -42,6 +49,7 @@ pub(crate) fn translate(
     if !unit.initialized_locals.is_empty() {
         local_variables::initialize_in_kernels(&mut unit.module, &unit.initialized_locals);
     }
+    unit.module.symbols = unit.symbols.map(|table| table.symbols).unwrap_or_default();
     unit.module.validate().map_err(|error| Error::InvalidModule(error.to_string()))?;
     Ok(unit.module)
 }
@@ -75,6 +83,9 @@ pub(crate) struct Unit<'m> {
     pub requirements: Requirements<'m>,
     /// Whether clang cleared each variable only to show where it is declared.
     pub has_marked_declarations: bool,
+    /// If they are wanted, and the module's variables that have any.
+    pub symbols: Option<SymbolTable<'m>>,
+    pub described_variables: Vec<(llvm::Value<'m>, llvm::Node<'m>)>,
     /// A variable that cannot be declared is only an error where it is used.
     variables: FxHashMap<llvm::Value<'m>, Result<GlobalId>>,
     initialized_locals: BTreeSet<GlobalId>,
@@ -90,6 +101,8 @@ impl<'m> Unit<'m> {
             types: Types::new(source.layout()),
             requirements: Requirements::new(source),
             has_marked_declarations: false,
+            symbols: None,
+            described_variables: Vec::new(),
             variables: FxHashMap::default(),
             initialized_locals: BTreeSet::new(),
             functions: FxHashMap::default(),

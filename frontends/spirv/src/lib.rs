@@ -29,6 +29,7 @@ mod modes;
 mod module;
 mod shader;
 mod specialization;
+mod symbols;
 mod types;
 
 use trefoil_nir::Module;

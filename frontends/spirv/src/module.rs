@@ -1,5 +1,7 @@
 //! A whole module: the declarations at its top, then its functions.
 
+use std::cell::RefCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, FunctionParameterAttribute, Op, SourceLanguage, StorageClass};
 use trefoil_nir::{FuncId, Global, GlobalId, ImageType, Module, NumberKind, Space};
@@ -15,6 +17,7 @@ use crate::interface::Interface;
 use crate::modes::Modes;
 use crate::shader::{self, Shader};
 use crate::specialization::declared_constants;
+use crate::symbols::SymbolTable;
 use crate::types::{Kind, Types};
 use crate::{Options, kernel};
 
@@ -62,6 +65,7 @@ pub(crate) fn translate(
         callees: FxHashMap::default(),
         files: FxHashMap::default(),
         inlined_files: InlinedFiles::default(),
+        symbols: None,
     };
     // Constants are shared, so only a sole entry point can say how to compute them.
     if let [only] = entries[..] {
@@ -84,12 +88,16 @@ pub(crate) fn translate(
     for inst in if has_shaders { &instructions } else { code } {
         unit.add_large_constants(inst).map_err(|fault| fault.at(inst))?;
     }
+    if options.wants_symbols {
+        unit.symbols = Some(RefCell::new(SymbolTable::new(&unit, declarations, &instructions)));
+    }
     unit.add_functions(code, &entries)?;
     let interfaces = if has_shaders {
         shader::add_entry_points(&mut unit, declarations, specializable)?
     } else {
         kernel::add_entry_points(&mut unit, declarations).map(|()| Vec::new())?
     };
+    unit.module.symbols = unit.symbols.map(|table| table.into_inner().symbols).unwrap_or_default();
     unit.module.validate().map_err(|error| invalid!("{error}").at_place("module".into()))?;
     Ok((unit.module, interfaces))
 }
@@ -126,6 +134,8 @@ pub(crate) struct Unit<'a> {
     /// The module's number for each string that names a source file.
     pub files: FxHashMap<Id, u16>,
     pub inlined_files: InlinedFiles,
+    /// If they are wanted.
+    pub symbols: Option<RefCell<SymbolTable<'a>>>,
 }
 
 impl<'a> Unit<'a> {

@@ -18,6 +18,7 @@ pub struct Options {
     texts: Vec<(String, String)>,
     pub(crate) has_automatic_bindings: bool,
     pub(crate) locates_errors: bool,
+    pub(crate) wants_symbols: bool,
 }
 
 impl Options {
@@ -37,6 +38,11 @@ impl Options {
     /// Says that the compiler chose the bindings, and left at zero those that are not used.
     pub fn assume_automatic_bindings(&mut self) {
         self.has_automatic_bindings = true;
+    }
+
+    /// Asks for the [symbols](trefoil_nir::Module::symbols) that a debugger needs.
+    pub fn keep_symbols(&mut self) {
+        self.wants_symbols = true;
     }
 
     /// Asks for [`Error::Located`] wherever the module tells an error's source line. Otherwise that

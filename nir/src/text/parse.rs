@@ -110,6 +110,11 @@ fn parse_module(text: &str, symbols: &Symbols) -> Parsed<Module> {
             let number = module.inlined.push(entry, module.files.len());
             number.ok_or_else(|| start.error("there are too many inlined calls"))?;
             true
+        } else if lexer.eat_word("symbol") {
+            let number = lexer.parse("a number")?;
+            let symbol = serde_json::from_str(&lexer.text()?);
+            let symbol = symbol.map_err(|error| start.error(format!("bad symbol: {error}")))?;
+            module.symbols.insert(number, symbol).is_none()
         } else if lexer.eat_word("kernel") {
             module.kernels.push(parse_kernel(lexer, symbols)?);
             true

@@ -21,6 +21,10 @@ impl Display for Module {
         for (_, entry) in self.inlined.iter() {
             writeln!(f, "inlined {}{}", entry.file, loc_suffix(entry.call))?;
         }
+        for (number, symbol) in &self.symbols {
+            let json = serde_json::to_string(symbol).map_err(|_| fmt::Error)?;
+            writeln!(f, "symbol {number} {}", Quoted(&json))?;
+        }
         let symbols = Symbols::new(self);
         self.globals.iter().try_for_each(|(id, global)| symbols.print_global(f, id, global))?;
         self.kernels.iter().try_for_each(|kernel| symbols.print_kernel(f, kernel))?;

@@ -21,6 +21,7 @@ pub(super) fn name(probe: Probe) -> &'static str {
         Probe::Observe(..) => "observe",
         Probe::Watch(_) => "watch",
         Probe::Misaligned(_) => "misaligned",
+        Probe::Debug(_) => "debug",
     }
 }
 
@@ -32,6 +33,7 @@ pub(super) fn write(probe: Probe, list: AttributeWriter) -> AttributeWriter {
         Probe::Access(touch, span, align) => {
             with_span(list.put("touch", touch), span).put("align", align)
         }
+        Probe::Debug(progress) => list.put("at", progress),
         Probe::LoadShadow(span) | Probe::StoreShadow(span) => with_span(list, span),
         Probe::Use(usage) | Probe::Uninitialized(usage) | Probe::UninitializedFrom(usage) => {
             list.put("as", usage)
@@ -73,6 +75,7 @@ pub(super) fn read(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Probe
         "acquire" => Probe::Acquire(list.get("scope")?),
         "publish" => Probe::Publish(list.get("space")?, list.optional("scope")?),
         "observe" => Probe::Observe(list.get("space")?, list.optional("scope")?),
+        "debug" => Probe::Debug(list.get("at")?),
         "watch" => Probe::Watch(watch(list)?),
         "misaligned" => Probe::Misaligned(watch(list)?),
         _ => return Ok(None),

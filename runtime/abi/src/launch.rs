@@ -41,6 +41,8 @@ pub struct Launch<'a> {
     pub is_rehearsal: bool,
     /// Where the JIT counts the accesses that its code had no quick way for. None at first.
     pub slow_accesses: Option<&'a AtomicU64>,
+    /// The debugger that the simulator tells of the launch's progress. None at first.
+    pub observer: Option<&'a dyn crate::Observer>,
     /// Set when an assertion of the kernel fails. None at first.
     pub has_failed: Option<&'a AtomicBool>,
     /// The calls that the engine's code was inlined through. The module's at first.
@@ -101,6 +103,7 @@ impl<'a> Launch<'a> {
             profiler,
             is_rehearsal,
             slow_accesses: None,
+            observer: None,
             has_failed: None,
             inlined: &module.inlined,
             calls: None,

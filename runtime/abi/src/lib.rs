@@ -16,6 +16,7 @@ mod geometry;
 mod launch;
 mod mapped;
 mod objects;
+mod observer;
 mod printf;
 mod profile;
 mod report;
@@ -35,6 +36,7 @@ pub use geometry::{Geometry, WorkGroup, WorkItem};
 pub use launch::{AccessSite, Launch};
 pub use mapped::MappedBox;
 pub use objects::{Extent, Reachable, SharedBlocks};
+pub use observer::{GroupMemory, Observer};
 pub use printf::PRINTF_LIMIT;
 pub use profile::{Counts, Profiler};
 pub use report::{

@@ -45,6 +45,11 @@ impl Device {
         mut settings: Settings,
         reporter: impl Fn(Report) + Send + Sync + 'static,
     ) -> Self {
+        if settings.is_debugged() {
+            // Work-groups then come in order, and no time passes for a kernel that is stopped.
+            settings.threads = NonZeroUsize::MIN;
+            settings.timeout = settings.timeout.filter(|_| settings.debugger.is_none());
+        }
         let workers = Arc::new(Workers::new(settings.threads.get()));
         let compilers = Compilers::new(settings.threads.get());
         if settings.schedule == Schedule::Random(None) {
@@ -86,7 +91,9 @@ impl Device {
             reporting::keep(folder, source.name, source.bytes);
         }
         let start = Instant::now();
+        let wants_symbols = source.wants_symbols || self.settings().is_debugged();
         let (unit, is_cached) = match Cache::of(self.settings()) {
+            _ if wants_symbols => (Unit::compile(&Source { wants_symbols, ..*source })?, false),
             Some(cache) => cache.compile(source)?,
             None => (Unit::compile(source)?, false),
         };

@@ -70,13 +70,15 @@ pub struct Source<'a> {
     /// The same as text: an id or a name, and a value such as `64`, `0.5` or `true`. Each must
     /// match a constant.
     pub specialization_text: &'a [(String, String)],
+    /// Whether the module gets [symbols](Module::symbols). A device that debugs asks for them itself.
+    pub wants_symbols: bool,
 }
 
 impl<'a> Source<'a> {
     /// A source with no options.
     pub fn new(name: &'a str, format: Format, bytes: &'a [u8]) -> Self {
         let (options, headers, specialization, specialization_text) = Default::default();
-        Self { name, format, bytes, options, headers, specialization, specialization_text }
+        Self { name, format, bytes, options, headers, specialization, specialization_text, wants_symbols: false }
     }
 
     /// The id and the size in bytes of each specialisation constant of a SPIR-V module.
@@ -208,6 +210,9 @@ fn read_spirv(source: &Source, module: &[u8]) -> Result<Translated, Error> {
         options.assume_automatic_bindings();
     }
     options.locate_errors();
+    if source.wants_symbols {
+        options.keep_symbols();
+    }
     let read = trefoil_spirv::read_with_interfaces(module, &options);
     let (module, interfaces) = read.map_err(|error| {
         let mut diagnostic = error.diagnostic();
@@ -260,7 +265,8 @@ fn through_llvm(source: &Source) -> Result<Translated, Error> {
         _ => Error::Build(failure.to_string()),
     };
     if source.format == Format::LlvmIr {
-        return Ok(trefoil_llvm::translate(source.bytes).map_err(explain)?.into());
+        let translate = if source.wants_symbols { trefoil_llvm::translate_with_symbols } else { trefoil_llvm::translate };
+        return Ok(translate(source.bytes).map_err(explain)?.into());
     }
 
     let header = |&(name, text)| trefoil_llvm::Header { name, text };
@@ -268,6 +274,7 @@ fn through_llvm(source: &Source) -> Result<Translated, Error> {
     let mut input = trefoil_llvm::Source::new(source.name, source.bytes);
     input.options = source.options;
     input.headers = &headers;
+    input.wants_symbols = source.wants_symbols;
     input.extensions = crate::features::ENABLED;
 
     let clang = Clang::find().map_err(explain)?;

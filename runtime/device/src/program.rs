@@ -158,8 +158,12 @@ fn link(
     let link = Pass::named("link").expect("it is the first pass");
     let has_shrunk =
         link.run(&mut module, options).map_err(|error| Error::Build(error.to_string()))?;
+    if options.is_debugged {
+        let mark_lines = Pass::named("debug_lines").expect("it is a pass");
+        mark_lines.run(&mut module, options).map_err(|error| Error::Build(error.to_string()))?;
+    }
     let is_same = !has_shrunk
-        && !has_hidden
+        && !has_hidden && !options.is_debugged
         && module.files == unit.module.files
         && unit.interfaces.is_empty();
     Ok((if is_same { Arc::clone(&unit.module) } else { Arc::new(module) }, Arc::new(sources)))

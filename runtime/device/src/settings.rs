@@ -91,6 +91,11 @@ pub struct Settings {
     /// The order of work-groups, sub-groups and atomics. With another than the default, kernels
     /// run on the simulator.
     pub schedule: Schedule,
+    /// The global id of a work-item whose lines and assignments go to standard output. With one,
+    /// kernels run unoptimised on the simulator, on one thread.
+    pub trace: Option<[u64; 3]>,
+    /// The socket of `trefoil debug`, which sets this. Kernels then run as for a trace.
+    pub debugger: Option<PathBuf>,
 }
 
 /// Names a field of [`Settings`], for setting it from text.
@@ -115,6 +120,8 @@ pub enum Setting {
     CheckKernels,
     KeepSources,
     Schedule,
+    Trace,
+    Debugger,
 }
 
 const MAX_THREADS: usize = 1024;
@@ -141,6 +148,8 @@ impl Setting {
             Self::CheckKernels => "TREFOIL_CHECK_KERNELS",
             Self::KeepSources => "TREFOIL_KEEP_SOURCES",
             Self::Schedule => "TREFOIL_SCHEDULE",
+            Self::Trace => "TREFOIL_TRACE",
+            Self::Debugger => "TREFOIL_DEBUGGER",
         }
     }
 }
@@ -165,6 +174,8 @@ impl Default for Settings {
             checked_kernels: KernelPatterns::default(),
             keep_sources: None,
             schedule: Schedule::default(),
+            trace: None,
+            debugger: None,
         }
     }
 }
@@ -192,9 +203,14 @@ impl Settings {
     /// Whether kernels run on the simulator alone.
     pub(crate) fn is_simulated(&self) -> bool {
         self.engine == Engine::Sim
+            || self.is_debugged()
             || self.profile_log.is_some()
             || self.schedule != Schedule::Order
             || !cfg!(feature = "llvm")
+    }
+
+    pub(crate) fn is_debugged(&self) -> bool {
+        self.trace.is_some() || self.debugger.is_some()
     }
 
     /// The checks that the kernel of this name gets.
@@ -227,6 +243,8 @@ impl Settings {
                 self.checked_kernels = value.parse().map_err(Error::Setting)?
             }
             Setting::KeepSources => self.keep_sources = Some(absolute(value)),
+            Setting::Trace => self.trace = Some(global_id(value)?),
+            Setting::Debugger => self.debugger = Some(absolute(value)),
             Setting::Schedule => self.schedule = value.parse().map_err(Error::Setting)?,
         }
         Ok(())
@@ -253,6 +271,16 @@ fn engine(value: &str) -> Result<Engine, Error> {
 fn count(value: &str, most: usize) -> Result<NonZeroUsize, Error> {
     let count = value.parse().ok().filter(|count: &NonZeroUsize| count.get() <= most);
     count.ok_or_else(|| Error::Setting(format!("`{value}` is not a number from 1 to {most}")))
+}
+
+fn global_id(value: &str) -> Result<[u64; 3], Error> {
+    let sides = value.split(',').map(|side| side.trim().parse().ok()).collect::<Option<Vec<_>>>();
+    match sides.as_deref() {
+        Some(&[x]) => Ok([x, 0, 0]),
+        Some(&[x, y]) => Ok([x, y, 0]),
+        Some(&[x, y, z]) => Ok([x, y, z]),
+        _ => Err(Error::Setting(format!("`{value}` is not a global id such as 5 or 2,3"))),
+    }
 }
 
 fn user_cache_folder() -> Option<PathBuf> {

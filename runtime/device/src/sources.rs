@@ -93,6 +93,10 @@ impl Sources {
         self.texts.iter().cloned().chain(included).collect()
     }
 
+    pub(crate) fn main_file(&self) -> Option<&str> {
+        self.texts.first().map(|(name, _)| &**name).filter(|_| self.listed.is_empty())
+    }
+
     /// The files that have a [`Self::held_text`].
     pub(crate) fn held_files(&self) -> impl Iterator<Item = &str> {
         let listed = self.listed.iter().map(|(name, _)| &**name);

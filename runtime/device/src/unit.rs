@@ -122,7 +122,12 @@ impl Unit {
     pub fn lowering(&self, settings: &Settings) -> trefoil_lower::Options {
         let mut options = trefoil_lower::Options::default();
         options.target = settings.target.clone();
-        options.optimize = self.optimize;
+        options.is_debugged = settings.is_debugged();
+        options.optimize = self.optimize && !options.is_debugged;
+        if options.is_debugged {
+            // Passes would run the source's lines out of order.
+            options.target.pass = Default::default();
+        }
         options.checks.set(Instrumented::BOUNDS, settings.checks != Checks::OFF);
         for (class, instrumented) in [
             (ReportClass::Index, Instrumented::INDEX),

@@ -1,15 +1,16 @@
 //! One source's runs of clang. Most sources need one.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use trefoil_nir::Module;
 
 use super::headers::{HeaderFolder, with_file_name};
 use super::overloads::HiddenBuiltins;
 use super::{includes, process};
 use crate::options::Options;
-use crate::{Compiled, Error, Source};
+use crate::{Compiled, Error, Source, module};
 
 /// The headers with OpenCL C's types and functions, which clang includes by itself.
 const OWN_HEADERS: [&str; 2] = ["opencl-c-base.h", "opencl-c.h"];
@@ -114,9 +115,20 @@ impl<'a> Job<'a> {
         self.options.is_cxx
     }
 
-    /// See [`HiddenBuiltins::prototypes`].
-    pub fn prototypes(&self) -> BTreeSet<String> {
-        self.hidden_builtins.as_ref().map(|hidden| hidden.prototypes.clone()).unwrap_or_default()
+    /// The arguments that ask for bitcode, with as much debug information as is wanted.
+    pub fn to_bitcode(&self) -> Vec<&'static str> {
+        let debug = match self.source.wants_symbols {
+            true => "-debug-info-kind=standalone",
+            false => "-debug-info-kind=line-tables-only",
+        };
+        [super::TO_BITCODE, &[debug]].concat()
+    }
+
+    /// Translates what clang has made of the source.
+    pub fn translate(&self, output: &[u8]) -> Result<Module, Error> {
+        let hidden = self.hidden_builtins.as_ref();
+        let prototypes = hidden.map(|hidden| hidden.prototypes.clone()).unwrap_or_default();
+        module::translate(output, Some(&prototypes), self.source.wants_symbols)
     }
 
     fn find_hidden_builtins(&self) -> Option<HiddenBuiltins> {

@@ -15,11 +15,10 @@ use rustc_hash::FxHashSet;
 use trefoil_nir::{Linkage, Module};
 
 use crate::error::refuse_at_once;
-use crate::{Error, module};
+use crate::Error;
 use job::Job;
 
 const TO_BITCODE: &[&str] = &[
-    "-debug-info-kind=line-tables-only",
     // Keeps file names as they were given, rather than relative to the current folder.
     "-fdebug-compilation-dir=.",
     // Only to show where each variable is declared: these stores are marked, and are left out.
@@ -59,6 +58,8 @@ pub struct Source<'a> {
     pub headers: &'a [Header<'a>],
     /// The extensions (`cl_khr_fp64`) and features (`__opencl_c_fp64`) that the device enables.
     pub extensions: &'a [&'a str],
+    /// Whether the module gets [symbols](Module::symbols), for a debugger.
+    pub wants_symbols: bool,
 }
 
 impl<'a> Source<'a> {
@@ -124,8 +125,8 @@ impl Clang {
     /// Compiles `source` to unoptimised LLVM IR and translates that as [`crate::translate`] does.
     pub fn translate(&self, source: &Source) -> Result<Compiled<Module>, Error> {
         let mut job = Job::new(&self.path, source, &["-triple=spir64-unknown-unknown"])?;
-        let Compiled { output, warnings, dependencies } = job.compile(TO_BITCODE)?;
-        let mut module = match module::translate(&output, Some(&job.prototypes())) {
+        let Compiled { output, warnings, dependencies } = job.compile(&job.to_bitcode())?;
+        let mut module = match job.translate(&output) {
             Err(Error::InvalidModule(_)) if job.is_cxx() => with_plain_constructors(&mut job)?,
             other => other?,
         };
@@ -169,13 +170,13 @@ impl Clang {
 /// which of the functions another program may define too.
 fn with_inline_bodies(job: &mut Job, module: Module) -> Result<Module, Error> {
     let without_keyword = ["-Dinline=", "-D__inline=", "-D__inline__=", "-w"];
-    let Ok(compiled) = job.compile_again(&[TO_BITCODE, &without_keyword].concat()) else {
+    let Ok(compiled) = job.compile_again(&[&job.to_bitcode()[..], &without_keyword].concat()) else {
         // The source needs the keyword. Linking names any function that is then missing.
         return Ok(module);
     };
     let exported = module.functions.values().filter(|func| func.linkage == Linkage::Export);
     let exported: FxHashSet<&str> = exported.map(|func| &*func.name).collect();
-    let mut whole = module::translate(&compiled.output, Some(&job.prototypes()))?;
+    let mut whole = job.translate(&compiled.output)?;
     for func in whole.functions.values_mut() {
         if func.linkage == Linkage::Export && !exported.contains(&*func.name) {
             func.linkage = Linkage::Weak;
@@ -187,7 +188,7 @@ fn with_inline_bodies(job: &mut Job, module: Module) -> Result<Module, Error> {
 /// For a template's or an `inline` variable, clang names the variable in its list of constructors
 /// with a pointer of the wrong space. That field only serves linkers, so it is left out.
 fn with_plain_constructors(job: &mut Job) -> Result<Module, Error> {
-    let as_text: Vec<_> = TO_BITCODE.iter().map(|word| word.trim_end_matches("-bc")).collect();
+    let as_text: Vec<_> = job.to_bitcode().iter().map(|word| word.trim_end_matches("-bc")).collect();
     let text = job.compile_again(&as_text)?.output;
     let mend = |line: &str| {
         if !line.starts_with("@llvm.global_ctors") {
@@ -200,7 +201,7 @@ fn with_plain_constructors(job: &mut Job) -> Result<Module, Error> {
         })
     };
     let mended: Vec<_> = String::from_utf8_lossy(&text).lines().map(mend).collect();
-    module::translate(mended.join("\n").as_bytes(), Some(&job.prototypes()))
+    job.translate(mended.join("\n").as_bytes())
 }
 
 fn major_version(clang: &Path) -> Option<u32> {

@@ -10,6 +10,7 @@ mod large;
 mod memory;
 mod spirv;
 mod structure;
+mod symbols;
 mod wide;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,7 +37,8 @@ pub(crate) fn translate_body<'m>(
     b.set_loc(start);
     let (values, blocks, incoming) = Default::default();
     let result = params.last().copied().filter(|_| unit.types.is_large(source.return_type()));
-    let mut body = Body { unit, b: &b, source, values, blocks, incoming, result, current: None };
+    let mut body = Body { unit, b: &b, source, values, blocks, incoming, result, current: None, described: None, has_entered: false };
+    body.described = body.described_function();
     body.translate(&params).map_err(|cause| {
         Box::new(cause.at(&body.unit.module, b.loc(), || {
             let instruction = body.current.map(|inst| format!(", at `{inst}`")).unwrap_or_default();
@@ -58,6 +60,9 @@ struct Body<'a, 'f, 'm> {
     result: Option<Value>,
     /// The instruction being translated, for messages.
     current: Option<llvm::Value<'m>>,
+    /// The function's debug information, if a debugger is told of it.
+    described: Option<llvm::Node<'m>>,
+    has_entered: bool,
 }
 
 impl<'m> Body<'_, '_, 'm> {
@@ -92,6 +97,9 @@ impl<'m> Body<'_, '_, 'm> {
         let terminator = block.terminator();
         for inst in block.instructions().skip(phis(block).count()) {
             self.current = Some(inst);
+            if let Some(function) = self.described {
+                self.describe_before(function, inst, inst == terminator);
+            }
             // An instruction with no location of its own keeps the previous one.
             if let Some(loc) = self.unit.loc(inst) {
                 self.b.set_loc(loc);

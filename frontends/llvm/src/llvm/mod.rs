@@ -56,7 +56,10 @@ macro_rules! properties {
 }
 
 // After the macros, which it uses.
+mod debug;
 mod notes;
+
+pub(crate) use debug::{Node, Record};
 
 const SPIR64_LAYOUT: &str =
     "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024";

@@ -5,6 +5,7 @@ use spirv::Op;
 use trefoil_nir::{Block, Builder, Edge, Function, Loc, Terminator, Value, Values};
 
 use super::large::{ResultHome, passing_values};
+use super::symbols::Survey;
 use super::{Body, structure};
 use crate::binary::{Id, Instruction, number};
 use crate::error::{Error, Fault, Result, invalid};
@@ -26,6 +27,7 @@ pub(crate) fn translate_body(
         blocks: FxHashMap::default(),
         pending: Vec::new(),
         inlined_at: None,
+        survey: Survey::of(unit, code, &b.func().name),
     };
 
     let mut params = b.func().params().to_vec().into_iter();
@@ -65,6 +67,8 @@ struct Graph<'u, 'f, 'a, 'c> {
     pending: Vec<Id>,
     /// The `DebugInlinedAt` of the current scope.
     inlined_at: Option<Id>,
+    /// If a debugger is told of the function.
+    survey: Option<Survey>,
 }
 
 impl Graph<'_, '_, '_, '_> {
@@ -139,6 +143,9 @@ impl Graph<'_, '_, '_, '_> {
 
     /// Translates one instruction, and says whether it ended the block.
     fn step(&mut self, label: Id, inst: &Instruction) -> Result<bool> {
+        if let Some(survey) = &mut self.survey {
+            self.body.describe_before(survey, inst);
+        }
         let terminator = match inst.op {
             Op::Branch => Terminator::Jump(self.edge(label, inst.words::<1>()?[0])?),
             Op::BranchConditional => {

@@ -15,6 +15,7 @@ mod packed_integers;
 mod rounding;
 mod structure;
 mod sub_groups;
+mod symbols;
 
 use std::cell::{Cell, RefCell};
 

@@ -193,6 +193,12 @@ impl Launch<'_> {
             Probe::Fault(fault, formula) => {
                 return self.report_fault((fault, formula), site, first, mask, [rows[0], rows[1]]);
             }
+            Probe::Debug(progress) => {
+                if let Some(observer) = self.observer {
+                    observer.advance(self, (progress, site.loc()), (first, mask), [rows[0], rows[1]]);
+                }
+                return;
+            }
             Probe::Watch(watch) => {
                 return self.watch_each(
                     (site, watch),

@@ -43,8 +43,10 @@ impl Launch<'_> {
         if self.is_stopped() || (has_failed && class != ReportClass::Assert) {
             return;
         }
+        let mut culprit = None;
         self.reports.submit(class, sites, self.way_to(class), || {
             let Finding { message, item, object, other } = finding();
+            culprit = Some(item);
             let (kernel, mut place) = (self.kernel.name.to_string(), self.place(sites[0]));
             for call in self.calls_to(class) {
                 let mut caller = self.place(call.into());
@@ -67,6 +69,9 @@ impl Launch<'_> {
                 suppression,
             }
         });
+        if let Some((observer, item)) = self.observer.zip(culprit) {
+            observer.found_fault(self, item);
+        }
     }
 
     /// Counts a fault that has been reported so many times more.

@@ -1,5 +1,6 @@
 //! A launch as a command: its work-groups, and what watches over them.
 
+mod debugged;
 mod logged;
 mod mapped;
 mod pace;
@@ -70,7 +71,9 @@ impl KernelRun {
             let objects = buffers.chain(built.variables.watched()).collect();
             let checks =
                 LaunchChecks::new(objects, kernel.declaration().sub_group_size(&settings.target));
-            Box::new(checks.deferring(settings.threads, keeps_footprint))
+            // A debugger stops at a race's second access, so that must be judged at once.
+            let defers = !settings.is_debugged();
+            Box::new(if defers { checks.deferring(settings.threads, keeps_footprint) } else { checks })
         });
         let has_machine_code = match &choice {
             Choice::Settled(variant) | Choice::General(variant, _) => {
@@ -144,7 +147,9 @@ impl KernelRun {
 
     fn run_on(&self, variant: &Variant, groups: Range<u64>) -> Result<(), Error> {
         let checker = self.checks.as_deref().map(Checker::new);
+        let onlooker = self.onlooker()?;
         let mut launch = self.plain_launch();
+        launch.observer = onlooker.as_ref().map(|onlooker| onlooker as _);
         launch.checker = checker.as_ref();
         launch.mapped = self.mapped();
         launch.has_failed = Some(&self.has_failed);
