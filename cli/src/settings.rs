@@ -37,7 +37,7 @@ pub struct DeviceFlags {
     /// Print each line that the work-item of this global id runs, and what it assigns [env: TREFOIL_TRACE]
     #[arg(long, value_name = "X[,Y[,Z]]")]
     trace: Option<String>,
-    /// The simulated GPU: scalar32, vec4, wave64, tiny or a TOML file [env: TREFOIL_TARGET]
+    /// The simulated GPU: scalar32, vec4, wave64, tiny, nvidia, amd, intel, mobile, minimal or a TOML file [env: TREFOIL_TARGET]
     #[arg(long)]
     target: Option<String>,
     /// The most threads that run kernels [default: the CPUs available] [env: TREFOIL_THREADS]

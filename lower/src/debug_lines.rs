@@ -33,10 +33,14 @@ fn mark_block(func: &mut Function, block: Block) {
     let entry = old.iter().position(|&inst| func.op(inst) == ENTER);
     let (prologue, body) = old.split_at(entry.map_or(0, |position| position + 1));
     let (mut insts, mut line) = (prologue.to_vec(), None);
-    let mut is_new = |loc: Loc| loc.is_known() && line.replace((loc.file, loc.line)) != Some((loc.file, loc.line));
+    let mut is_new = |loc: Loc| {
+        loc.is_known() && line.replace((loc.file, loc.line)) != Some((loc.file, loc.line))
+    };
     for &inst in body {
-        let does_nothing =
-            matches!(func.op(inst), Op::CallResult(_) | Op::LoopHeader | Op::InLoop | Op::Probe(Probe::Debug(_)));
+        let does_nothing = matches!(
+            func.op(inst),
+            Op::CallResult(_) | Op::LoopHeader | Op::InLoop | Op::Probe(Probe::Debug(_))
+        );
         if !does_nothing && is_new(func.loc(inst)) {
             insts.push(probe(func, Progress::Line, func.loc(inst)));
         }
@@ -45,7 +49,8 @@ fn mark_block(func: &mut Function, block: Block) {
     let (loc, returns) =
         (func.blocks[block].loc, matches!(func.blocks[block].terminator, Terminator::Return(_)));
     // The jump at a closing brace is no step, but a `break` is, and has its block to itself.
-    let is_afterthought = matches!(func.blocks[block].terminator, Terminator::Jump(_)) && !body.is_empty();
+    let is_afterthought =
+        matches!(func.blocks[block].terminator, Terminator::Jump(_)) && !body.is_empty();
     if !is_afterthought && is_new(loc) {
         insts.push(probe(func, Progress::Line, loc));
     }

@@ -8,8 +8,9 @@ use trefoil_nir::{Function, Module, Phase, Target};
 use crate::partition::{Order, partition};
 use crate::pass::{Context, Pass, on_functions, on_module, run_all};
 use crate::{
-    Error, Specialization, builtins, checks, collectives, convergence, conversions, copies, debug_lines, faults,
-    form, images, input, kernel_args, link, opt, pointers, shader, simd, split_vectors, sub_groups,
+    Error, Specialization, builtins, checks, collectives, convergence, conversions, copies,
+    debug_lines, faults, form, images, input, kernel_args, link, opt, pointers, shader, simd,
+    split_vectors, sub_groups,
 };
 
 bitflags! {

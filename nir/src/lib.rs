@@ -84,7 +84,7 @@ pub use rewrite::{Rewrite, rewrite};
 pub use shadow::ShadowLayout;
 pub use sub_group::{SubGroupFunction, SubGroupOp};
 pub use symbols::{Progress, SourceMember, SourceType, SourceVariable, Symbol, Symbols};
-pub use target::{PassLimits, Resource, Target, TargetError};
+pub use target::{DeviceLimits, Machine, PassLimits, Resource, Target, TargetError};
 pub use text::ParseError;
 pub use thin_vec::ThinVec;
 pub use types::{NumberKind, NumberType, Type};

@@ -137,7 +137,18 @@ impl FromStr for Type {
 }
 
 /// How bits are read as a number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumString,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 pub enum NumberKind {
     /// Two's complement.
     #[strum(serialize = "i")]

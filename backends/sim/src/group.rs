@@ -1,11 +1,12 @@
 //! Runs a work-group: its sub-groups in turn, each as far as the next barrier.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use trefoil_abi::{GroupMemory, Launch, OutOfMemory, Scratch, WorkGroup};
 use trefoil_nir::Space;
 
 use crate::memory::Memory;
+use crate::profile::Tally;
 use crate::program::Program;
 use crate::subgroup::{Pause, SubGroup};
 
@@ -20,6 +21,7 @@ pub struct Machine<'a> {
     launch: &'a Launch<'a>,
     width: u32,
     memory: GroupMemory,
+    tally: Option<&'a RefCell<Tally>>,
     /// One for each sub-group if they have to wait for each other, and otherwise one for all.
     slots: Vec<SubGroup<'a>>,
     pauses: Vec<Option<Pause>>,
@@ -35,6 +37,7 @@ impl<'a> Machine<'a> {
         program: &'a Program,
         launch: &'a Launch<'a>,
         scratch: &'a mut Scratch,
+        tally: Option<&'a RefCell<Tally>>,
     ) -> Result<Self, OutOfMemory> {
         let group_size = launch.geometry.group_size();
         let width = program.target.subgroup_size.min(group_size);
@@ -56,16 +59,19 @@ impl<'a> Machine<'a> {
             let private = private.wrapping_add(index * lanes * frame);
             // SAFETY: both parts hold the launch's layout, and the caller vouches for the rest.
             let memory = unsafe { Memory::new(local, private, frame) };
-            SubGroup::new(program, launch, memory, registers, lanes)
+            SubGroup::new(program, launch, memory, registers, lanes, tally)
         };
         let slots = registers.chunks(file).enumerate().map(slot).collect();
         // SAFETY: as for the registers.
         let local: &[Cell<u8>] = unsafe { std::slice::from_raw_parts(local.cast(), local_bytes) };
         let local_shadow = &local[launch.arguments.memory().shadow(Space::Local)];
-        Ok(Self { launch, width, memory, slots, pauses: Vec::new(), local_shadow })
+        Ok(Self { launch, width, memory, tally, slots, pauses: Vec::new(), local_shadow })
     }
 
     pub fn run(&mut self, group: WorkGroup) {
+        if let Some(tally) = self.tally {
+            tally.borrow_mut().begin_group();
+        }
         let Some(observer) = self.launch.observer else { return self.run_sub_groups(group) };
         observer.begin_group(self.launch, group, self.memory);
         self.run_sub_groups(group);
@@ -103,12 +109,6 @@ impl<'a> Machine<'a> {
                     return;
                 }
             }
-        }
-    }
-
-    pub fn hand_in_counts(self) {
-        if let Some(profiler) = self.launch.profiler {
-            self.slots.iter().for_each(|slot| profiler.add(slot.counts()));
         }
     }
 }

@@ -32,21 +32,30 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod assembler;
+mod caches;
 mod convert;
+mod costs;
 mod cross_lane;
 mod decode;
+mod estimate;
 mod group;
 mod memory;
+mod mnemonics;
 mod profile;
 mod program;
 mod registers;
 mod subgroup;
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use thiserror::Error;
-use trefoil_abi::{CallStack, Engine, Launch, OutOfMemory, Schedule, Scratch};
-use trefoil_nir::{Module, Target, TargetError, ValidationError};
+use trefoil_abi::{CallStack, Engine, Launch, OutOfMemory, Resources, Schedule, Scratch};
+use trefoil_nir::{MemoryLayout, Module, Target, TargetError, ValidationError};
+
+pub use assembler::IsaLine;
+use profile::Tally;
 
 /// Why the simulator cannot run a kernel.
 #[derive(Clone, Debug, Error)]
@@ -76,12 +85,35 @@ pub struct SimKernel {
 impl SimKernel {
     /// Decodes the kernel at `index` of a valid, lowered module.
     pub fn new(module: &Module, index: usize, target: &Target) -> Result<Self, Error> {
+        Self::decode(module, index, target, false).map(|(kernel, _)| kernel)
+    }
+
+    /// The same, with the instructions that it runs as text.
+    pub fn with_listing(
+        module: &Module,
+        index: usize,
+        target: &Target,
+    ) -> Result<(Self, Vec<IsaLine>), Error> {
+        Self::decode(module, index, target, true)
+    }
+
+    fn decode(
+        module: &Module,
+        index: usize,
+        target: &Target,
+        lists: bool,
+    ) -> Result<(Self, Vec<IsaLine>), Error> {
         let kernel = &module.kernels[index];
         let mut target = target.clone();
         target.subgroup_size = kernel.sub_group_size(&target);
         target.check()?;
-        let program = decode::decode(module, kernel, target)?;
-        Ok(Self { program })
+        let (program, listing) = decode::decode(module, kernel, &target, lists)?;
+        Ok((Self { program }, listing))
+    }
+
+    /// What it takes of a compute unit, with this memory and in groups of this size.
+    pub fn resources(&self, memory: &MemoryLayout, group_size: u32) -> Resources {
+        self.program.resources(memory, group_size)
     }
 }
 
@@ -95,10 +127,11 @@ impl Engine for SimKernel {
         let (calls, mut launch) = (CallStack::default(), *launch);
         launch.calls = Some(&calls);
         let launch = &launch;
+        let tally = launch.profiler.map(|_| RefCell::new(Tally::new(&self.program, launch)));
         // SAFETY: the caller vouches for the launch.
         let mut machine = unsafe {
             launch.read_image_descriptors();
-            group::Machine::new(&self.program, launch, scratch)
+            group::Machine::new(&self.program, launch, scratch, tally.as_ref())
         }?;
         if launch.schedule == Schedule::Order {
             let groups = launch.geometry.groups(groups).take_while(|_| !launch.is_stopped());
@@ -109,7 +142,9 @@ impl Engine for SimKernel {
                 machine.run(launch.geometry.group(launch.schedule.nth(position, count, 0)));
             }
         }
-        machine.hand_in_counts();
+        if let Some((tally, profiler)) = tally.zip(launch.profiler) {
+            tally.into_inner().hand_in(&self.program, launch, profiler);
+        }
         Ok(())
     }
 }

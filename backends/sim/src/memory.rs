@@ -163,7 +163,8 @@ impl SubGroup<'_> {
     fn tell_of_store(&self, at: &Address, active: Mask) {
         let Some(observer) = self.launch.observer else { return };
         for lane in lanes_of(active) {
-            let address = self.lanes(at.base)[lane].get().wrapping_add(self.lanes(at.offset)[lane].get());
+            let address =
+                self.lanes(at.base)[lane].get().wrapping_add(self.lanes(at.offset)[lane].get());
             let bytes = Extent { address, size: at.access.bytes.into() };
             observer.stored(self.launch, self.item(lane), at.access.space, bytes);
         }

@@ -5,19 +5,23 @@ use std::ops::Range;
 use trefoil_abi::{AccessSite, Site};
 use trefoil_nir::{AtomicOp, Conversion, LaneFn, Loc, Probe, SystemValue, Target};
 
+use crate::costs::Issued;
 use crate::cross_lane::CrossLane;
+use crate::registers::Tops;
 
-/// The number of a register, which holds one scalar for each lane.
+/// The row of storage that stands for a register or a constant. It holds 64 bits for each lane.
 pub type Register = usize;
 
 /// The blocks of all functions, and the registers that they need. Functions do not recurse, so
-/// each has registers and blocks of its own.
+/// none has to save a register.
 #[derive(Default)]
 pub struct Program {
     pub blocks: Vec<Block>,
     /// The blocks of the kernel's function.
     pub entry: Range<usize>,
     pub register_count: usize,
+    /// The target's registers that the kernel uses.
+    pub tops: Tops,
     /// The registers that never change.
     pub constants: Vec<(Register, u64)>,
     pub has_barriers: bool,
@@ -29,8 +33,7 @@ pub struct Block {
     pub exit: Exit,
     /// The site of the exit, or of the loop if it goes back to a header.
     pub site: Site,
-    /// The location of each instruction that a GPU would issue.
-    pub issued: Vec<Loc>,
+    pub issued: Vec<Issued>,
 }
 
 /// Arithmetic sets every lane, active or not: no other lane needs what the register held.

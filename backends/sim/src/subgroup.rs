@@ -1,6 +1,6 @@
 //! Runs one sub-group in lockstep.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::mem;
 use std::ops::Range;
 use std::sync::atomic::{Ordering, fence};
@@ -46,7 +46,8 @@ pub struct SubGroup<'a> {
     present: Mask,
     /// The rounds of loops left until the next look at the time. Zero once the launch is stopped.
     fuel: u32,
-    pub tally: Tally,
+    /// All the sub-groups of a thread count together.
+    tally: Option<&'a RefCell<Tally>>,
     /// Whether accesses are counted, or tested against mapped memory.
     is_watched: bool,
     /// Differs for each atomic that a launch runs, so that each has its own order of lanes.
@@ -60,6 +61,7 @@ impl<'a> SubGroup<'a> {
         memory: Memory,
         registers: &'a [Cell<u64>],
         width: usize,
+        tally: Option<&'a RefCell<Tally>>,
     ) -> Self {
         let waiting = vec![0; program.blocks.len()];
         let first_item = WorkItem { group: launch.geometry.group(0), index: 0 };
@@ -73,7 +75,7 @@ impl<'a> SubGroup<'a> {
             first_item,
             present: 0,
             fuel: 1,
-            tally: Tally::default(),
+            tally,
             is_watched: launch.profiler.is_some() || !launch.mapped.is_empty(),
             occasion: Cell::new(0),
         };
@@ -115,6 +117,9 @@ impl<'a> SubGroup<'a> {
             let code = &self.program.blocks[block];
             for (index, step) in code.steps.iter().enumerate().skip(mem::take(&mut first_step)) {
                 if let Step::Barrier(barrier) = *step {
+                    if let Some(tally) = self.tally {
+                        self.count_barrier(&mut tally.borrow_mut(), barrier.loc());
+                    }
                     let is_whole_subgroup = active == self.present;
                     return Some(Pause {
                         barrier,
@@ -130,8 +135,8 @@ impl<'a> SubGroup<'a> {
                 }
             }
             self.leave(&code.exit, active);
-            if self.launch.profiler.is_some() {
-                self.count_block(block, active);
+            if let Some(tally) = self.tally {
+                self.count_block(&mut tally.borrow_mut(), block, active);
             }
             let earliest = match &code.exit {
                 Exit::Jump(edge) if edge.target <= block => {
@@ -160,8 +165,8 @@ impl<'a> SubGroup<'a> {
             | Step::Store { address, .. }
             | Step::Atomic { address, .. } = step
         {
-            if self.launch.profiler.is_some() {
-                self.count_access(address, active);
+            if let Some(tally) = self.tally {
+                self.count_access(&mut tally.borrow_mut(), step, address, active);
             }
             self.check_mapped(step, address, active);
         }

@@ -11,7 +11,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{ArgAction, Args, ValueEnum};
 use trefoil::limits::MAX_WORK_GROUP_SIZE;
 use trefoil::nir::Module;
-use trefoil::{Device, NdRange, RangeError, Settings, Unit};
+use trefoil::{Device, Engine, Kernel, NdRange, RangeError, Resources, Settings, Unit};
 use trefoil_lower::{Order, Partition, Pass};
 
 use crate::input::Input;
@@ -37,7 +37,10 @@ pub struct Compile {
     /// What to print
     #[arg(long, value_enum, default_value_t = Emit::Nir)]
     emit: Emit,
-    /// The work-group size that llvm and asm are specialised for [default: any]
+    /// The only kernel to print, for isa, resources, llvm and asm [default: all]
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// The work-group size that llvm and asm are specialised for, or that resources are counted for
     #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',', action = ArgAction::Set)]
     local: Option<Vec<usize>>,
     /// Print the IR as this pass leaves it, and stop
@@ -58,6 +61,10 @@ pub struct Compile {
 enum Emit {
     /// The lowered IR, which the simulator runs
     Nir,
+    /// The simulated GPU's instructions, between the lines of the source
+    Isa,
+    /// Each kernel's registers, spills, local memory and occupancy
+    Resources,
     /// The passes that the target's limits split each kernel into, with their resources
     Passes,
     /// Each kernel's dependence graph for Graphviz, coloured by pass
@@ -83,6 +90,15 @@ impl Compile {
         let unit = self.input.compile(&Device::new(settings.clone()))?;
         let contents: Vec<u8> = match self.emit {
             Emit::Nir => self.lower(&unit, &settings)?.to_string().into(),
+            Emit::Isa => {
+                let list = |kernel: &Kernel| {
+                    Ok(format!("; kernel {}\n{}", kernel.declaration().name, kernel.isa()?))
+                };
+                self.each_kernel(&unit, simulated(settings), list)?.into()
+            }
+            Emit::Resources => self
+                .each_kernel(&unit, simulated(settings), |kernel| self.resources(kernel))?
+                .into(),
             Emit::Passes => {
                 let (module, partitions) = self.partition(&unit, &settings)?;
                 let list = |partition| passes::listing(&module, partition, &settings.target.pass);
@@ -105,11 +121,16 @@ impl Compile {
 
     fn wrong_usage(&self) -> Option<&'static str> {
         Some(match self.emit {
-            Emit::Nir if self.shows_jit_pass() => return None,
             Emit::Nir | Emit::Passes | Emit::Dot | Emit::Spirv | Emit::Interface
+                if self.kernel.is_some() =>
+            {
+                "--kernel only applies to --emit isa, resources, llvm and asm"
+            }
+            Emit::Nir if self.shows_jit_pass() => return None,
+            Emit::Nir | Emit::Isa | Emit::Passes | Emit::Dot | Emit::Spirv | Emit::Interface
                 if self.local.is_some() =>
             {
-                "--local only applies to --emit llvm and asm, and to the JIT's passes"
+                "--local only applies to --emit resources, llvm and asm, and to the JIT's passes"
             }
             Emit::Nir => return None,
             _ if self.stop_after.is_some() => "--stop-after can only emit nir",
@@ -177,13 +198,47 @@ impl Compile {
     /// Each kernel's code in turn, under a comment that names it.
     #[cfg(feature = "llvm")]
     fn listing(&self, unit: &Unit, settings: Settings, form: trefoil::Listing) -> Result<String> {
-        self.lower(unit, &settings)?;
         let comment = if self.emit == Emit::Llvm { ';' } else { '#' };
-        let list = |kernel: trefoil::Kernel| {
+        let list = |kernel: &Kernel| {
             let code = kernel.listing(self.local.as_deref(), form)?;
             Ok(format!("{comment} kernel {}\n{code}", kernel.declaration().name))
         };
-        Device::new(settings).build(unit)?.kernels().map(list).collect()
+        self.each_kernel(unit, settings, list)
+    }
+
+    fn resources(&self, kernel: &Kernel) -> Result<String> {
+        let Resources {
+            registers,
+            uniform_registers,
+            spills,
+            local,
+            private,
+            occupancy,
+            limit,
+            group_size,
+            ..
+        } = kernel.resources(self.local.as_deref())?;
+        Ok(format!(
+            "{}: registers={registers} uniform={uniform_registers} spills={spills} local={local} private={private} occupancy={occupancy} limit={limit} group={group_size}\n",
+            kernel.declaration().name
+        ))
+    }
+
+    /// The text for the kernel that was named, or for each in turn.
+    fn each_kernel(
+        &self,
+        unit: &Unit,
+        settings: Settings,
+        text: impl Fn(&Kernel) -> Result<String>,
+    ) -> Result<String> {
+        if !self.print_after.is_empty() {
+            self.lower(unit, &settings)?;
+        }
+        let program = Device::new(settings).build(unit)?;
+        match &self.kernel {
+            Some(name) => text(&program.kernel(name)?),
+            None => program.kernels().map(|kernel| text(&kernel)).collect(),
+        }
     }
 
     fn observe(&self, stage: &str, module: &Module) -> ControlFlow<()> {
@@ -195,6 +250,11 @@ impl Compile {
         }
         ControlFlow::Continue(())
     }
+}
+
+fn simulated(mut settings: Settings) -> Settings {
+    settings.engine = Engine::Sim;
+    settings
 }
 
 fn interfaces(unit: &Unit) -> Result<String> {

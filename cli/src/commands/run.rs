@@ -88,7 +88,9 @@ impl Run {
         let queue = device.queue();
         // A line of progress would overwrite the debugger's prompt.
         let is_watched = device.settings().debugger.is_some() || device.settings().trace.is_some();
-        let wait = |event: &Event| if is_watched { event.wait() } else { progress::wait(event, &kernel.name) };
+        let wait = |event: &Event| {
+            if is_watched { event.wait() } else { progress::wait(event, &kernel.name) }
+        };
         let finished = launch.run(&device, &program, &queue, wait)?;
         if self.time {
             let compiling = milliseconds(building + finished.preparing);
@@ -115,9 +117,12 @@ impl Run {
         let offset = self.offset.as_deref().unwrap_or_default();
         for (axis, id) in device.settings().trace.into_iter().flatten().enumerate() {
             let first = offset.get(axis).map_or(0, |&first| first as u64);
-            let last = first.saturating_add(global.get(axis).map_or(0, |size| size.saturating_sub(1) as u64));
+            let last = first
+                .saturating_add(global.get(axis).map_or(0, |size| size.saturating_sub(1) as u64));
             if !(first..=last).contains(&id) {
-                return Err(WrongUsage(format!("--trace: the ids of dimension {axis} are {first} to {last}, not {id}")));
+                return Err(WrongUsage(format!(
+                    "--trace: the ids of dimension {axis} are {first} to {last}, not {id}"
+                )));
             }
         }
         Ok(())

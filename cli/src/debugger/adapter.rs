@@ -12,7 +12,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use trefoil_debugger::protocol::{Answer, Breakpoint, Location, Position, Question, Reason, Request, Resume, Wishes};
+use trefoil_debugger::protocol::{
+    Answer, Breakpoint, Location, Position, Question, Reason, Request, Resume, Wishes,
+};
 
 use super::adapter_values::Stop;
 use super::console_text::parse_id;
@@ -56,7 +58,10 @@ struct Adapter {
 
 pub fn run() -> Result<ExitCode> {
     let (sender, requests) = mpsc::channel();
-    thread::spawn(move || std::iter::from_fn(|| read_request().transpose()).try_for_each(|request| sender.send(request)));
+    thread::spawn(move || {
+        std::iter::from_fn(|| read_request().transpose())
+            .try_for_each(|request| sender.send(request))
+    });
     let mut adapter = Adapter::default();
     loop {
         match requests.recv_timeout(POLL) {
@@ -70,7 +75,9 @@ pub fn run() -> Result<ExitCode> {
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(ExitCode::SUCCESS),
         }
-        while let Some(news) = adapter.debuggee.as_mut().and_then(|debuggee| debuggee.news(Duration::ZERO)) {
+        while let Some(news) =
+            adapter.debuggee.as_mut().and_then(|debuggee| debuggee.news(Duration::ZERO))
+        {
             adapter.hear(news);
         }
         for (event, body) in std::mem::take(&mut adapter.events) {
@@ -85,11 +92,16 @@ fn read_request() -> Result<Option<Value>> {
     for header in input.by_ref().lines() {
         let header = header?;
         match header.split_once(':') {
-            Some((name, value)) if name.eq_ignore_ascii_case("Content-Length") => length = value.trim().parse().ok(),
+            Some((name, value)) if name.eq_ignore_ascii_case("Content-Length") => {
+                length = value.trim().parse().ok()
+            }
             Some(_) => {}
             None => {
-                let length: u64 = length.filter(|&length| length <= MOST_BYTES).context("a request has no Content-Length")?;
-                return serde_json::from_reader(input.take(length)).context("a request is not JSON");
+                let length: u64 = length
+                    .filter(|&length| length <= MOST_BYTES)
+                    .context("a request has no Content-Length")?;
+                return serde_json::from_reader(input.take(length))
+                    .context("a request is not JSON");
             }
         }
     }
@@ -106,12 +118,15 @@ impl Adapter {
 
     fn respond(&mut self, request: &Value) -> Result<()> {
         let mut response = json!({"type": "response", "request_seq": request["seq"], "command": request["command"]});
-        let outcome = self.serve(request["command"].as_str().unwrap_or_default(), &request["arguments"]);
+        let outcome =
+            self.serve(request["command"].as_str().unwrap_or_default(), &request["arguments"]);
         response["success"] = outcome.is_ok().into();
         match outcome {
             Ok(Value::Null) => {}
             Ok(body) => response["body"] = body,
-            Err(error) => (response["message"], response["body"]) = (format!("{error:#}").into(), json!({})),
+            Err(error) => {
+                (response["message"], response["body"]) = (format!("{error:#}").into(), json!({}))
+            }
         }
         self.send(response)
     }
@@ -132,7 +147,10 @@ impl Adapter {
             }
             "launch" => {
                 let launch = Launch::deserialize(arguments)?;
-                ensure!(launch.program.is_some() == launch.command.is_empty(), "a configuration has `program` or `command`");
+                ensure!(
+                    launch.program.is_some() == launch.command.is_empty(),
+                    "a configuration has `program` or `command`"
+                );
                 launch.item.as_deref().map(parse_id).transpose()?;
                 self.launch = Some(launch);
                 self.start_if_ready()?;
@@ -141,21 +159,32 @@ impl Adapter {
                 self.is_configured = true;
                 self.start_if_ready()?;
             }
-            "setBreakpoints" | "setFunctionBreakpoints" => return Ok(self.set_breakpoints(arguments)),
+            "setBreakpoints" | "setFunctionBreakpoints" => {
+                return Ok(self.set_breakpoints(arguments));
+            }
             "setExceptionBreakpoints" => return Ok(json!({"breakpoints": []})),
             "setDataBreakpoints" => return Ok(self.set_watchpoints(arguments)),
-            "continue" => return self.resume(Resume::Continue, arguments).map(|()| json!({"allThreadsContinued": true})),
+            "continue" => {
+                return self
+                    .resume(Resume::Continue, arguments)
+                    .map(|()| json!({"allThreadsContinued": true}));
+            }
             "next" => self.resume(Resume::Next, arguments)?,
             "stepIn" => self.resume(Resume::Step, arguments)?,
             "stepOut" => self.resume(Resume::Finish, arguments)?,
-            "pause" => self.debuggee.as_ref().context("the program is not running")?.send(&Request::Pause),
+            "pause" => {
+                self.debuggee.as_ref().context("the program is not running")?.send(&Request::Pause)
+            }
             "terminate" | "disconnect" => {
                 (self.debuggee, self.stop) = (None, None);
                 self.events.push(("terminated", json!({})));
             }
             // A client needs a thread to ask for a pause.
-            "threads" if self.stop.is_none() => return Ok(json!({"threads": [{"id": 1, "name": "kernel"}]})),
-            "threads" | "stackTrace" | "scopes" | "variables" | "evaluate" | "source" | "dataBreakpointInfo" => {
+            "threads" if self.stop.is_none() => {
+                return Ok(json!({"threads": [{"id": 1, "name": "kernel"}]}));
+            }
+            "threads" | "stackTrace" | "scopes" | "variables" | "evaluate" | "source"
+            | "dataBreakpointInfo" => {
                 let (debuggee, stop) = self.stopped()?;
                 return stop.serve(debuggee, command, arguments);
             }
@@ -169,10 +198,13 @@ impl Adapter {
     }
 
     fn start_if_ready(&mut self) -> Result<()> {
-        let Some(launch) = self.launch.as_ref().filter(|_| self.is_configured) else { return Ok(()) };
+        let Some(launch) = self.launch.as_ref().filter(|_| self.is_configured) else {
+            return Ok(());
+        };
         let words = match &launch.program {
             Some(file) => [&["run".to_owned(), file.clone()][..], &launch.args].concat(),
-            None => [&["exec".to_owned()][..], &launch.args, &["--".to_owned()], &launch.command].concat(),
+            None => [&["exec".to_owned()][..], &launch.args, &["--".to_owned()], &launch.command]
+                .concat(),
         };
         let recipe = Recipe {
             arguments: words.into_iter().map(Into::into).collect(),
@@ -206,7 +238,10 @@ impl Adapter {
                 }
                 None => Location::Function(wanted["name"].as_str().unwrap_or_default().to_owned()),
             };
-            let condition = wanted["condition"].as_str().filter(|text| !text.trim().is_empty()).map(str::to_owned);
+            let condition = wanted["condition"]
+                .as_str()
+                .filter(|text| !text.trim().is_empty())
+                .map(str::to_owned);
             breakpoints.push(Breakpoint { number: self.last_number, location, condition });
             answers.push(answer);
         }
@@ -217,17 +252,22 @@ impl Adapter {
 
     fn set_watchpoints(&mut self, arguments: &Value) -> Value {
         for number in std::mem::take(&mut self.watchpoints) {
-            let _ = self.stopped().and_then(|(debuggee, _)| debuggee.ask(Question::Unwatch(number)));
+            let _ =
+                self.stopped().and_then(|(debuggee, _)| debuggee.ask(Question::Unwatch(number)));
         }
         let mut answers = Vec::new();
         for wanted in arguments["breakpoints"].as_array().into_iter().flatten() {
             self.last_number += 1;
             let (number, id) = (self.last_number, wanted["dataId"].as_str().unwrap_or_default());
             self.watchpoints.push(number);
-            answers.push(match self.stopped().and_then(|(debuggee, stop)| stop.watch(debuggee, number, id)) {
-                Ok(()) => json!({"id": number, "verified": true}),
-                Err(error) => json!({"id": number, "verified": false, "message": error.to_string()}),
-            });
+            answers.push(
+                match self.stopped().and_then(|(debuggee, stop)| stop.watch(debuggee, number, id)) {
+                    Ok(()) => json!({"id": number, "verified": true}),
+                    Err(error) => {
+                        json!({"id": number, "verified": false, "message": error.to_string()})
+                    }
+                },
+            );
         }
         json!({"breakpoints": answers})
     }
@@ -247,19 +287,25 @@ impl Adapter {
             News::Ready => {
                 self.configure();
                 self.move_breakpoints();
-                let stops = self.launch.as_mut().is_some_and(|launch| std::mem::take(&mut launch.stop_on_entry));
+                let stops = self
+                    .launch
+                    .as_mut()
+                    .is_some_and(|launch| std::mem::take(&mut launch.stop_on_entry));
                 let how = if stops { Resume::Step } else { Resume::Continue };
                 self.debuggee.iter().for_each(|debuggee| debuggee.send(&Request::Resume(how)));
             }
             News::Stopped(reason, position) => self.announce_stop(&reason, &position),
-            News::Note(text) => self.events.push(("output", json!({"category": "console", "output": text + "\n"}))),
+            News::Note(text) => {
+                self.events.push(("output", json!({"category": "console", "output": text + "\n"})))
+            }
             News::Output { text, is_error } => {
                 let category = if is_error { "stderr" } else { "stdout" };
                 self.events.push(("output", json!({"category": category, "output": text})));
             }
             News::Exited(status) => {
                 (self.debuggee, self.stop) = (None, None);
-                self.events.extend([("exited", json!({"exitCode": status})), ("terminated", json!({}))]);
+                self.events
+                    .extend([("exited", json!({"exitCode": status})), ("terminated", json!({}))]);
             }
         }
     }
@@ -270,10 +316,12 @@ impl Adapter {
         let Some(debuggee) = self.debuggee.as_ref().filter(|_| is_one_launch) else { return };
         for breakpoint in self.breakpoints.values().flatten() {
             let changed = match debuggee.ask(Question::Locate(breakpoint.clone())) {
-                Ok(Answer::Frames(frames)) if let [frame] = &frames[..] => {
+                Ok(Answer::Frames(ref frames)) if let [frame] = &frames[..] => {
                     json!({"id": breakpoint.number, "verified": true, "line": frame.line})
                 }
-                Err(error) => json!({"id": breakpoint.number, "verified": false, "message": error.to_string()}),
+                Err(error) => {
+                    json!({"id": breakpoint.number, "verified": false, "message": error.to_string()})
+                }
                 Ok(_) => continue,
             };
             self.events.push(("breakpoint", json!({"reason": "changed", "breakpoint": changed})));
@@ -283,10 +331,14 @@ impl Adapter {
     fn announce_stop(&mut self, reason: &Reason, position: &Position) {
         let (word, number, text) = match reason {
             Reason::Breakpoint(number) => ("breakpoint", Some(number), None),
-            Reason::BadCondition(number, cause) => ("breakpoint", Some(number), Some(format!("The condition fails: {cause}"))),
-            Reason::Watchpoint { number, expression, old, new } => {
-                ("data breakpoint", Some(number), Some(format!("{expression} was {old}, and is {new}")))
+            Reason::BadCondition(number, cause) => {
+                ("breakpoint", Some(number), Some(format!("The condition fails: {cause}")))
             }
+            Reason::Watchpoint { number, expression, old, new } => (
+                "data breakpoint",
+                Some(number),
+                Some(format!("{expression} was {old}, and is {new}")),
+            ),
             Reason::Step => ("step", None, None),
             Reason::Ended => ("step", None, Some("The work-item has ended".to_owned())),
             Reason::Pause => ("pause", None, None),

@@ -25,15 +25,29 @@ pub struct Stop {
 
 impl Stop {
     pub fn new(position: &Position, folder: PathBuf) -> Self {
-        Self { thread: u64::from(position.item.index) + 1, items: Vec::new(), references: Vec::new(), folder }
+        Self {
+            thread: u64::from(position.item.index) + 1,
+            items: Vec::new(),
+            references: Vec::new(),
+            folder,
+        }
     }
 
-    pub fn serve(&mut self, debuggee: &Debuggee, command: &str, arguments: &Value) -> Result<Value> {
+    pub fn serve(
+        &mut self,
+        debuggee: &Debuggee,
+        command: &str,
+        arguments: &Value,
+    ) -> Result<Value> {
         let frame_id = arguments["frameId"].as_u64().unwrap_or(self.thread * FRAMES);
         Ok(match command {
             "threads" => {
                 let stopped = self.thread;
-                let items = self.items(debuggee)?.iter().zip(1..).filter(|(item, id)| item.line.is_some() || *id == stopped);
+                let items = self
+                    .items(debuggee)?
+                    .iter()
+                    .zip(1..)
+                    .filter(|(item, id)| item.line.is_some() || *id == stopped);
                 let thread = |(item, id): (&Item, u64)| {
                     let state = if item.is_active { "" } else { " (inactive)" };
                     json!({"id": id, "name": format!("work-item {}{state}", item.name)})
@@ -43,10 +57,18 @@ impl Stop {
             "stackTrace" => {
                 let thread = arguments["threadId"].as_u64().unwrap_or(self.thread);
                 self.focus(debuggee, thread)?;
-                let Answer::Frames(frames) = debuggee.ask(Question::Backtrace)? else { bail!("there are no frames") };
-                let count = arguments["levels"].as_u64().filter(|&levels| levels > 0).unwrap_or(FRAMES);
-                let wanted = frames.iter().zip(thread * FRAMES..).skip(arguments["startFrame"].as_u64().unwrap_or(0) as usize);
-                let shown = Vec::from_iter(wanted.take(count as usize).map(|(frame, id)| self.frame(frame, id)));
+                let Answer::Frames(frames) = debuggee.ask(Question::Backtrace)? else {
+                    bail!("there are no frames")
+                };
+                let count =
+                    arguments["levels"].as_u64().filter(|&levels| levels > 0).unwrap_or(FRAMES);
+                let wanted = frames
+                    .iter()
+                    .zip(thread * FRAMES..)
+                    .skip(arguments["startFrame"].as_u64().unwrap_or(0) as usize);
+                let shown = Vec::from_iter(
+                    wanted.take(count as usize).map(|(frame, id)| self.frame(frame, id)),
+                );
                 json!({"stackFrames": shown, "totalFrames": frames.len()})
             }
             "scopes" => {
@@ -54,18 +76,30 @@ impl Stop {
                 json!({"scopes": [{"name": "Locals", "presentationHint": "locals", "variablesReference": reference, "expensive": false}]})
             }
             "variables" => {
-                let (frame_id, values) = self.contents(debuggee, &arguments["variablesReference"])?;
+                let (frame_id, values) =
+                    self.contents(debuggee, &arguments["variablesReference"])?;
                 json!({"variables": Vec::from_iter(values.iter().map(|shown| self.variable(frame_id, shown)))})
             }
-            "evaluate" => self.evaluate(debuggee, frame_id, arguments["expression"].as_str().unwrap_or_default())?,
-            "source" => match debuggee.ask(Question::Source(arguments["source"]["name"].as_str().map(str::to_owned)))? {
+            "evaluate" => self.evaluate(
+                debuggee,
+                frame_id,
+                arguments["expression"].as_str().unwrap_or_default(),
+            )?,
+            "source" => match debuggee
+                .ask(Question::Source(arguments["source"]["name"].as_str().map(str::to_owned)))?
+            {
                 Answer::Text { text, .. } => json!({"content": text}),
                 _ => bail!("there is no such source"),
             },
             _ => {
                 let name = arguments["name"].as_str().unwrap_or_default();
-                let (frame_id, values) = self.contents(debuggee, &arguments["variablesReference"]).unwrap_or((frame_id, Vec::new()));
-                let expression = values.iter().find(|shown| shown.name == name).map_or(name, |shown| &shown.expression);
+                let (frame_id, values) = self
+                    .contents(debuggee, &arguments["variablesReference"])
+                    .unwrap_or((frame_id, Vec::new()));
+                let expression = values
+                    .iter()
+                    .find(|shown| shown.name == name)
+                    .map_or(name, |shown| &shown.expression);
                 json!({"dataId": format!("{frame_id} {expression}"), "description": expression, "accessTypes": ["write"]})
             }
         })
@@ -81,7 +115,10 @@ impl Stop {
     }
 
     pub fn focus(&mut self, debuggee: &Debuggee, thread: u64) -> Result<()> {
-        let item = self.items(debuggee)?.get(thread.wrapping_sub(1) as usize).context("there is no such thread")?;
+        let item = self
+            .items(debuggee)?
+            .get(thread.wrapping_sub(1) as usize)
+            .context("there is no such thread")?;
         match debuggee.ask(Question::Focus(item.id))? {
             Answer::Position(_) => Ok(()),
             _ => bail!("the work-item has not begun"),
@@ -96,10 +133,18 @@ impl Stop {
 
     /// A source that is no file, as most of a host program's are, is fetched by its name.
     fn frame(&self, frame: &Frame, id: u64) -> Value {
-        let source = match path::absolute(self.folder.join(&frame.file)).ok().filter(|path| path.is_file()) {
-            Some(path) => json!({"name": path.file_name().map(|name| name.to_string_lossy()), "path": path.to_string_lossy()}),
+        let source = match path::absolute(self.folder.join(&frame.file))
+            .ok()
+            .filter(|path| path.is_file())
+        {
+            Some(path) => {
+                json!({"name": path.file_name().map(|name| name.to_string_lossy()), "path": path.to_string_lossy()})
+            }
             None => {
-                let reference = frame.file.bytes().fold(0_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
+                let reference = frame
+                    .file
+                    .bytes()
+                    .fold(0_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
                 json!({"name": frame.file, "sourceReference": reference >> 1 | 1})
             }
         };
@@ -113,15 +158,23 @@ impl Stop {
 
     /// The frame's id and the variables that a reference stands for.
     fn contents(&mut self, debuggee: &Debuggee, reference: &Value) -> Result<(u64, Vec<Shown>)> {
-        let known = reference.as_u64().and_then(|number| self.references.get(number.wrapping_sub(1) as usize));
+        let known = reference
+            .as_u64()
+            .and_then(|number| self.references.get(number.wrapping_sub(1) as usize));
         let (frame_id, expression) = known.cloned().context("there are no such variables")?;
         let frame = self.enter(debuggee, frame_id)?;
-        let question = expression.map_or(Question::Variables { frame }, |expression| Question::Expand { expression, frame });
-        Ok((frame_id, if let Answer::Values(values) = debuggee.ask(question)? { values } else { Vec::new() }))
+        let question = expression.map_or(Question::Variables { frame }, |expression| {
+            Question::Expand { expression, frame }
+        });
+        Ok((
+            frame_id,
+            if let Answer::Values(values) = debuggee.ask(question)? { values } else { Vec::new() },
+        ))
     }
 
     fn variable(&mut self, frame_id: u64, shown: &Shown) -> Value {
-        let reference = if shown.has_parts { self.refer(frame_id, Some(shown.expression.clone())) } else { 0 };
+        let reference =
+            if shown.has_parts { self.refer(frame_id, Some(shown.expression.clone())) } else { 0 };
         json!({"name": shown.name, "value": shown.value, "type": shown.ty, "evaluateName": shown.expression, "variablesReference": reference})
     }
 
@@ -134,10 +187,14 @@ impl Stop {
             None => Question::Evaluate { expression: expression.clone(), frame },
         };
         match debuggee.ask(question)? {
-            Answer::Lanes(lanes) => Ok(json!({"result": describe_lanes(&expression, &lanes), "variablesReference": 0})),
-            Answer::Values(values) if let [shown] = &values[..] => {
+            Answer::Lanes(lanes) => {
+                Ok(json!({"result": describe_lanes(&expression, &lanes), "variablesReference": 0}))
+            }
+            Answer::Values(ref values) if let [shown] = &values[..] => {
                 let reference = self.variable(frame_id, shown)["variablesReference"].take();
-                Ok(json!({"result": shown.value, "type": shown.ty, "variablesReference": reference}))
+                Ok(
+                    json!({"result": shown.value, "type": shown.ty, "variablesReference": reference}),
+                )
             }
             _ => bail!("that has no value"),
         }
@@ -145,7 +202,8 @@ impl Stop {
 
     /// `id` is one that `dataBreakpointInfo` gave.
     pub fn watch(&mut self, debuggee: &Debuggee, number: u32, id: &str) -> Result<()> {
-        let (frame_id, expression) = id.split_once(' ').context("that is not the id of any data")?;
+        let (frame_id, expression) =
+            id.split_once(' ').context("that is not the id of any data")?;
         let frame = self.enter(debuggee, frame_id.parse()?)?;
         debuggee.ask(Question::Watch { number, expression: expression.to_owned(), frame }).map(drop)
     }

@@ -10,7 +10,9 @@ use anyhow::{Context, Result, bail, ensure};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 use signal_hook::consts::SIGINT;
-use trefoil_debugger::protocol::{Answer, Frame, Position, Question, Request, Resume, Shown, Wishes};
+use trefoil_debugger::protocol::{
+    Answer, Frame, Position, Question, Request, Resume, Shown, Wishes,
+};
 
 use super::console_text::{self as text, HELP};
 use super::debuggee::{Debuggee, News, Recipe};
@@ -75,12 +77,15 @@ pub fn run(recipe: Recipe, is_one_launch: bool) -> Result<ExitCode> {
         editor.add_history_entry(&line)?;
         let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((&line, ""));
         let command = text::command_of(word);
-        let repeats = !prompt.is_empty() && matches!(command, Ok("step" | "next" | "continue" | "list" | "up" | "down"));
+        let repeats = !prompt.is_empty()
+            && matches!(command, Ok("step" | "next" | "continue" | "list" | "up" | "down"));
         previous = if repeats { word.to_owned() } else { String::new() };
         match command {
             Ok("quit") => break,
             command => {
-                if let Err(error) = command.and_then(|command| console.execute(command, rest.trim())) {
+                if let Err(error) =
+                    command.and_then(|command| console.execute(command, rest.trim()))
+                {
                     note(format_args!("error: {error:#}\n"));
                 }
             }
@@ -110,12 +115,16 @@ impl Console {
             },
             "backtrace" => {
                 let frames = self.frames()?.into_iter().enumerate();
-                print(String::from_iter(frames.map(|(number, frame)| format!("#{number}  {}\n", text::describe_frame(&frame)))))
+                print(String::from_iter(frames.map(|(number, frame)| {
+                    format!("#{number}  {}\n", text::describe_frame(&frame))
+                })))
             }
             "frame" if rest.is_empty() => self.choose_frame(frame),
             "frame" => self.choose_frame(rest.parse().context("`frame` needs a number")?),
             "up" => self.choose_frame(frame + 1),
-            "down" => self.choose_frame(frame.checked_sub(1).context("this is the innermost frame")?),
+            "down" => {
+                self.choose_frame(frame.checked_sub(1).context("this is the innermost frame")?)
+            }
             "list" => self.list(rest),
             "info" => self.info(rest),
             _ => print(HELP),
@@ -148,14 +157,25 @@ impl Console {
     }
 
     fn frames(&self) -> Result<Vec<Frame>> {
-        Ok(if let Answer::Frames(frames) = self.ask(Question::Backtrace)? { frames } else { Vec::new() })
+        Ok(if let Answer::Frames(frames) = self.ask(Question::Backtrace)? {
+            frames
+        } else {
+            Vec::new()
+        })
     }
 
     fn add_breakpoint(&mut self, rest: &str) -> Result<()> {
-        let here = self.position().ok().filter(|_| rest.is_empty()).map(|at| format!("{}:{}", at.frame.file, at.frame.line));
-        let breakpoint = text::parse_breakpoint(self.last_number + 1, here.as_deref().unwrap_or(rest))?;
+        let here = self
+            .position()
+            .ok()
+            .filter(|_| rest.is_empty())
+            .map(|at| format!("{}:{}", at.frame.file, at.frame.line));
+        let breakpoint =
+            text::parse_breakpoint(self.last_number + 1, here.as_deref().unwrap_or(rest))?;
         let place = match self.ask(Question::Locate(breakpoint.clone())) {
-            Ok(Answer::Frames(frames)) => String::from_iter(frames.iter().map(|at| format!("{}:{}", at.file, at.line))),
+            Ok(Answer::Frames(frames)) => {
+                String::from_iter(frames.iter().map(|at| format!("{}:{}", at.file, at.line)))
+            }
             Err(error) if self.is_one_launch && self.debuggee().is_some() => return Err(error),
             // A later program may have it.
             _ => text::describe_breakpoint(&breakpoint),
@@ -180,10 +200,19 @@ impl Console {
     }
 
     fn delete(&mut self, rest: &str) -> Result<()> {
-        let all = self.wishes.breakpoints.iter().map(|it| it.number).chain(self.watchpoints.iter().map(|it| it.0));
+        let all = self
+            .wishes
+            .breakpoints
+            .iter()
+            .map(|it| it.number)
+            .chain(self.watchpoints.iter().map(|it| it.0));
         let all = Vec::from_iter(all);
-        let named = rest.split_whitespace().map(|word| word.parse().ok().filter(|number| all.contains(number)));
-        let named: Vec<_> = named.collect::<Option<_>>().with_context(|| format!("there is no breakpoint {rest}"))?;
+        let named = rest
+            .split_whitespace()
+            .map(|word| word.parse().ok().filter(|number| all.contains(number)));
+        let named: Vec<_> = named
+            .collect::<Option<_>>()
+            .with_context(|| format!("there is no breakpoint {rest}"))?;
         for number in if named.is_empty() { all } else { named } {
             self.wishes.breakpoints.retain(|breakpoint| breakpoint.number != number);
             self.watchpoints.retain(|watchpoint| watchpoint.0 != number);
@@ -218,8 +247,12 @@ impl Console {
         if matches!(self.state, State::Ready(_)) {
             return self.restart(how);
         }
-        let count: u32 = if count.is_empty() { 1 } else { count.parse().context("that needs a count")? };
-        ensure!(how != Resume::Finish || self.position()?.depth > 1, "`finish` is for a function that the kernel calls");
+        let count: u32 =
+            if count.is_empty() { 1 } else { count.parse().context("that needs a count")? };
+        ensure!(
+            how != Resume::Finish || self.position()?.depth > 1,
+            "`finish` is for a function that the kernel calls"
+        );
         self.position()?;
         for _ in 0..count {
             if let State::Stopped(debuggee, position) = std::mem::take(&mut self.state) {
@@ -236,7 +269,12 @@ impl Console {
     }
 
     /// Until the program stops or ends. At a process's first launch it is resumed, if `how` says how.
-    fn wait(&mut self, mut debuggee: Debuggee, how: Option<Resume>, before: Option<&Position>) -> Result<()> {
+    fn wait(
+        &mut self,
+        mut debuggee: Debuggee,
+        how: Option<Resume>,
+        before: Option<&Position>,
+    ) -> Result<()> {
         (self.frame, self.next_listed, self.is_at_first_line) = (0, None, false);
         self.is_interrupted.store(false, Ordering::Relaxed);
         let mut is_pausing = false;
@@ -251,12 +289,16 @@ impl Console {
             }
             match (debuggee.news(POLL), how) {
                 (Some(News::Ready), None) => break State::Ready(debuggee),
-                (Some(News::Ready), Some(how)) => self.send_on(&debuggee, if is_pausing { Resume::Step } else { how }),
+                (Some(News::Ready), Some(how)) => {
+                    self.send_on(&debuggee, if is_pausing { Resume::Step } else { how })
+                }
                 (Some(News::Stopped(reason, position)), _) => {
                     print(text::describe_stop(&reason, &position, before))?;
-                    break State::Stopped(debuggee, Box::new(position));
+                    break State::Stopped(debuggee, position);
                 }
-                (Some(News::Note(text) | News::Output { text, .. }), _) => print(format_args!("{text}\n"))?,
+                (Some(News::Note(text) | News::Output { text, .. }), _) => {
+                    print(format_args!("{text}\n"))?
+                }
                 (Some(News::Exited(status)), _) => {
                     self.status = status;
                     if how.is_some() {
@@ -302,7 +344,11 @@ impl Console {
         let frames = self.frames()?;
         let frame = frames.get(number).with_context(|| format!("there is no frame {number}"))?;
         (self.frame, self.next_listed) = (number, None);
-        print(format_args!("#{number}  {}\n{}", text::describe_frame(frame), text::source_line(frame)))
+        print(format_args!(
+            "#{number}  {}\n{}",
+            text::describe_frame(frame),
+            text::source_line(frame)
+        ))
     }
 
     fn list(&mut self, rest: &str) -> Result<()> {
@@ -311,7 +357,11 @@ impl Console {
             Ok(line) => (here.as_ref().map(|at| at.file.clone()), Some(line)),
             _ if rest.is_empty() => (here.as_ref().map(|at| at.file.clone()), None),
             _ => match self.ask(Question::Locate(text::parse_breakpoint(0, rest)?))? {
-                Answer::Frames(frames) => frames.into_iter().map(|at| (Some(at.file), Some(at.line))).next().unwrap_or_default(),
+                Answer::Frames(frames) => frames
+                    .into_iter()
+                    .map(|at| (Some(at.file), Some(at.line)))
+                    .next()
+                    .unwrap_or_default(),
                 _ => (None, None),
             },
         };
@@ -319,9 +369,14 @@ impl Console {
         let around = |line: u32| line.saturating_sub(LISTED_LINES / 2).max(1);
         let current = here.filter(|at| at.file == file).map(|at| at.line);
         let first = centre.map(around).or(self.next_listed).or(current.map(around)).unwrap_or(1);
-        let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines()).skip(first as usize - 1).take(LISTED_LINES as usize);
+        let lines = (1..)
+            .zip(text.trim_start_matches('\u{feff}').lines())
+            .skip(first as usize - 1)
+            .take(LISTED_LINES as usize);
         let mark = |number| if Some(number) == current { "=>" } else { "" };
-        let listing: String = lines.map(|(number, line)| format!("{:<2}{number:>4}  {line}\n", mark(number))).collect();
+        let listing: String = lines
+            .map(|(number, line)| format!("{:<2}{number:>4}  {line}\n", mark(number)))
+            .collect();
         ensure!(!listing.is_empty(), "`{file}` has {} lines", text.lines().count());
         self.next_listed = Some(first + LISTED_LINES);
         print(listing)
@@ -343,8 +398,12 @@ impl Console {
             },
             _ if "breakpoints".starts_with(topic) || "watchpoints".starts_with(topic) => {
                 let breakpoints = self.wishes.breakpoints.iter();
-                let breakpoints = breakpoints.map(|it| format!("{}  break {}\n", it.number, text::describe_breakpoint(it)));
-                let watchpoints = self.watchpoints.iter().map(|(number, expression)| format!("{number}  watch {expression}\n"));
+                let breakpoints = breakpoints
+                    .map(|it| format!("{}  break {}\n", it.number, text::describe_breakpoint(it)));
+                let watchpoints = self
+                    .watchpoints
+                    .iter()
+                    .map(|(number, expression)| format!("{number}  watch {expression}\n"));
                 print(String::from_iter(breakpoints.chain(watchpoints)))
             }
             _ => bail!("`info` takes locals, args, breakpoints or items"),
@@ -353,5 +412,7 @@ impl Console {
 }
 
 fn print_values(values: &[Shown]) -> Result<()> {
-    print(String::from_iter(values.iter().map(|shown| format!("{} = {}\n", shown.name, shown.value))))
+    print(String::from_iter(
+        values.iter().map(|shown| format!("{} = {}\n", shown.name, shown.value)),
+    ))
 }

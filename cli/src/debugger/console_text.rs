@@ -60,19 +60,27 @@ pub fn command_of(word: &str) -> Result<&'static str> {
 }
 
 pub fn parse_id(text: &str) -> Result<Id> {
-    let sides: Option<Vec<u64>> = text.trim_matches(['(', ')']).split(',').map(|side| side.trim().parse().ok()).collect();
-    let sides = sides.filter(|sides| sides.len() <= 3).with_context(|| format!("`{text}` is not a global id such as 5 or 2,3"))?;
+    let sides: Option<Vec<u64>> =
+        text.trim_matches(['(', ')']).split(',').map(|side| side.trim().parse().ok()).collect();
+    let sides = sides
+        .filter(|sides| sides.len() <= 3)
+        .with_context(|| format!("`{text}` is not a global id such as 5 or 2,3"))?;
     Ok(std::array::from_fn(|axis| sides.get(axis).copied().unwrap_or(0)))
 }
 
 pub fn parse_breakpoint(number: u32, text: &str) -> Result<Breakpoint> {
-    let (place, condition) = match text.split_once(" if ").or_else(|| Some(text.split_at(text.find(" if(")?)).map(|(place, rest)| (place, &rest[3..]))) {
+    let (place, condition) = match text.split_once(" if ").or_else(|| {
+        Some(text.split_at(text.find(" if(")?)).map(|(place, rest)| (place, &rest[3..]))
+    }) {
         Some((place, condition)) => (place.trim(), Some(condition.trim().to_owned())),
         None => (text, None),
     };
     ensure!(!place.is_empty(), "`break` needs a line or a function");
-    let (file, last) = place.rsplit_once(':').map_or((None, place), |(file, last)| (Some(file.to_owned()), last));
-    let location = last.parse().map_or_else(|_| Location::Function(last.to_owned()), |line| Location::Line(file, line));
+    let (file, last) =
+        place.rsplit_once(':').map_or((None, place), |(file, last)| (Some(file.to_owned()), last));
+    let location = last
+        .parse()
+        .map_or_else(|_| Location::Function(last.to_owned()), |line| Location::Line(file, line));
     Ok(Breakpoint { number, location, condition })
 }
 
@@ -96,17 +104,26 @@ pub fn source_line(frame: &Frame) -> String {
 pub fn describe_position(position: &Position) -> String {
     let Position { kernel, item, group, frame, .. } = position;
     let state = if item.line.is_none() { ", which has ended," } else { "" };
-    format!("work-item {}{state} in group {group} of `{kernel}`\n{}\n{}", item.name, describe_frame(frame), source_line(frame))
+    format!(
+        "work-item {}{state} in group {group} of `{kernel}`\n{}\n{}",
+        item.name,
+        describe_frame(frame),
+        source_line(frame)
+    )
 }
 
 /// After a step within one function, its line says all.
 pub fn describe_stop(reason: &Reason, position: &Position, before: Option<&Position>) -> String {
     let place = |at: &Position| (at.item.id, at.depth, at.frame.function.clone());
     let cause = match reason {
-        Reason::Step if before.map(place) == Some(place(position)) => return source_line(&position.frame),
+        Reason::Step if before.map(place) == Some(place(position)) => {
+            return source_line(&position.frame);
+        }
         Reason::Step => "In ".to_owned(),
         Reason::Breakpoint(number) => format!("Breakpoint {number}, "),
-        Reason::BadCondition(number, cause) => format!("Breakpoint {number} has a condition that fails: {cause}\nIn "),
+        Reason::BadCondition(number, cause) => {
+            format!("Breakpoint {number} has a condition that fails: {cause}\nIn ")
+        }
         Reason::Watchpoint { number, expression, old, new } => {
             format!("Watchpoint {number}: {expression}\nOld value = {old}\nNew value = {new}\nBy ")
         }
@@ -138,7 +155,8 @@ pub fn describe_items(items: &[Item]) -> String {
             [first, .., last] => format!("{} to {}", first.name, last.name),
             _ => alike[0].name.clone(),
         };
-        let place = alike[0].line.map_or("not begun, or ended".to_owned(), |line| format!("line {line}"));
+        let place =
+            alike[0].line.map_or("not begun, or ended".to_owned(), |line| format!("line {line}"));
         format!("{names}: {place}\n")
     };
     items.chunk_by(|one, next| one.line == next.line).map(row).collect()

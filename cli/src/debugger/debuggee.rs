@@ -30,9 +30,12 @@ pub struct Recipe {
 pub enum News {
     /// It has come to its first launch, and waits.
     Ready,
-    Stopped(Reason, Position),
+    Stopped(Reason, Box<Position>),
     Note(String),
-    Output { text: String, is_error: bool },
+    Output {
+        text: String,
+        is_error: bool,
+    },
     Exited(u8),
 }
 
@@ -52,7 +55,8 @@ impl Debuggee {
     pub fn start(recipe: &Recipe) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("trefoil-debug").tempdir()?;
         let socket = folder.path().join(SOCKET);
-        let listener = UnixListener::bind(&socket).with_context(|| format!("cannot listen at {}", socket.display()))?;
+        let listener = UnixListener::bind(&socket)
+            .with_context(|| format!("cannot listen at {}", socket.display()))?;
 
         let mut command = Command::new(env::current_exe()?);
         command.args(&recipe.arguments).envs(recipe.variables.iter().cloned());
@@ -80,7 +84,8 @@ impl Debuggee {
         thread::spawn(move || {
             let status = child.wait().ok();
             outputs.into_iter().flatten().for_each(|output| _ = output.join());
-            let code = status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
+            let code = status
+                .and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
             exits.send(News::Exited(code.unwrap_or(1) as u8))
         });
         Ok(Self { group, stream, news, answers, folder, has_exited: false })
@@ -137,11 +142,16 @@ fn listen(
     for stream in listener.incoming() {
         let stream = stream.ok()?;
         *current.lock().ok()? = stream.try_clone().ok();
-        for message in serde_json::Deserializer::from_reader(BufReader::new(stream)).into_iter().map_while(Result::ok) {
+        for message in serde_json::Deserializer::from_reader(BufReader::new(stream))
+            .into_iter()
+            .map_while(Result::ok)
+        {
             match message {
                 Message::Answer(answer) => answerer.send(answer).ok()?,
                 Message::Ready => reporter.send(News::Ready).ok()?,
-                Message::Stopped(reason, position) => reporter.send(News::Stopped(reason, position)).ok()?,
+                Message::Stopped(reason, position) => {
+                    reporter.send(News::Stopped(reason, position)).ok()?
+                }
                 Message::Note(text) => reporter.send(News::Note(text)).ok()?,
             }
         }
@@ -150,10 +160,17 @@ fn listen(
     None
 }
 
-fn forward(pipe: impl Read + Send + 'static, is_error: bool, reporter: Sender<News>) -> thread::JoinHandle<()> {
+fn forward(
+    pipe: impl Read + Send + 'static,
+    is_error: bool,
+    reporter: Sender<News>,
+) -> thread::JoinHandle<()> {
     thread::spawn(move || {
         for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok) {
-            let _ = reporter.send(News::Output { text: String::from_utf8_lossy(&line).into_owned() + "\n", is_error });
+            let _ = reporter.send(News::Output {
+                text: String::from_utf8_lossy(&line).into_owned() + "\n",
+                is_error,
+            });
         }
     })
 }

@@ -1,10 +1,12 @@
 //! `--profile`: gathering what the simulator counted, and showing it.
 
 mod columns;
+mod comparison;
 mod html;
+mod roofline;
 mod table;
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
@@ -27,31 +29,60 @@ pub struct ProfileFlags {
     /// Write the profile as JSON; - is standard output
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Compare the profile with one that --json wrote
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
 }
 
 impl ProfileFlags {
     /// An empty log for the device to write to, if a profile is wanted.
     pub fn log(&self) -> Result<Option<NamedTempFile>> {
-        let is_wanted = self.profile || self.html.is_some() || self.json.is_some();
+        // Before the program runs, so that no run is lost to a wrong name.
+        self.earlier()?;
+        let is_wanted = self.is_printed() || self.html.is_some() || self.json.is_some();
         let create =
             || NamedTempFile::with_prefix("trefoil-profile").context("cannot start a profile");
         is_wanted.then(create).transpose()
     }
 
+    fn is_printed(&self) -> bool {
+        self.profile || (self.against.is_some() && self.html.is_none())
+    }
+
+    fn earlier(&self) -> Result<Vec<Profile>> {
+        let Some(file) = &self.against else { return Ok(Vec::new()) };
+        let read = || {
+            let profiles: Vec<Profile> = serde_json::from_slice(&fs::read(file)?)
+                .context("it is not the UTF-8 JSON that --json writes")?;
+            ensure!(
+                profiles.iter().all(|profile| profile.version == Profile::VERSION),
+                "it is of a later version"
+            );
+            Ok(profiles)
+        };
+        read().with_context(|| format!("cannot read the profile {}", file.display()))
+    }
+
     /// Writes the files that were asked for, and gives the table, or nothing if it was not.
     pub fn show(&self, log: &Path) -> Result<String> {
         let profiles = read(log).context("cannot read the profile")?;
+        let earlier = self.earlier()?;
+        let tables = |profile| {
+            let changes = comparison::counterpart(profile, &profiles, &earlier)
+                .map(|earlier| comparison::table(earlier, profile));
+            table::table(profile) + &changes.unwrap_or_default()
+        };
         if let Some(file) = &self.html {
-            output::emit(Some(file), html::page(&profiles))?;
+            output::emit(Some(file), html::page(&profiles, &earlier))?;
         }
         if let Some(file) = &self.json {
             output::emit(Some(file), serde_json::to_string_pretty(&profiles)? + "\n")?;
         }
         let is_json_shown = self.json.as_ref().is_some_and(|file| file == "-");
         Ok(match () {
-            () if !self.profile || is_json_shown => String::new(),
+            () if !self.is_printed() || is_json_shown => String::new(),
             () if profiles.is_empty() => "No kernel was launched.\n".to_owned(),
-            () => profiles.iter().map(table::table).collect::<Vec<_>>().join("\n"),
+            () => profiles.iter().map(tables).collect::<Vec<_>>().join("\n"),
         })
     }
 }
@@ -66,6 +97,6 @@ fn read(log: &Path) -> Result<Vec<Profile>> {
             profiles.push(launch);
         }
     }
-    profiles.sort_by_key(|profile| std::cmp::Reverse(profile.total().instructions));
+    profiles.sort_by_key(|profile| std::cmp::Reverse(profile.total().cycles));
     Ok(profiles)
 }

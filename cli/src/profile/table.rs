@@ -2,14 +2,14 @@
 
 use trefoil::Profile;
 
-use super::columns::{COLUMNS, NO_LINE, cells, summary};
+use super::columns::{COLUMNS, NO_LINE, cells, summary, used_columns, verdict};
 
 /// The most characters of a source line that are shown.
 const SOURCE_WIDTH: usize = 72;
 
 struct Row {
     line: String,
-    cells: [String; 6],
+    cells: [String; COLUMNS.len()],
     source: String,
 }
 
@@ -31,29 +31,24 @@ pub fn table(profile: &Profile) -> String {
             let source = source.unwrap_or(&"").trim().chars().take(SOURCE_WIDTH);
             rows.push(Row {
                 line: if line == 0 { String::new() } else { line.to_string() },
-                cells: cells(profile, counts),
+                cells: cells(profile, counts).map(|cell| cell.text),
                 source: source.map(|c| if c.is_control() { ' ' } else { c }).collect(),
             });
         }
     }
     rows.push(Row {
         line: "total".into(),
-        cells: cells(profile, &profile.total()),
+        cells: cells(profile, &profile.total()).map(|cell| cell.text),
         source: String::new(),
     });
 
-    // A column that only has its heading is left out.
-    let width = |column: usize| {
-        let widths = rows.iter().map(|row| row.cells[column].len());
-        widths.clone().skip(1).any(|width| width > 0).then(|| widths.max().unwrap_or(0))
-    };
-    let widths: Vec<_> = (0..COLUMNS.len()).map(width).collect();
-    let mut table = format!("Kernel `{}`: {}\n", profile.kernel, summary(profile));
+    let width = |column: usize| rows.iter().map(|row| row.cells[column].len()).max().unwrap_or(0);
+    let columns: Vec<_> =
+        used_columns(profile).into_iter().map(|column| (column, width(column))).collect();
+    let mut table =
+        format!("Kernel `{}`: {}\n{}\n", profile.kernel, summary(profile), verdict(profile));
     for Row { line, cells, source } in &rows {
-        let cells = cells
-            .iter()
-            .zip(&widths)
-            .filter_map(|(cell, &width)| Some(format!("  {cell:>0$}", width?)));
+        let cells = columns.iter().map(|&(column, width)| format!("  {:>width$}", cells[column]));
         table += format!("{line:>5}{}  {source}", cells.collect::<String>()).trim_end();
         table.push('\n');
     }

@@ -3,8 +3,10 @@
 #![cfg(feature = "llvm")]
 
 mod checks;
+mod estimates;
 mod files;
 mod harness;
+mod machine;
 mod passes;
 mod profile;
 mod reports;

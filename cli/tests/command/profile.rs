@@ -92,3 +92,41 @@ fn source_in_the_page_stays_text() {
         page.contains("// &lt;/td&gt;&lt;script&gt;LEGEND &amp; co") && !page.contains("<script")
     );
 }
+
+#[test]
+fn lanes_of_an_atomic_with_one_address_collide() {
+    let source = "kernel void k(global int *x) {
+        atomic_max(&x[get_local_id(0)], 1);
+        atomic_max(&x[get_local_id(0) / 8], 1);
+    }";
+    let wanted = [(2, "atomic_collisions"), (3, "atomic_collisions")];
+    assert_eq!(counts(source, "--global 32 --local 32 --arg x=zeros:32", wanted), [0, 4 * 7]);
+}
+
+#[test]
+fn each_cache_keeps_what_its_groups_have_read() {
+    let source = "kernel void k(global volatile int *x) {
+        int first = x[get_local_id(0)];
+        int again = x[get_local_id(0)];
+        if (first != again) x[0] = 1;
+    }";
+    let wanted = [(2, "l2_transactions"), (2, "memory_transactions"), (3, "l2_transactions")];
+    assert_eq!(counts(source, "--global 96 --local 32 --arg x=zeros:32", wanted), [3, 1, 0]);
+}
+
+#[test]
+fn a_run_is_compared_with_an_earlier_one() {
+    let source = "kernel void k(global int *x, int stride) { x[get_global_id(0) * stride] = 1; }";
+    let folder = Folder::with(&[("k.cl", source)]);
+    let run = "run k.cl --global 32 --local 32 --arg x=zeros:128";
+    folder.succeeds(&format!("{run} --arg stride=4 --json before.json"));
+    let table = folder.succeeds(&format!("{run} --arg stride=1 --against before.json"));
+    let row =
+        table.lines().find_map(|line| line.strip_prefix("global transactions")).expect(&table);
+    assert_eq!(Vec::from_iter(row.split_whitespace()), ["4", "1", "-75%"]);
+    folder.fails(
+        &format!("{run} --arg stride=1 --against k.cl"),
+        1,
+        "cannot read the profile k.cl",
+    );
+}

@@ -37,7 +37,8 @@ pub(crate) fn translate(
     if wants_symbols {
         unit.symbols = Some(SymbolTable::new(bytes, &source));
         let defined = source.variables().filter(|variable| !variable.is_declaration());
-        unit.described_variables = defined.filter_map(|it| Some((it, it.debug_variable()?))).collect();
+        unit.described_variables =
+            defined.filter_map(|it| Some((it, it.debug_variable()?))).collect();
     }
     for declaration in source.functions().filter(|function| function.is_declaration()) {
         unit.add_stand_in(declaration, prototypes.unwrap_or(&BTreeSet::new()));

@@ -13,7 +13,8 @@ use crate::{Error, module};
 pub(crate) fn translate(bytes: &[u8], wants_symbols: bool) -> Result<Module, Error> {
     let failed = |error: io::Error| Error::InvalidModule(format!("cannot start a reader: {error}"));
     let answer =
-        in_child(bytes.len(), || encode(module::translate(bytes, None, wants_symbols)).into()).map_err(failed)?;
+        in_child(bytes.len(), || encode(module::translate(bytes, None, wants_symbols)).into())
+            .map_err(failed)?;
     decode(&answer).unwrap_or_else(|| {
         Err(Error::InvalidModule("it is damaged, and LLVM's reader gave up on it".to_owned()))
     })

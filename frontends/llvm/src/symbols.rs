@@ -98,7 +98,9 @@ impl<'m> SymbolTable<'m> {
             Some(BASIC) => match node.printed_field("encoding").as_deref() {
                 Some("DW_ATE_boolean") => SourceType::Bool(size),
                 Some("DW_ATE_float") => SourceType::Number(NumberKind::Float, size),
-                Some("DW_ATE_signed" | "DW_ATE_signed_char") => SourceType::Number(NumberKind::Int, size),
+                Some("DW_ATE_signed" | "DW_ATE_signed_char") => {
+                    SourceType::Number(NumberKind::Int, size)
+                }
                 _ => SourceType::Number(NumberKind::Uint, size),
             },
             Some(POINTER | REFERENCE | RVALUE_REFERENCE) => {
@@ -112,7 +114,8 @@ impl<'m> SymbolTable<'m> {
             Some(ARRAY) => {
                 let element = self.ty(node.base_type(), depth);
                 node.elements().into_iter().rfold(element, |element, dimension| {
-                    let (stride, count) = (element.size(&self.symbols), dimension.count().unwrap_or(0));
+                    let (stride, count) =
+                        (element.size(&self.symbols), dimension.count().unwrap_or(0));
                     let element = Box::new(element);
                     if node.is_vector() {
                         SourceType::Vector { element, count, stride }
@@ -130,9 +133,12 @@ impl<'m> SymbolTable<'m> {
     fn record(&mut self, node: Node<'m>, size: u32, depth: u32) -> u64 {
         self.number(node, |table| {
             // Its members may point to arrays of it, which need its size.
-            table.symbols.insert(table.numbers[&node], Symbol::Struct(String::new(), size, Vec::new()));
+            table
+                .symbols
+                .insert(table.numbers[&node], Symbol::Struct(String::new(), size, Vec::new()));
             let is_stored = |member: &Node| {
-                matches!(member.type_tag(), Some(MEMBER | INHERITANCE)) && !member.is_static_member()
+                matches!(member.type_tag(), Some(MEMBER | INHERITANCE))
+                    && !member.is_static_member()
             };
             let members = node.elements().into_iter().filter(is_stored).map(|member| {
                 (member.name(), member.size_and_offset()[1], table.ty(member.base_type(), depth))

@@ -38,7 +38,7 @@ pub use mapped::MappedBox;
 pub use objects::{Extent, Reachable, SharedBlocks};
 pub use observer::{GroupMemory, Observer};
 pub use printf::PRINTF_LIMIT;
-pub use profile::{Counts, Profiler};
+pub use profile::{Counts, Estimate, Profiler, Resources};
 pub use report::{
     Checks, MacroDefinition, OtherAccess, Place, Report, ReportClass, ReportedLaunch,
     ReportedObject, Reports, Site,

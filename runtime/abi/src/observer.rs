@@ -12,7 +12,13 @@ pub trait Observer {
     /// `memory` can be read until the group ends.
     fn begin_group(&self, launch: &Launch<'_>, group: WorkGroup, memory: GroupMemory);
     /// The lanes of `mask` have come to a [probe](trefoil_nir::Probe::Debug) with these operands.
-    fn advance(&self, launch: &Launch<'_>, at: (Progress, Loc), lanes: (WorkItem, u64), operands: [&[Cell<u64>]; 2]);
+    fn advance(
+        &self,
+        launch: &Launch<'_>,
+        at: (Progress, Loc),
+        lanes: (WorkItem, u64),
+        operands: [&[Cell<u64>]; 2],
+    );
     /// A work-item has written some bytes, unless they are outside their object.
     fn stored(&self, launch: &Launch<'_>, item: WorkItem, space: Space, bytes: Extent);
     /// A check has found a new fault.
@@ -40,7 +46,13 @@ impl GroupMemory {
     /// # Safety
     ///
     /// The group must be one of `launch` that has not ended, and have that work-item.
-    pub unsafe fn read(&self, launch: &Launch<'_>, index: u32, space: Space, bytes: Extent) -> Option<Vec<u8>> {
+    pub unsafe fn read(
+        &self,
+        launch: &Launch<'_>,
+        index: u32,
+        space: Space,
+        bytes: Extent,
+    ) -> Option<Vec<u8>> {
         let object = launch.find_object(space, bytes.address);
         let window = match space {
             Space::Global | Space::Constant => 0,

@@ -32,19 +32,28 @@ impl Session {
         Ok(match question {
             Question::Locate(breakpoint) => Answer::Frames(vec![locate(view, &breakpoint)?]),
             Question::Focus(id) => return self.move_focus(view, id),
-            Question::Items => Answer::Items((0..view.tracker.group.item_count()).map(|index| view.item(index)).collect()),
+            Question::Items => Answer::Items(
+                (0..view.tracker.group.item_count()).map(|index| view.item(index)).collect(),
+            ),
             Question::Backtrace => Answer::Frames(backtrace(view, focus)),
             Question::Evaluate { expression, frame } => {
                 let (scope, value) = (scope(frame)?, scope(frame)?.evaluate_text(&expression)?);
                 scope.show(&value)?;
                 Answer::Values(vec![shown(&scope, &expression, &expression, &value)])
             }
-            Question::Expand { expression, frame } => Answer::Values(expand(&scope(frame)?, &expression)?),
+            Question::Expand { expression, frame } => {
+                Answer::Values(expand(&scope(frame)?, &expression)?)
+            }
             Question::Variables { frame } => {
                 let scope = scope(frame)?;
                 let values = scope.variables().into_iter().map(|(variable, pointer)| Shown {
                     is_parameter: variable.is_parameter,
-                    ..shown(&scope, &variable.name, &variable.name, &Value::at(&variable.ty, pointer))
+                    ..shown(
+                        &scope,
+                        &variable.name,
+                        &variable.name,
+                        &Value::at(&variable.ty, pointer),
+                    )
                 });
                 Answer::Values(values.collect())
             }
@@ -53,18 +62,26 @@ impl Session {
                 own.evaluate(&expression)?;
                 // Each lane's value of what the names mean to the focus, wherever that lane is.
                 let of_lane = |scope: Scope| scope.show(&scope.evaluate(&expression)?);
-                let lanes = view.sub_group_of(focus).map(|index| (view.item(index), of_lane(Scope { index, ..own })));
+                let lanes = view
+                    .sub_group_of(focus)
+                    .map(|index| (view.item(index), of_lane(Scope { index, ..own })));
                 Answer::Lanes(lanes.collect())
             }
-            Question::Watch { number, expression, frame } => self.watch(&scope(frame)?, number, expression)?,
+            Question::Watch { number, expression, frame } => {
+                self.watch(&scope(frame)?, number, expression)?
+            }
             Question::Unwatch(number) => {
                 self.watchpoints.retain(|watchpoint| watchpoint.number != number);
                 Answer::Done
             }
             Question::Source(file) => {
                 let first = view.launch.module.files.first().map(|file| &**file);
-                let file = file.as_deref().or(view.program.main_file()).or(first).unwrap_or_default();
-                let text = view.program.text(file).ok_or_else(|| format!("the text of `{file}` is not at hand"))?;
+                let file =
+                    file.as_deref().or(view.program.main_file()).or(first).unwrap_or_default();
+                let text = view
+                    .program
+                    .text(file)
+                    .ok_or_else(|| format!("the text of `{file}` is not at hand"))?;
                 Answer::Text { file: file.to_owned(), text: text.to_string() }
             }
         })
@@ -73,33 +90,52 @@ impl Session {
     /// [`Answer::Done`] says that the work-item is still to come.
     fn move_focus(&mut self, view: &View, id: Id) -> Result<Answer, String> {
         let geometry = &view.launch.geometry;
-        let offsets: [_; 3] = std::array::from_fn(|axis| id[axis].wrapping_sub(geometry.global_offset[axis]));
+        let offsets: [_; 3] =
+            std::array::from_fn(|axis| id[axis].wrapping_sub(geometry.global_offset[axis]));
         if (0..3).any(|axis| offsets[axis] >= geometry.global_size[axis]) {
-            return Err(format!("the launch has no such work-item: its size is {}", view.name_of_id(geometry.global_size)));
+            return Err(format!(
+                "the launch has no such work-item: its size is {}",
+                view.name_of_id(geometry.global_size)
+            ));
         }
-        if let Some(index) = view.index_of(id).filter(|&index| !view.state(index).frames.is_empty()) {
+        if let Some(index) = view.index_of(id).filter(|&index| !view.state(index).frames.is_empty())
+        {
             self.focus = index;
             return Ok(Answer::Position(Box::new(self.position(view))));
         }
         let mut group = view.tracker.group;
         group.id = std::array::from_fn(|axis| offsets[axis] / u64::from(geometry.local_size[axis]));
         if geometry.number_of(group) < geometry.number_of(view.tracker.group) {
-            return Err(format!("work-item {} has ended, and its group is gone", view.name_of_id(id)));
+            return Err(format!(
+                "work-item {} has ended, and its group is gone",
+                view.name_of_id(id)
+            ));
         }
         Ok(Answer::Done)
     }
 
     fn watch(&mut self, scope: &Scope, number: u32, expression: String) -> Result<Answer, String> {
         let value = scope.evaluate_text(&expression)?;
-        let (Home::Memory(start), size) = (value.home.clone(), value.ty.size(scope.view.symbols())) else {
+        let (Home::Memory(start), size) = (value.home.clone(), value.ty.size(scope.view.symbols()))
+        else {
             return Err("only what is in memory can be watched, such as `x` or `out[3]`".to_owned());
         };
         if !(1..=MOST_WATCHED_BYTES).contains(&size) {
             return Err(format!("a watchpoint has 1 to {MOST_WATCHED_BYTES} bytes, not {size}"));
         }
-        let (old, shown) = (Some(scope.bytes(&value, size)?), shown(scope, &expression, &expression, &value));
-        let (program, bytes) = (Arc::clone(scope.view.program.module()), start..start + u64::from(size));
-        self.watchpoints.push(Watchpoint { number, expression, value, program, bytes, owner: scope.index, old });
+        let (old, shown) =
+            (Some(scope.bytes(&value, size)?), shown(scope, &expression, &expression, &value));
+        let (program, bytes) =
+            (Arc::clone(scope.view.program.module()), start..start + u64::from(size));
+        self.watchpoints.push(Watchpoint {
+            number,
+            expression,
+            value,
+            program,
+            bytes,
+            owner: scope.index,
+            old,
+        });
         Ok(Answer::Values(vec![shown]))
     }
 }
@@ -109,14 +145,21 @@ fn locate(view: &View, breakpoint: &Breakpoint) -> Result<Frame, String> {
     placed.condition.transpose()?;
     match (placed.lines.first(), &breakpoint.location) {
         (Some(&(function, loc)), _) => Ok(view.describe(function, loc)),
-        (None, Location::Function(name)) => Err(format!("no kernel of this program runs a function `{name}`")),
-        (None, Location::Line(_, line)) => Err(format!("line {line} is in no function that a kernel of this program runs")),
+        (None, Location::Function(name)) => {
+            Err(format!("no kernel of this program runs a function `{name}`"))
+        }
+        (None, Location::Line(_, line)) => {
+            Err(format!("line {line} is in no function that a kernel of this program runs"))
+        }
     }
 }
 
 fn backtrace(view: &View, index: u32) -> Vec<Frame> {
     let scopes = (0..).map_while(|frame| view.scope(index, frame).ok());
-    let describe = |scope: Scope| Frame { parameters: scope.show_parameters(), ..view.describe(scope.frame.function, scope.frame.loc) };
+    let describe = |scope: Scope| Frame {
+        parameters: scope.show_parameters(),
+        ..view.describe(scope.frame.function, scope.frame.loc)
+    };
     scopes.map(describe).collect()
 }
 
@@ -126,7 +169,10 @@ fn shown(scope: &Scope, name: &str, expression: &str, value: &Value) -> Shown {
         expression: expression.to_owned(),
         value: scope.show_or_say_why(value),
         ty: scope.type_name(&value.ty),
-        has_parts: !matches!(value.ty, SourceType::Bool(_) | SourceType::Number(..) | SourceType::Opaque(_)),
+        has_parts: !matches!(
+            value.ty,
+            SourceType::Bool(_) | SourceType::Number(..) | SourceType::Opaque(_)
+        ),
         is_parameter: false,
     }
 }
@@ -141,5 +187,9 @@ fn expand(scope: &Scope, expression: &str) -> Result<Vec<Shown>, String> {
     let is_plain = expression.chars().all(|c| c.is_alphanumeric() || "_.[]".contains(c));
     let whole = if is_plain { expression.to_owned() } else { format!("({expression})") };
     let parts = scope.parts(&value).into_iter();
-    Ok(parts.map(|(step, part)| shown(scope, step.trim_start_matches('.'), &format!("{whole}{step}"), &part)).collect())
+    Ok(parts
+        .map(|(step, part)| {
+            shown(scope, step.trim_start_matches('.'), &format!("{whole}{step}"), &part)
+        })
+        .collect())
 }

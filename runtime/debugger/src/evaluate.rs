@@ -36,14 +36,19 @@ impl Value {
             (scalar, 1) => scalar,
             (scalar, count) => SourceType::Vector { element: Box::new(scalar), count, stride },
         };
-        Self { ty, home: Home::Computed(numbers.iter().flat_map(|number| number.bytes()).collect()) }
+        Self {
+            ty,
+            home: Home::Computed(numbers.iter().flat_map(|number| number.bytes()).collect()),
+        }
     }
 
     /// What lies so many bytes into it.
     pub fn part(&self, ty: &SourceType, offset: i64) -> Self {
         let home = match &self.home {
             Home::Memory(pointer) => Home::Memory(pointer.wrapping_add_signed(offset)),
-            Home::Computed(bytes) => Home::Computed(bytes.get(offset as usize..).unwrap_or_default().into()),
+            Home::Computed(bytes) => {
+                Home::Computed(bytes.get(offset as usize..).unwrap_or_default().into())
+            }
         };
         Self { ty: ty.clone(), home }
     }
@@ -75,15 +80,23 @@ impl<'a> Scope<'a> {
                 let holds = if first == (*op == "||") { first } else { self.holds(&operands[1])? };
                 Ok(Value::of(&[Number::truth(holds)]))
             }
-            Expression::Binary(op, operands) => self.binary(&self.evaluate(&operands[0])?, op, &self.evaluate(&operands[1])?),
-            Expression::Choice(parts) => self.evaluate(&parts[if self.holds(&parts[0])? { 1 } else { 2 }]),
-            Expression::Index(parts) => self.element(&self.evaluate(&parts[0])?, self.integer(&self.evaluate(&parts[1])?)?),
+            Expression::Binary(op, operands) => {
+                self.binary(&self.evaluate(&operands[0])?, op, &self.evaluate(&operands[1])?)
+            }
+            Expression::Choice(parts) => {
+                self.evaluate(&parts[if self.holds(&parts[0])? { 1 } else { 2 }])
+            }
+            Expression::Index(parts) => {
+                self.element(&self.evaluate(&parts[0])?, self.integer(&self.evaluate(&parts[1])?)?)
+            }
             Expression::Member(whole, name) => self.member(&self.evaluate(whole)?, name),
         }
     }
 
     fn named(&self, name: &str) -> Evaluated {
-        if let Some((variable, pointer)) = self.variables().into_iter().find(|found| found.0.name == name) {
+        if let Some((variable, pointer)) =
+            self.variables().into_iter().find(|found| found.0.name == name)
+        {
             return Ok(Value::at(&variable.ty, pointer));
         }
         let as_uints = |values: &[u64]| {
@@ -130,16 +143,25 @@ impl<'a> Scope<'a> {
             ("get_local_linear_id", _, []) => self.index.into(),
             ("get_sub_group_id", _, []) => (self.index / size).into(),
             ("get_sub_group_local_id", _, []) => (self.index % size).into(),
-            _ => return Err(format!("`{name}` cannot be called so: only the functions for ids and sizes can")),
+            _ => {
+                return Err(format!(
+                    "`{name}` cannot be called so: only the functions for ids and sizes can"
+                ));
+            }
         };
         Ok(Value::of(&[Number::integer(ULONG, value.into())]))
     }
 
     pub fn bytes(&self, value: &Value, size: u32) -> Result<Vec<u8>, String> {
         match &value.home {
-            Home::Computed(bytes) => Ok(bytes.get(..size as usize).ok_or("that is outside the value")?.into()),
-            &Home::Memory(pointer) => (self.view.read(self.index, pointer, size))
-                .ok_or_else(|| format!("cannot read {size} bytes at {}", self.show_pointer(pointer))),
+            Home::Computed(bytes) => {
+                Ok(bytes.get(..size as usize).ok_or("that is outside the value")?.into())
+            }
+            &Home::Memory(pointer) => {
+                (self.view.read(self.index, pointer, size)).ok_or_else(|| {
+                    format!("cannot read {size} bytes at {}", self.show_pointer(pointer))
+                })
+            }
         }
     }
 
@@ -149,10 +171,13 @@ impl<'a> Scope<'a> {
             (&SourceType::Number(kind, bytes), _) => (kind, bytes),
             (&SourceType::Bool(bytes), _) => (NumberKind::Uint, bytes),
             (SourceType::Pointer(_), _) => ULONG,
-            (SourceType::Array { .. }, &Home::Memory(pointer)) => return Ok(Number::integer(ULONG, pointer.into())),
+            (SourceType::Array { .. }, &Home::Memory(pointer)) => {
+                return Ok(Number::integer(ULONG, pointer.into()));
+            }
             (other, _) => return Err(format!("`{}` is not a number", self.type_name(other))),
         };
-        Number::from_bytes(ty, &self.bytes(value, ty.1.min(8))?).ok_or_else(|| format!("a number of {} bytes cannot be shown", ty.1))
+        Number::from_bytes(ty, &self.bytes(value, ty.1.min(8))?)
+            .ok_or_else(|| format!("a number of {} bytes cannot be shown", ty.1))
     }
 
     fn integer(&self, value: &Value) -> Result<i64, String> {
@@ -173,7 +198,9 @@ impl<'a> Scope<'a> {
     /// The type that a pointer or an array leads to, and the bytes from one of those to the next.
     fn pointee<'v>(&self, value: &'v Value) -> Option<(&'v SourceType, i64)> {
         match &value.ty {
-            SourceType::Pointer(pointee) => Some((pointee, pointee.size(self.view.symbols()).max(1).into())),
+            SourceType::Pointer(pointee) => {
+                Some((pointee, pointee.size(self.view.symbols()).max(1).into()))
+            }
             SourceType::Array { element, stride, .. } => Some((element, (*stride).max(1).into())),
             _ => None,
         }
@@ -181,10 +208,14 @@ impl<'a> Scope<'a> {
 
     pub fn element(&self, whole: &Value, index: i64) -> Evaluated {
         match (&whole.ty, self.pointee(whole)) {
-            (SourceType::Vector { element, count, stride }, _) if (0..(*count).into()).contains(&index) => {
+            (SourceType::Vector { element, count, stride }, _)
+                if (0..(*count).into()).contains(&index) =>
+            {
                 Ok(whole.part(element, index * i64::from(*stride)))
             }
-            (SourceType::Vector { count, .. }, _) => Err(format!("the vector has {count} components")),
+            (SourceType::Vector { count, .. }, _) => {
+                Err(format!("the vector has {count} components"))
+            }
             (_, Some((element, stride))) => {
                 let start = self.number(whole)?.as_integer() as u64;
                 Ok(Value::at(element, start.wrapping_add_signed(index.wrapping_mul(stride))))
@@ -195,7 +226,11 @@ impl<'a> Scope<'a> {
 
     pub fn members(&self, ty: &SourceType) -> &'a [SourceMember] {
         match ty {
-            SourceType::Struct(number) if let Some(Symbol::Struct(_, _, members)) = self.view.symbols().get(number) => members,
+            SourceType::Struct(number)
+                if let Some(Symbol::Struct(_, _, members)) = self.view.symbols().get(number) =>
+            {
+                members
+            }
             _ => &[],
         }
     }
@@ -206,7 +241,12 @@ impl<'a> Scope<'a> {
                 let parts = indices.into_iter().map(|index| self.element(whole, index.into()));
                 return match &parts.collect::<Result<Vec<_>, _>>()?[..] {
                     [only] => Ok(only.clone()),
-                    parts => Ok(Value::of(&parts.iter().map(|part| self.number(part)).collect::<Result<Vec<_>, _>>()?)),
+                    parts => Ok(Value::of(
+                        &parts
+                            .iter()
+                            .map(|part| self.number(part))
+                            .collect::<Result<Vec<_>, _>>()?,
+                    )),
                 };
             }
             // As gdb does, for those who forget the arrow.
@@ -232,7 +272,10 @@ impl<'a> Scope<'a> {
             ("*", _) => self.element(operand, 0),
             ("&", &Home::Memory(pointer)) => Ok(Value::pointer(&operand.ty, pointer)),
             ("&", _) => Err("that is not in memory".to_owned()),
-            ("sizeof", _) => Ok(Value::of(&[Number::integer(ULONG, operand.ty.size(self.view.symbols()).into())])),
+            ("sizeof", _) => Ok(Value::of(&[Number::integer(
+                ULONG,
+                operand.ty.size(self.view.symbols()).into(),
+            )])),
             _ => {
                 let results = self.numbers(operand)?.into_iter().map(|number| number.unary(op));
                 Ok(Value::of(&results.collect::<Result<Vec<_>, _>>()?))
@@ -245,13 +288,20 @@ impl<'a> Scope<'a> {
         match (self.pointee(left), op, self.pointee(right)) {
             (_, "@", _) => {
                 let count = u32::try_from(self.integer(right)?).ok().filter(|&count| count > 0);
-                let (element, stride) = (Box::new(left.ty.clone()), left.ty.size(self.view.symbols()));
-                let ty = SourceType::Array { element, count: count.ok_or("`@` needs a positive count")?, stride };
+                let (element, stride) =
+                    (Box::new(left.ty.clone()), left.ty.size(self.view.symbols()));
+                let ty = SourceType::Array {
+                    element,
+                    count: count.ok_or("`@` needs a positive count")?,
+                    stride,
+                };
                 return Ok(left.part(&ty, 0));
             }
             (Some(_), "+", None) => return address_of(self.element(left, self.integer(right)?)?),
             (None, "+", Some(_)) => return address_of(self.element(right, self.integer(left)?)?),
-            (Some(_), "-", None) => return address_of(self.element(left, self.integer(right)?.wrapping_neg())?),
+            (Some(_), "-", None) => {
+                return address_of(self.element(left, self.integer(right)?.wrapping_neg())?);
+            }
             (Some((_, stride)), "-", Some(_)) => {
                 let distance = self.integer(left)?.wrapping_sub(self.integer(right)?);
                 return Ok(Value::of(&[Number::integer(LONG, (distance / stride).into())]));
@@ -261,8 +311,12 @@ impl<'a> Scope<'a> {
         // Beside a vector, a scalar takes the type of its components.
         let (lefts, rights) = match (self.numbers(left)?, self.numbers(right)?) {
             (lefts, rights) if lefts.len() == rights.len() => (lefts, rights),
-            (lefts, rights) if rights.len() == 1 => (lefts.clone(), vec![rights[0].cast(lefts[0].ty); lefts.len()]),
-            (lefts, rights) if lefts.len() == 1 => (vec![lefts[0].cast(rights[0].ty); rights.len()], rights),
+            (lefts, rights) if rights.len() == 1 => {
+                (lefts.clone(), vec![rights[0].cast(lefts[0].ty); lefts.len()])
+            }
+            (lefts, rights) if lefts.len() == 1 => {
+                (vec![lefts[0].cast(rights[0].ty); rights.len()], rights)
+            }
             _ => return Err("the vectors have different lengths".to_owned()),
         };
         let results = lefts.into_iter().zip(rights).map(|(left, right)| left.binary(op, right));

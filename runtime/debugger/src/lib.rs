@@ -58,13 +58,22 @@ pub struct Onlooker<'a> {
 impl<'a> Onlooker<'a> {
     /// `socket` is where a debugger listens, and `traced` the global id of a work-item. While this
     /// lives, the debugger sees no other launch.
-    pub fn new(program: &'a dyn Program, socket: Option<&Path>, traced: Option<[u64; 3]>) -> io::Result<Self> {
+    pub fn new(
+        program: &'a dyn Program,
+        socket: Option<&Path>,
+        traced: Option<[u64; 3]>,
+    ) -> io::Result<Self> {
         let session = socket.map(Session::lock).transpose()?.map(RefCell::new);
         let trace = traced.map(|id| RefCell::new(Trace::new(id)));
         Ok(Self { program, tracker: RefCell::default(), session, trace })
     }
 
-    fn tell(&self, launch: &Launch<'_>, trace: impl FnOnce(&mut Trace, &View), session: impl FnOnce(&mut Session, &View)) {
+    fn tell(
+        &self,
+        launch: &Launch<'_>,
+        trace: impl FnOnce(&mut Trace, &View),
+        session: impl FnOnce(&mut Session, &View),
+    ) {
         let Some(tracker) = &*self.tracker.borrow() else { return };
         let view = View { launch, tracker, program: self.program };
         if let Some(own) = &self.trace {
@@ -78,7 +87,8 @@ impl<'a> Onlooker<'a> {
 
 impl Observer for Onlooker<'_> {
     fn begin_group(&self, launch: &Launch<'_>, group: WorkGroup, memory: GroupMemory) {
-        let is_traced = |trace: &RefCell<Trace>| tracker::index_in(launch, group, trace.borrow().id).is_some();
+        let is_traced =
+            |trace: &RefCell<Trace>| tracker::index_in(launch, group, trace.borrow().id).is_some();
         if self.session.is_some() || self.trace.as_ref().is_some_and(is_traced) {
             self.tracker.replace(Some(Tracker::new(group, memory)));
             self.tell(launch, Trace::begin_group, Session::begin_group);
@@ -95,9 +105,17 @@ impl Observer for Onlooker<'_> {
         // What a line has assigned is named by the variables that it could see.
         self.tell(launch, |trace, view| trace.before(view, (first.index, mask)), |_, _| {});
         let place = (progress, launch.inlined.in_file(loc));
-        let change = self.tracker.borrow_mut().as_mut().map(|it| it.advance(place, (first.index, mask), operands));
+        let change = self
+            .tracker
+            .borrow_mut()
+            .as_mut()
+            .map(|it| it.advance(place, (first.index, mask), operands));
         if let Some(change) = change {
-            self.tell(launch, |trace, view| trace.after(view, change), |session, view| session.advance(view, change));
+            self.tell(
+                launch,
+                |trace, view| trace.after(view, change),
+                |session, view| session.advance(view, change),
+            );
         }
     }
 

@@ -79,7 +79,11 @@ impl Number {
     }
 
     fn as_float(self) -> f64 {
-        if self.is_float() { float_value(8 * self.ty.1, self.bits) } else { self.as_integer() as f64 }
+        if self.is_float() {
+            float_value(8 * self.ty.1, self.bits)
+        } else {
+            self.as_integer() as f64
+        }
     }
 
     pub fn is_true(self) -> bool {
@@ -113,9 +117,13 @@ impl Number {
         if matches!(op, "<<" | ">>") && !self.is_float() && !other.is_float() {
             // As in OpenCL C, the count goes round.
             let (value, count) = (self.as_integer(), other.bits % u64::from(8 * self.ty.1));
-            return Ok(Self::integer(self.ty, if op == "<<" { value << count } else { value >> count }));
+            return Ok(Self::integer(
+                self.ty,
+                if op == "<<" { value << count } else { value >> count },
+            ));
         }
-        let rank = |number: &Self| (number.is_float(), number.ty.1, number.ty.0 == NumberKind::Uint);
+        let rank =
+            |number: &Self| (number.is_float(), number.ty.1, number.ty.0 == NumberKind::Uint);
         let ty = std::cmp::max_by_key(self, other, rank).ty;
         let (left, right) = (self.cast(ty), other.cast(ty));
         let order = match left.is_float() {
@@ -129,8 +137,14 @@ impl Number {
             "<=" => order.is_some_and(Ordering::is_le),
             ">" => order.is_some_and(Ordering::is_gt),
             ">=" => order.is_some_and(Ordering::is_ge),
-            _ if left.is_float() => return float_arithmetic(left.as_float(), op, right.as_float()).map(|value| Self::float(ty.1, value)),
-            _ => return integer_arithmetic(left.as_integer(), op, right.as_integer()).map(|value| Self::integer(ty, value)),
+            _ if left.is_float() => {
+                return float_arithmetic(left.as_float(), op, right.as_float())
+                    .map(|value| Self::float(ty.1, value));
+            }
+            _ => {
+                return integer_arithmetic(left.as_integer(), op, right.as_integer())
+                    .map(|value| Self::integer(ty, value));
+            }
         }))
     }
 }

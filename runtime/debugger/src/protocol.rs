@@ -64,14 +64,29 @@ pub enum Question {
     Items,
     Backtrace,
     /// [`Answer::Values`] of one.
-    Evaluate { expression: String, frame: usize },
+    Evaluate {
+        expression: String,
+        frame: usize,
+    },
     /// [`Answer::Values`] of the members, elements or pointee of that.
-    Expand { expression: String, frame: usize },
+    Expand {
+        expression: String,
+        frame: usize,
+    },
     /// [`Answer::Values`] of all that a frame can see.
-    Variables { frame: usize },
-    Lanes { expression: String, frame: usize },
+    Variables {
+        frame: usize,
+    },
+    Lanes {
+        expression: String,
+        frame: usize,
+    },
     /// [`Answer::Values`] of one.
-    Watch { number: u32, expression: String, frame: usize },
+    Watch {
+        number: u32,
+        expression: String,
+        frame: usize,
+    },
     Unwatch(u32),
     /// [`Answer::Text`] of a file, or of the main one.
     Source(Option<String>),
@@ -80,7 +95,7 @@ pub enum Question {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Message {
     Ready,
-    Stopped(Reason, Position),
+    Stopped(Reason, Box<Position>),
     Answer(Result<Answer, String>),
     /// Something to tell the user, while the kernel goes on.
     Note(String),
@@ -91,7 +106,12 @@ pub enum Reason {
     Breakpoint(u32),
     /// The breakpoint, and why its condition could not be evaluated.
     BadCondition(u32, String),
-    Watchpoint { number: u32, expression: String, old: String, new: String },
+    Watchpoint {
+        number: u32,
+        expression: String,
+        old: String,
+        new: String,
+    },
     Step,
     Pause,
     /// A check has made a report.
@@ -142,7 +162,10 @@ pub enum Answer {
     Values(Vec<Shown>),
     /// Each work-item of the sub-group, with its value or why it has none.
     Lanes(Vec<(Item, Result<String, String>)>),
-    Text { file: String, text: String },
+    Text {
+        file: String,
+        text: String,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

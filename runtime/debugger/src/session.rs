@@ -34,11 +34,17 @@ pub struct Session {
 enum Goal {
     Nothing,
     /// The next line of any work-item, or of the followed one.
-    AnyLine { is_pause: bool },
+    AnyLine {
+        is_pause: bool,
+    },
     /// The focus's next line that is no deeper in calls than this.
-    Line { depth: usize },
+    Line {
+        depth: usize,
+    },
     /// The focus's return from this depth.
-    Return { depth: usize },
+    Return {
+        depth: usize,
+    },
     /// The followed work-item's coming to this line.
     Arrival(Loc),
 }
@@ -71,7 +77,15 @@ impl Session {
         let connect = || {
             let link = Link::connect(socket).map_err(|error| error.kind())?;
             let (is_greeted, wishes, placed, watchpoints, focus) = Default::default();
-            Ok(Mutex::new(Self { link, is_greeted, wishes, placed, watchpoints, focus, goal: Goal::Nothing }))
+            Ok(Mutex::new(Self {
+                link,
+                is_greeted,
+                wishes,
+                placed,
+                watchpoints,
+                focus,
+                goal: Goal::Nothing,
+            }))
         };
         Ok(SESSION.get_or_init(connect).as_ref().map_err(|&kind| kind)?.lock())
     }
@@ -94,7 +108,9 @@ impl Session {
         }
         for ended in self.watchpoints.extract_if(.., |it| !it.space().has_host_addresses()) {
             let number = ended.number;
-            self.link.send(&Message::Note(format!("Watchpoint {number} is deleted, since its work-group has ended.")));
+            self.link.send(&Message::Note(format!(
+                "Watchpoint {number} is deleted, since its work-group has ended."
+            )));
         }
     }
 
@@ -111,19 +127,31 @@ impl Session {
     pub fn stored(&mut self, view: &View, index: u32, bytes: &Range<u64>) {
         let mut changes = Vec::new();
         for watchpoint in &mut self.watchpoints {
-            let is_touched = watchpoint.bytes.start < bytes.end && bytes.start < watchpoint.bytes.end;
+            let is_touched =
+                watchpoint.bytes.start < bytes.end && bytes.start < watchpoint.bytes.end;
             if !is_touched || (watchpoint.space() == Space::Private && watchpoint.owner != index) {
                 continue;
             }
             let (new, Ok(scope)) = (watchpoint.read(view), view.scope(index, 0)) else { continue };
             let old = std::mem::replace(&mut watchpoint.old, new.clone());
-            let show = |bytes: Vec<u8>| match Arc::ptr_eq(&watchpoint.program, view.program.module()) || !has_struct(&watchpoint.value) {
-                true => scope.show_or_say_why(&Value { ty: watchpoint.value.ty.clone(), home: Home::Computed(bytes) }),
-                false => format!("the bytes {bytes:02x?}"),
-            };
+            let show =
+                |bytes: Vec<u8>| match Arc::ptr_eq(&watchpoint.program, view.program.module())
+                    || !has_struct(&watchpoint.value)
+                {
+                    true => scope.show_or_say_why(&Value {
+                        ty: watchpoint.value.ty.clone(),
+                        home: Home::Computed(bytes),
+                    }),
+                    false => format!("the bytes {bytes:02x?}"),
+                };
             if let Some((old, new)) = old.zip(new).filter(|(old, new)| old != new) {
                 let (number, expression) = (watchpoint.number, watchpoint.expression.clone());
-                changes.push(Reason::Watchpoint { number, expression, old: show(old), new: show(new) });
+                changes.push(Reason::Watchpoint {
+                    number,
+                    expression,
+                    old: show(old),
+                    new: show(new),
+                });
             }
         }
         changes.into_iter().for_each(|reason| self.stop(view, index, reason));
@@ -132,7 +160,8 @@ impl Session {
     pub fn found_fault(&mut self, view: &View, item: Option<WorkItem>) {
         let (first, tracker) = (view.tracker.running, view.tracker);
         let latest = first + tracker.active.get(&first).map_or(0, |mask| mask.trailing_zeros());
-        let index = item.filter(|item| item.group == tracker.group).map_or(latest, |item| item.index);
+        let index =
+            item.filter(|item| item.group == tracker.group).map_or(latest, |item| item.index);
         self.stop(view, index, Reason::Fault);
     }
 
@@ -149,26 +178,33 @@ impl Session {
 
     fn breakpoint_at(&mut self, view: &View, change: Change) -> Option<(u32, Reason)> {
         // While one work-item is stepped, the others would keep taking the focus from it.
-        let only = matches!(self.goal, Goal::Line { .. } | Goal::Return { .. }).then_some(self.focus);
+        let only =
+            matches!(self.goal, Goal::Line { .. } | Goal::Return { .. }).then_some(self.focus);
         if change.on_new_line == 0 || self.wishes.breakpoints.is_empty() {
             return None;
         }
         let program = Arc::downgrade(view.program.module());
         self.placed.take_if(|(known, _)| !known.ptr_eq(&program));
-        let place_all = || (program, self.wishes.breakpoints.iter().map(|it| Placed::new(view, it)).collect());
+        let place_all =
+            || (program, self.wishes.breakpoints.iter().map(|it| Placed::new(view, it)).collect());
         self.placed.get_or_insert_with(place_all);
 
         let frame = view.scope(change.first + change.on_new_line.trailing_zeros(), 0).ok()?.frame;
         self.placed.iter().flat_map(|(_, placed)| placed).find_map(|breakpoint| {
             let is_here = |&(function, loc): &(u64, Loc)| {
-                function == frame.function && loc.file == frame.loc.file && (breakpoint.is_at_entry || loc.line == frame.loc.line)
+                function == frame.function
+                    && loc.file == frame.loc.file
+                    && (breakpoint.is_at_entry || loc.line == frame.loc.line)
             };
-            let mask = if breakpoint.is_at_entry { change.on_first_line } else { change.on_new_line };
+            let mask =
+                if breakpoint.is_at_entry { change.on_first_line } else { change.on_new_line };
             let lanes = Some(mask).filter(|_| breakpoint.lines.iter().any(is_here))?;
             let candidates = self.candidates(view, change, lanes).into_iter();
             candidates.filter(|&index| only.is_none_or(|only| index == only)).find_map(|index| {
                 let holds = match &breakpoint.condition {
-                    Some(Ok(condition)) => view.scope(index, 0).and_then(|scope| scope.holds(condition)),
+                    Some(Ok(condition)) => {
+                        view.scope(index, 0).and_then(|scope| scope.holds(condition))
+                    }
                     Some(Err(cause)) => Err(cause.clone()),
                     None => Ok(true),
                 };
@@ -190,7 +226,9 @@ impl Session {
             }
             Goal::AnyLine { .. } => *self.candidates(view, change, change.on_new_line).first()?,
             Goal::Arrival(_) => *self.candidates(view, change, change.mask).first()?,
-            Goal::Line { .. } | Goal::Return { .. } => Some(self.focus).filter(|&focus| change.has(change.mask, focus))?,
+            Goal::Line { .. } | Goal::Return { .. } => {
+                Some(self.focus).filter(|&focus| change.has(change.mask, focus))?
+            }
         };
         let (state, is_on_new_line) = (view.state(index), change.has(change.on_new_line, index));
         if state.has_ended && change.progress == Progress::Leave {
@@ -200,7 +238,11 @@ impl Session {
             Goal::Line { depth } => is_on_new_line && state.frames.len() <= depth,
             Goal::Return { depth } => state.frames.len() < depth,
             Goal::Arrival(goal) => {
-                is_on_new_line && state.frames.last().is_some_and(|it| (it.loc.file, it.loc.line) == (goal.file, goal.line))
+                is_on_new_line
+                    && state
+                        .frames
+                        .last()
+                        .is_some_and(|it| (it.loc.file, it.loc.line) == (goal.file, goal.line))
             }
             _ => true,
         };
@@ -209,7 +251,7 @@ impl Session {
 
     fn stop(&mut self, view: &View, index: u32, reason: Reason) {
         self.focus = index;
-        self.link.send(&Message::Stopped(reason, self.position(view)));
+        self.link.send(&Message::Stopped(reason, Box::new(self.position(view))));
         self.serve(view);
     }
 

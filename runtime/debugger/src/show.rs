@@ -38,7 +38,9 @@ impl Scope<'_> {
                     };
                     let name = step.strip_prefix('.').filter(|name| !name.is_empty());
                     match text {
-                        Ok(text) => texts.push(name.map_or(text.clone(), |name| format!("{name} = {text}"))),
+                        Ok(text) => {
+                            texts.push(name.map_or(text.clone(), |name| format!("{name} = {text}")))
+                        }
                         Err(cause) if texts.is_empty() && cause != "..." => return Err(cause),
                         Err(cause) => {
                             texts.push(if cause == "..." { cause } else { format!("<{cause}>") });
@@ -54,7 +56,9 @@ impl Scope<'_> {
     /// The members or the first elements of a value, each with the step to it, such as `.x` or `[3]`.
     pub fn parts(&self, value: &Value) -> Vec<(String, Value)> {
         let elements = |element, count: u32, stride: u32| {
-            let part = |index: u32| (format!("[{index}]"), value.part(element, i64::from(index) * i64::from(stride)));
+            let part = |index: u32| {
+                (format!("[{index}]"), value.part(element, i64::from(index) * i64::from(stride)))
+            };
             (0..count.min(MOST_PARTS)).map(part).collect()
         };
         match (&value.ty, &value.home) {
@@ -62,12 +66,18 @@ impl Scope<'_> {
                 let count = self.room_at(pointer) / u64::from(stride.max(1));
                 elements(element, count.try_into().unwrap_or(u32::MAX), stride)
             }
-            (SourceType::Array { element, count, stride } | SourceType::Vector { element, count, stride }, _) => {
-                elements(element, *count, *stride)
-            }
+            (
+                SourceType::Array { element, count, stride }
+                | SourceType::Vector { element, count, stride },
+                _,
+            ) => elements(element, *count, *stride),
             (ty, _) => {
                 let members = self.members(ty).iter();
-                members.map(|(name, offset, ty)| (format!(".{name}"), value.part(ty, (*offset).into()))).collect()
+                members
+                    .map(|(name, offset, ty)| {
+                        (format!(".{name}"), value.part(ty, (*offset).into()))
+                    })
+                    .collect()
             }
         }
     }
@@ -90,11 +100,14 @@ impl Scope<'_> {
         }
         // Memory holds a pointer to constant memory like one to global.
         let name = launch.name_of(space, object);
-        let mut arguments = launch.kernel.args.iter().filter(|arg| Some(&*arg.name) == name.as_deref());
+        let mut arguments =
+            launch.kernel.args.iter().filter(|arg| Some(&*arg.name) == name.as_deref());
         let mut variables = launch.module.globals.values().zip(launch.global_addresses);
         let is_constant = space == Space::Global
             && (arguments.any(|arg| arg.kind == ArgKind::Pointer(Space::Constant))
-                || variables.any(|(global, &start)| start == object.address && global.space == Space::Constant));
+                || variables.any(|(global, &start)| {
+                    start == object.address && global.space == Space::Constant
+                }));
         let space = if is_constant { Space::Constant } else { space };
         let name = name.unwrap_or_else(|| format!("{:#x}", object.address));
         format!("{space} {name} + {} (of {} bytes)", address - object.address, object.size)
@@ -103,15 +116,22 @@ impl Scope<'_> {
     pub fn type_name(&self, ty: &SourceType) -> String {
         match ty {
             SourceType::Bool(_) => "bool".to_owned(),
-            &SourceType::Number(kind, bytes) => Number::name_of((kind, bytes)).unwrap_or("number").to_owned(),
-            SourceType::Vector { element, count, .. } => format!("{}{count}", self.type_name(element)),
+            &SourceType::Number(kind, bytes) => {
+                Number::name_of((kind, bytes)).unwrap_or("number").to_owned()
+            }
+            SourceType::Vector { element, count, .. } => {
+                format!("{}{count}", self.type_name(element))
+            }
             SourceType::Array { element, count, .. } => {
-                let (inner, count) = (self.type_name(element), Some(count).filter(|&&count| count > 0));
+                let (inner, count) =
+                    (self.type_name(element), Some(count).filter(|&&count| count > 0));
                 let (start, dimensions) = inner.split_at(inner.find('[').unwrap_or(inner.len()));
                 format!("{start}[{}]{dimensions}", count.map(u32::to_string).unwrap_or_default())
             }
             SourceType::Pointer(pointee) => format!("{} *", self.type_name(pointee)),
-            SourceType::Struct(number) if let Some(Symbol::Struct(name, ..)) = self.view.symbols().get(number) => {
+            SourceType::Struct(number)
+                if let Some(Symbol::Struct(name, ..)) = self.view.symbols().get(number) =>
+            {
                 format!("struct {name}").trim_end().to_owned()
             }
             SourceType::Opaque(name) => name.clone(),

@@ -59,8 +59,11 @@ fn tokens(text: &str) -> Result<Vec<&str>, String> {
     let (mut tokens, mut rest) = (Vec::new(), text.trim());
     while let Some(first) = rest.chars().next() {
         let length = if starts_number(rest) {
-            let is_sign = |at: usize, c| "+-".contains(c) && rest[..at].ends_with(['e', 'E']) && !rest.starts_with("0x");
-            let end = rest.char_indices().find(|&(at, c)| !is_word(c) && c != '.' && !is_sign(at, c));
+            let is_sign = |at: usize, c| {
+                "+-".contains(c) && rest[..at].ends_with(['e', 'E']) && !rest.starts_with("0x")
+            };
+            let end =
+                rest.char_indices().find(|&(at, c)| !is_word(c) && c != '.' && !is_sign(at, c));
             end.map_or(rest.len(), |(at, _)| at)
         } else if is_word(first) {
             rest.find(|c| !is_word(c)).unwrap_or(rest.len())
@@ -93,12 +96,21 @@ fn literal(token: &str) -> Option<Number> {
     };
     let value = i128::from(value.ok()?);
     // As in C, the first type that holds it.
-    let types = [(NumberKind::Int, 4), (NumberKind::Uint, 4), (NumberKind::Int, 8), (NumberKind::Uint, 8)];
+    let types =
+        [(NumberKind::Int, 4), (NumberKind::Uint, 4), (NumberKind::Int, 8), (NumberKind::Uint, 8)];
     let is_allowed = |&(kind, bytes): &NumberType| {
-        let has_sign = if kind == NumberKind::Int { !suffix.contains('u') } else { suffix.contains('u') || is_octal || bytes == 8 };
+        let has_sign = if kind == NumberKind::Int {
+            !suffix.contains('u')
+        } else {
+            suffix.contains('u') || is_octal || bytes == 8
+        };
         has_sign && (bytes == 8 || !suffix.contains('l'))
     };
-    types.into_iter().filter(is_allowed).map(|ty| Number::integer(ty, value)).find(|number| number.as_integer() == value)
+    types
+        .into_iter()
+        .filter(is_allowed)
+        .map(|ty| Number::integer(ty, value))
+        .find(|number| number.as_integer() == value)
 }
 
 struct Parser<'t> {
@@ -129,7 +141,9 @@ impl Parser<'_> {
     /// Takes the operators from this level on.
     fn binary(&mut self, least: usize) -> Result<Expression, String> {
         let mut left = self.unary()?;
-        while let Some((level, op)) = (least..LEVELS.len()).find_map(|level| Some((level, self.eat(LEVELS[level])?))) {
+        while let Some((level, op)) =
+            (least..LEVELS.len()).find_map(|level| Some((level, self.eat(LEVELS[level])?)))
+        {
             left = Expression::Binary(op, Box::new([left, self.binary(level + 1)?]));
         }
         Ok(left)
@@ -154,7 +168,10 @@ impl Parser<'_> {
                     Expression::Index(Box::new([value, index]))
                 }
                 "." => Expression::Member(Box::new(value), self.word()?),
-                _ => Expression::Member(Box::new(Expression::Unary("*", Box::new(value))), self.word()?),
+                _ => Expression::Member(
+                    Box::new(Expression::Unary("*", Box::new(value))),
+                    self.word()?,
+                ),
             };
         }
         Ok(value)
@@ -162,7 +179,9 @@ impl Parser<'_> {
 
     fn word(&mut self) -> Result<String, String> {
         match self.rest.split_off_first() {
-            Some(word) if word.starts_with(is_word) || starts_number(word) => Ok((*word).to_owned()),
+            Some(word) if word.starts_with(is_word) || starts_number(word) => {
+                Ok((*word).to_owned())
+            }
             Some(other) => Err(format!("`{other}` is not expected here")),
             None => Err("the expression is not complete".to_owned()),
         }
@@ -175,7 +194,9 @@ impl Parser<'_> {
         }
         let word = self.word()?;
         if starts_number(&word) {
-            return literal(&word).map(Expression::Literal).ok_or_else(|| format!("`{word}` is not a number"));
+            return literal(&word)
+                .map(Expression::Literal)
+                .ok_or_else(|| format!("`{word}` is not a number"));
         }
         if self.eat(&["("]).is_none() {
             return Ok(Expression::Name(word));

@@ -51,16 +51,29 @@ impl Trace {
     }
 
     pub fn after(&mut self, view: &View, change: Change) {
-        let Some(scope) = self.index.filter(|&index| change.has(change.mask, index)).and_then(|index| view.scope(index, 0).ok())
+        let Some(scope) = self
+            .index
+            .filter(|&index| change.has(change.mask, index))
+            .and_then(|index| view.scope(index, 0).ok())
         else {
             return;
         };
-        let (depth, frame) = (view.state(scope.index).frames.len(), || view.describe(scope.frame.function, scope.frame.loc));
+        let (depth, frame) = (view.state(scope.index).frames.len(), || {
+            view.describe(scope.frame.function, scope.frame.loc)
+        });
         if change.progress == Progress::Enter {
             print(depth - 1, format_args!("{}({})", frame().function, scope.show_parameters()));
         } else if change.has(change.on_new_line, scope.index) {
             let frame = frame();
-            print(depth, format_args!("{}:{}: {}", frame.file, frame.line, frame.source.unwrap_or_default().trim()));
+            print(
+                depth,
+                format_args!(
+                    "{}:{}: {}",
+                    frame.file,
+                    frame.line,
+                    frame.source.unwrap_or_default().trim()
+                ),
+            );
         }
     }
 
@@ -99,14 +112,24 @@ fn holder_of<'a>(scopes: &[Scope<'a>], pointer: u64) -> Option<(Scope<'a>, Strin
     variables().find_map(|(variable, home)| {
         let SourceType::Pointer(element) = variable.ty.clone() else { return None };
         let start = scope.number(&Value::at(&variable.ty, home)).ok()?.as_integer() as u64;
-        let array = SourceType::Array { stride: element.size(scope.view.symbols()), element, count: 0 };
-        (object.contains(&start) && start <= pointer).then(|| (scope, variable.name.clone(), Value::at(&array, start)))
+        let array =
+            SourceType::Array { stride: element.size(scope.view.symbols()), element, count: 0 };
+        (object.contains(&start) && start <= pointer)
+            .then(|| (scope, variable.name.clone(), Value::at(&array, start)))
     })
 }
 
 /// The largest parts of a value that were stored whole, and any scalar that was stored in part.
-fn find_assigned(scope: &Scope, (name, value): (String, Value), bytes: &Range<u64>, depth: u32, found: &mut Vec<(String, Value)>) {
-    let (Home::Memory(start), Some(depth)) = (value.home.clone(), depth.checked_sub(1)) else { return };
+fn find_assigned(
+    scope: &Scope,
+    (name, value): (String, Value),
+    bytes: &Range<u64>,
+    depth: u32,
+    found: &mut Vec<(String, Value)>,
+) {
+    let (Home::Memory(start), Some(depth)) = (value.home.clone(), depth.checked_sub(1)) else {
+        return;
+    };
     let size = match value.ty {
         SourceType::Array { count: 0, .. } => u64::MAX,
         SourceType::Vector { count, stride, .. } => u64::from(count) * u64::from(stride),
@@ -119,8 +142,11 @@ fn find_assigned(scope: &Scope, (name, value): (String, Value), bytes: &Range<u6
     let parts = match value.ty {
         _ if bytes.start <= start && end <= bytes.end => Vec::new(),
         SourceType::Array { ref element, stride: stride @ 1.., .. } => {
-            let indices = bytes.start.saturating_sub(start) / u64::from(stride)..(bytes.end.min(end) - start).div_ceil(stride.into());
-            let part = |index: u64| (format!("[{index}]"), value.part(element, (index * u64::from(stride)) as i64));
+            let indices = bytes.start.saturating_sub(start) / u64::from(stride)
+                ..(bytes.end.min(end) - start).div_ceil(stride.into());
+            let part = |index: u64| {
+                (format!("[{index}]"), value.part(element, (index * u64::from(stride)) as i64))
+            };
             indices.take(MOST_VALUES).map(part).collect()
         }
         _ => scope.parts(&value),

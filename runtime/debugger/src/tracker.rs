@@ -106,7 +106,8 @@ impl Tracker {
                 (Progress::Leave, _) => _ = item.frames.pop(),
                 (_, Some(frame)) => {
                     let is_first = !std::mem::replace(&mut frame.has_begun, true);
-                    let is_new = is_first || (frame.loc.file, frame.loc.line) != (loc.file, loc.line);
+                    let is_new =
+                        is_first || (frame.loc.file, frame.loc.line) != (loc.file, loc.line);
                     change.on_first_line |= u64::from(is_first) << lane;
                     change.on_new_line |= u64::from(is_new) << lane;
                     frame.loc = loc;

@@ -70,7 +70,14 @@ impl<'a> View<'a> {
     pub fn read(&self, index: u32, pointer: u64, size: u32) -> Option<Vec<u8>> {
         let (space, address) = unpack(pointer);
         // SAFETY: a tracker only lives while its group runs, and `index` is one of its work-items.
-        unsafe { self.tracker.memory.read(self.launch, index, space, Extent { address, size: size.into() }) }
+        unsafe {
+            self.tracker.memory.read(
+                self.launch,
+                index,
+                space,
+                Extent { address, size: size.into() },
+            )
+        }
     }
 
     pub fn name_of_id(&self, id: Id) -> String {
@@ -79,11 +86,18 @@ impl<'a> View<'a> {
     }
 
     pub fn item(&self, index: u32) -> protocol::Item {
-        let (id, state) = (self.launch.geometry.global_id(self.work_item(index)), self.state(index));
+        let (id, state) =
+            (self.launch.geometry.global_id(self.work_item(index)), self.state(index));
         let first = self.sub_group_of(index).start;
         let mask = self.tracker.active.get(&first).copied().unwrap_or(0);
         let line = state.frames.last().filter(|_| !state.has_ended).map(|frame| frame.loc.line);
-        protocol::Item { id, name: self.name_of_id(id), index, is_active: tracker::has_lane((first, mask), index), line }
+        protocol::Item {
+            id,
+            name: self.name_of_id(id),
+            index,
+            is_active: tracker::has_lane((first, mask), index),
+            line,
+        }
     }
 
     /// With no parameters.
@@ -95,9 +109,18 @@ impl<'a> View<'a> {
             (_, Some((_, name))) => name.to_owned(),
             _ => self.launch.kernel.name.to_string(),
         };
-        let line = |text: &str| Some(text.lines().nth(loc.line.checked_sub(1)? as usize)?.replace('\u{feff}', ""));
+        let line = |text: &str| {
+            Some(text.lines().nth(loc.line.checked_sub(1)? as usize)?.replace('\u{feff}', ""))
+        };
         let source = self.program.text(&file).and_then(|text| line(&text));
-        protocol::Frame { function, parameters: String::new(), file, line: loc.line, column: loc.column.into(), source }
+        protocol::Frame {
+            function,
+            parameters: String::new(),
+            file,
+            line: loc.line,
+            column: loc.column.into(),
+            source,
+        }
     }
 }
 
@@ -107,7 +130,9 @@ impl<'a> Scope<'a> {
         let (symbols, line) = (self.view.symbols(), self.frame.loc.line);
         let mut found: Vec<_> = (self.view.tracker.addresses.iter())
             .filter_map(|(number, pointers)| match symbols.get(number)? {
-                Symbol::Variable(variable) => Some((*number, variable, pointers[self.index as usize])),
+                Symbol::Variable(variable) => {
+                    Some((*number, variable, pointers[self.index as usize]))
+                }
                 _ => None,
             })
             .filter(|&(_, variable, pointer)| {
@@ -125,7 +150,9 @@ impl<'a> Scope<'a> {
             (&variable.name, Reverse((rank, variable.function.is_some(), number)))
         });
         found.dedup_by_key(|&mut (_, variable, _)| &variable.name);
-        found.sort_by_key(|&(number, variable, _)| (!variable.is_parameter, variable.lines[0], number));
+        found.sort_by_key(|&(number, variable, _)| {
+            (!variable.is_parameter, variable.lines[0], number)
+        });
         found.into_iter().map(|(_, variable, pointer)| (variable, pointer)).collect()
     }
 }

@@ -91,6 +91,8 @@ impl Device {
             reporting::keep(folder, source.name, source.bytes);
         }
         let start = Instant::now();
+        let features = &crate::features::of(&self.settings().target);
+        let source = &Source { features, ..*source };
         let wants_symbols = source.wants_symbols || self.settings().is_debugged();
         let (unit, is_cached) = match Cache::of(self.settings()) {
             _ if wants_symbols => (Unit::compile(&Source { wants_symbols, ..*source })?, false),

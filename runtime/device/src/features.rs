@@ -1,7 +1,8 @@
 //! The optional parts of OpenCL that work.
 
-/// Every extension and OpenCL C feature that is switched on. The driver advertises this list and
-/// clang compiles against it.
+use trefoil_nir::Target;
+
+/// Every extension and OpenCL C feature that is switched on, unless [a target](of) lacks it.
 pub const ENABLED: &[&str] = &[
     "cl_ext_buffer_device_address",
     "cl_ext_cxx_for_opencl",
@@ -80,6 +81,21 @@ pub const ENABLED: &[&str] = &[
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
 ];
+
+/// Those of [`ENABLED`] that a target has. The driver advertises them, and clang compiles against them.
+pub fn of(target: &Target) -> Vec<&'static str> {
+    let device = &target.device;
+    let words = [
+        (device.double, "fp64"),
+        (device.half, "fp16"),
+        (device.images, "image"),
+        (device.generic_pointers, "generic_address_space"),
+        (device.sub_groups, "subgroup"),
+        (device.sub_groups, "sub_group"),
+    ];
+    let is_present = |name: &&str| words.iter().all(|&(has, word)| has || !name.contains(word));
+    ENABLED.iter().copied().filter(is_present).collect()
+}
 
 /// The extensions among [`ENABLED`].
 pub fn extensions() -> impl Iterator<Item = &'static str> {

@@ -72,13 +72,25 @@ pub struct Source<'a> {
     pub specialization_text: &'a [(String, String)],
     /// Whether the module gets [symbols](Module::symbols). A device that debugs asks for them itself.
     pub wants_symbols: bool,
+    /// For OpenCL C: the extensions and features that it may use. A device puts its own here.
+    pub features: &'a [&'a str],
 }
 
 impl<'a> Source<'a> {
     /// A source with no options.
     pub fn new(name: &'a str, format: Format, bytes: &'a [u8]) -> Self {
         let (options, headers, specialization, specialization_text) = Default::default();
-        Self { name, format, bytes, options, headers, specialization, specialization_text, wants_symbols: false }
+        Self {
+            name,
+            format,
+            bytes,
+            options,
+            headers,
+            specialization,
+            specialization_text,
+            wants_symbols: false,
+            features: crate::features::ENABLED,
+        }
     }
 
     /// The id and the size in bytes of each specialisation constant of a SPIR-V module.
@@ -265,7 +277,11 @@ fn through_llvm(source: &Source) -> Result<Translated, Error> {
         _ => Error::Build(failure.to_string()),
     };
     if source.format == Format::LlvmIr {
-        let translate = if source.wants_symbols { trefoil_llvm::translate_with_symbols } else { trefoil_llvm::translate };
+        let translate = if source.wants_symbols {
+            trefoil_llvm::translate_with_symbols
+        } else {
+            trefoil_llvm::translate
+        };
         return Ok(translate(source.bytes).map_err(explain)?.into());
     }
 
@@ -275,7 +291,7 @@ fn through_llvm(source: &Source) -> Result<Translated, Error> {
     input.options = source.options;
     input.headers = &headers;
     input.wants_symbols = source.wants_symbols;
-    input.extensions = crate::features::ENABLED;
+    input.extensions = source.features;
 
     let clang = Clang::find().map_err(explain)?;
     if source.format == Format::OpenClCViaSpirV {

@@ -12,6 +12,7 @@ use crate::command::Work;
 use crate::entry::{Entry, Prepared};
 use crate::guest::{self, KERNEL_STACK};
 use crate::launch::{KernelRun, watching};
+use crate::limits::MAX_WORK_GROUP_SIZE;
 use crate::svm::Snapshot;
 use crate::tiers::{Choice, Variant};
 use crate::unordered::Following;
@@ -170,10 +171,12 @@ impl Kernel {
         let shared_memory = self.program.0.device.shared_memory().snapshot();
         let arguments = &*with_blocks(arguments, &shared_memory)?;
         let settings = self.settings();
+        crate::target_limits::check_arguments(self.declaration(), arguments, &settings.target)?;
         let mut geometry = range.geometry(self.declaration(), settings)?;
         let Prepared { signature, sees_groups, shadow_uses, tiers, uses, allowance, .. } =
             self.prepared()?;
-        if !sees_groups {
+        // Its rows could be longer than a real device's groups.
+        if !sees_groups && settings.target.device.work_group_size as usize == MAX_WORK_GROUP_SIZE {
             geometry = range.regrouped(geometry, self.declaration());
         }
         let values: Vec<_> = arguments.iter().map(Argument::as_value).collect();

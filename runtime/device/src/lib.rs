@@ -35,6 +35,7 @@ mod fork;
 mod frontend;
 mod guest;
 mod image;
+mod isa;
 mod job;
 mod kernel;
 mod launch;
@@ -55,6 +56,7 @@ mod shader;
 mod sources;
 mod suppressions;
 mod svm;
+mod target_limits;
 mod tiers;
 mod transfer;
 mod unit;
@@ -87,8 +89,8 @@ pub use suppressions::Suppressions;
 pub use svm::SharedMemory;
 pub use transfer::Rect;
 pub use trefoil_abi::{
-    Checks, Counts, MacroDefinition, OtherAccess, Place, Report, ReportClass, ReportedLaunch,
-    ReportedObject, Schedule,
+    Checks, Counts, Estimate, MacroDefinition, OtherAccess, Place, Report, ReportClass,
+    ReportedLaunch, ReportedObject, Resources, Schedule,
 };
 #[cfg(feature = "llvm")]
 pub use trefoil_jit::Listing;

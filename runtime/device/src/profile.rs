@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Counts;
+use crate::{Counts, Estimate};
 
 /// The counts of one kernel, by source line. As JSON, it is one line of a profile log.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +26,12 @@ pub struct Profile {
     pub lines: BTreeMap<String, BTreeMap<u32, Counts>>,
     /// The text of the files. A log has it only with the first launch of each kernel.
     pub sources: BTreeMap<String, String>,
+    /// The instructions of each line, likewise.
+    #[serde(default)]
+    pub isa: BTreeMap<String, BTreeMap<u32, Vec<String>>>,
+    /// What bounds the launches' time.
+    #[serde(default)]
+    pub estimate: Estimate,
 }
 
 impl Profile {
@@ -38,6 +44,8 @@ impl Profile {
             == (other.program, &other.kernel, &other.target);
         if is_same {
             self.launches += other.launches;
+            self.estimate.absorb(&other.estimate);
+            self.isa.extend(other.isa.clone());
             self.sources.extend(other.sources.clone());
             for (file, lines) in &other.lines {
                 let own = self.lines.entry(file.clone()).or_default();

@@ -14,7 +14,7 @@ use crate::resident::Resident;
 use crate::sources::{Sources, hide_calls_of_bodies};
 use crate::tiers::{Recipe, Workshop};
 use crate::variables::Variables;
-use crate::{Buffer, Checks, Device, Error, Kernel, Unit, reporting};
+use crate::{Buffer, Checks, Device, Error, Kernel, Unit, reporting, target_limits};
 
 /// Kernels that are ready to launch, and the variables that they share. Clones refer to the same
 /// program.
@@ -53,6 +53,7 @@ impl Program {
         let mut options = unit.lowering(settings);
         options.keeps_calls = settings.checks != Checks::OFF || settings.timeout.is_some();
         let (module, sources) = guest::isolated(COMPILER_STACK, || link(unit, &options))?;
+        target_limits::check_program(&module, &settings.target)?;
         let variables = guest::contained(|| Variables::new(&module))??;
         // The JIT loads whole vectors and transposes them, which parts would not allow. But a
         // target's limits count its own accesses.
@@ -163,7 +164,8 @@ fn link(
         mark_lines.run(&mut module, options).map_err(|error| Error::Build(error.to_string()))?;
     }
     let is_same = !has_shrunk
-        && !has_hidden && !options.is_debugged
+        && !has_hidden
+        && !options.is_debugged
         && module.files == unit.module.files
         && unit.interfaces.is_empty();
     Ok((if is_same { Arc::clone(&unit.module) } else { Arc::new(module) }, Arc::new(sources)))

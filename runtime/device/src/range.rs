@@ -51,6 +51,10 @@ pub enum RangeError {
         /// What the local size comes to.
         given: usize,
     },
+    /// The work-group has more work-items than the target allows.
+    #[error("a work-group of this target has at most {most} work-items, not {items}")]
+    #[allow(missing_docs)]
+    DeviceGroupSize { most: usize, items: usize },
 }
 
 /// Work-groups that each thread should get, so that uneven ones still balance.
@@ -119,7 +123,14 @@ impl NdRange {
         let sub_groups = kernel.required_sub_group_count.map(|count| count as usize);
         let fitting = sub_groups.filter(|_| required.is_none()).map(|count| [count * lanes, 1, 1]);
         let range = Self { local: self.local.or(fitting), ..*self };
-        let local = range.local_size(required, settings.threads.get())?;
+        let most = settings.target.device.work_group_size as usize;
+        let mut local = range.local_size(required, settings.threads.get())?;
+        let items = local.iter().product();
+        if items > most && range.local.or(required).is_some() {
+            return Err(RangeError::DeviceGroupSize { most, items });
+        } else if items > most {
+            local = self.fit_local(most);
+        }
         let given = local.iter().product::<usize>().div_ceil(lanes);
         if let Some(required) = sub_groups.filter(|&required| required != given) {
             return Err(RangeError::SubGroups { required, given });
@@ -177,8 +188,10 @@ impl NdRange {
         let items: usize = self.global.iter().product();
         let share = (items / (threads * GROUPS_PER_THREAD)).clamp(STEP, MAX_WORK_GROUP_SIZE);
         // Rounded, so that launches of similar sizes share one compiled variant.
-        let budget = 1 << share.ilog2();
+        self.fit_local(1 << share.ilog2())
+    }
 
+    fn fit_local(&self, budget: usize) -> [usize; 3] {
         let [width, height, depth] = self.global;
         let x = [2 * STEP, STEP]
             .into_iter()

@@ -317,7 +317,7 @@ fn target(value: &str) -> Result<Target, Error> {
         return Ok(target);
     }
     let text = fs::read(value).map_err(|error| {
-        let names = Target::BUILTIN_NAMES.join(", ");
+        let names = [Target::BUILTIN_NAMES, Target::DEVICE_NAMES].concat().join(", ");
         Error::Setting(format!("`{value}` is not one of {names}, nor a readable file: {error}"))
     })?;
     Target::from_toml(&String::from_utf8_lossy(&text))

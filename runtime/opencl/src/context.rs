@@ -36,6 +36,16 @@ impl Kind for Context {
 }
 
 impl Context {
+    pub fn require_images(&self) -> ClResult {
+        let target = &self.gpu.settings().target;
+        require!(
+            target.device.images,
+            InvalidOperation,
+            "the target `{}` has no images",
+            target.name
+        )
+    }
+
     /// Devices that must all be this context's.
     pub fn some_devices(&self, handles: &[cl_device_id]) -> ClResult<Devices> {
         for &handle in handles {

@@ -3,7 +3,6 @@
 use std::ffi::c_void;
 
 use opencl_sys::{cl_version, make_version};
-use trefoil::features;
 
 use crate::command_buffer::{self, CommandBuffer, dispatch, record, update};
 use crate::info::Info;
@@ -14,12 +13,12 @@ use crate::object::{release, retain};
 use crate::program::variables;
 use crate::{platform, program, queue};
 
-pub fn names() -> Info {
-    Info::text(features::extensions().collect::<Vec<_>>().join(" "))
+pub fn names(extensions: impl Iterator<Item = &'static str>) -> Info {
+    Info::text(extensions.collect::<Vec<_>>().join(" "))
 }
 
-pub fn with_versions() -> Info {
-    Info::versioned(features::extensions().map(|name| (name, version_of(name))))
+pub fn with_versions(extensions: impl Iterator<Item = &'static str>) -> Info {
+    Info::versioned(extensions.map(|name| (name, version_of(name))))
 }
 
 fn version_of(extension: &str) -> cl_version {

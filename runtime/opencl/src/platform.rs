@@ -58,8 +58,10 @@ pub unsafe extern "C" fn get_platform_info(
             cl::CL_PLATFORM_VERSION => Info::text(VERSION),
             cl::CL_PLATFORM_NUMERIC_VERSION => Info::of(version(3, 1)),
             cl::CL_PLATFORM_NAME | cl::CL_PLATFORM_VENDOR => Info::text(NAME),
-            cl::CL_PLATFORM_EXTENSIONS => extensions::names(),
-            cl::CL_PLATFORM_EXTENSIONS_WITH_VERSION => extensions::with_versions(),
+            cl::CL_PLATFORM_EXTENSIONS => extensions::names(crate::device::extensions()),
+            cl::CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
+                extensions::with_versions(crate::device::extensions())
+            }
             cl::CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::of(1_u64),
             cl::CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("TREFOIL"),
             _ => return Err(unknown_query(name)),

@@ -43,6 +43,7 @@ fn create(
     modes: Modes,
     properties: Vec<cl_sampler_properties>,
 ) -> ClResult<cl_sampler> {
+    context.require_images()?;
     let addressing = match modes.addressing {
         cl::CL_ADDRESS_NONE => Addressing::None,
         cl::CL_ADDRESS_CLAMP_TO_EDGE => Addressing::ClampToEdge,

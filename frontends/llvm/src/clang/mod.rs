@@ -14,8 +14,8 @@ use std::process::Command;
 use rustc_hash::FxHashSet;
 use trefoil_nir::{Linkage, Module};
 
-use crate::error::refuse_at_once;
 use crate::Error;
+use crate::error::refuse_at_once;
 use job::Job;
 
 const TO_BITCODE: &[&str] = &[
@@ -170,7 +170,8 @@ impl Clang {
 /// which of the functions another program may define too.
 fn with_inline_bodies(job: &mut Job, module: Module) -> Result<Module, Error> {
     let without_keyword = ["-Dinline=", "-D__inline=", "-D__inline__=", "-w"];
-    let Ok(compiled) = job.compile_again(&[&job.to_bitcode()[..], &without_keyword].concat()) else {
+    let Ok(compiled) = job.compile_again(&[&job.to_bitcode()[..], &without_keyword].concat())
+    else {
         // The source needs the keyword. Linking names any function that is then missing.
         return Ok(module);
     };
@@ -188,7 +189,8 @@ fn with_inline_bodies(job: &mut Job, module: Module) -> Result<Module, Error> {
 /// For a template's or an `inline` variable, clang names the variable in its list of constructors
 /// with a pointer of the wrong space. That field only serves linkers, so it is left out.
 fn with_plain_constructors(job: &mut Job) -> Result<Module, Error> {
-    let as_text: Vec<_> = job.to_bitcode().iter().map(|word| word.trim_end_matches("-bc")).collect();
+    let as_text: Vec<_> =
+        job.to_bitcode().iter().map(|word| word.trim_end_matches("-bc")).collect();
     let text = job.compile_again(&as_text)?.output;
     let mend = |line: &str| {
         if !line.starts_with("@llvm.global_ctors") {

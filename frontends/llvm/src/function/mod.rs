@@ -37,7 +37,18 @@ pub(crate) fn translate_body<'m>(
     b.set_loc(start);
     let (values, blocks, incoming) = Default::default();
     let result = params.last().copied().filter(|_| unit.types.is_large(source.return_type()));
-    let mut body = Body { unit, b: &b, source, values, blocks, incoming, result, current: None, described: None, has_entered: false };
+    let mut body = Body {
+        unit,
+        b: &b,
+        source,
+        values,
+        blocks,
+        incoming,
+        result,
+        current: None,
+        described: None,
+        has_entered: false,
+    };
     body.described = body.described_function();
     body.translate(&params).map_err(|cause| {
         Box::new(cause.at(&body.unit.module, b.loc(), || {

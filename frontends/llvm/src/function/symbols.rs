@@ -13,14 +13,20 @@ impl<'m> Body<'_, '_, 'm> {
         self.unit.symbols.as_ref()?;
         let body_name = format!("{KERNEL_BODY_PREFIX}{}", self.source.name());
         let calls_body = |inst: llvm::Value| {
-            inst.opcode() == Some(Opcode::LLVMCall) && inst.callee().is_some_and(|it| it.name() == body_name)
+            inst.opcode() == Some(Opcode::LLVMCall)
+                && inst.callee().is_some_and(|it| it.name() == body_name)
         };
         let is_stub = self.source.entry_block().instructions().any(calls_body);
         self.source.subprogram().filter(|_| !is_stub)
     }
 
     /// Comes before each instruction of a function that is described.
-    pub(super) fn describe_before(&mut self, function: Node<'m>, inst: llvm::Value<'m>, ends_block: bool) {
+    pub(super) fn describe_before(
+        &mut self,
+        function: Node<'m>,
+        inst: llvm::Value<'m>,
+        ends_block: bool,
+    ) {
         for record in inst.debug_records() {
             // A variable that cannot be described is only missing in the debugger.
             let _ = self.declare(function, &record);
@@ -33,8 +39,11 @@ impl<'m> Body<'_, '_, 'm> {
     }
 
     fn enter(&mut self, function: Node<'m>) {
-        let is_visible = |&(_, node): &(_, Node)| function_of(node).is_none_or(|own| own == function);
-        for (value, variable) in self.unit.described_variables.clone().into_iter().filter(is_visible) {
+        let is_visible =
+            |&(_, node): &(_, Node)| function_of(node).is_none_or(|own| own == function);
+        for (value, variable) in
+            self.unit.described_variables.clone().into_iter().filter(is_visible)
+        {
             let _ = self.declare(function, &Record { variable, value, is_address: true });
         }
         if let Some(table) = &mut self.unit.symbols {
@@ -44,7 +53,8 @@ impl<'m> Body<'_, '_, 'm> {
 
     fn declare(&mut self, function: Node<'m>, record: &Record<'m>) -> Result<()> {
         let Record { variable, value, is_address } = *record;
-        let is_at_hand = self.values.contains_key(&value) || (value.is_constant() && !value.is_undefined());
+        let is_at_hand =
+            self.values.contains_key(&value) || (value.is_constant() && !value.is_undefined());
         let Some(table) = self.unit.symbols.as_mut().filter(|_| is_at_hand) else { return Ok(()) };
         let number = table.variable(variable, function);
         let pointer = if is_address {
@@ -53,8 +63,10 @@ impl<'m> Body<'_, '_, 'm> {
             return Ok(());
         } else {
             // The debugger reads memory, so a value gets a variable of its own.
-            let (size, access) = (self.unit.types.size(value.ty())?, self.natural_access(value.ty())?);
-            let place = self.b.deref_var(self.b.add_variable(variable.name(), size, access.align()));
+            let (size, access) =
+                (self.unit.types.size(value.ty())?, self.natural_access(value.ty())?);
+            let place =
+                self.b.deref_var(self.b.add_variable(variable.name(), size, access.align()));
             self.store_value(value, place, access)?;
             self.b.address_from_deref(place)
         };

@@ -59,7 +59,9 @@ impl<'m> Value<'m> {
     pub fn debug_records(self) -> Vec<Record<'m>> {
         use inkwell::llvm_sys::LLVMDbgRecordKind as Kind;
         assert!(self.is_instruction());
-        let present = |record: *mut _| (!record.is_null()).then_some(record);
+        let present = |record: inkwell::llvm_sys::prelude::LLVMDbgRecordRef| {
+            (!record.is_null()).then_some(record)
+        };
         let first = present(ffi!(c::LLVMGetFirstDbgRecord(self.raw)));
         let read = |record| {
             let is_address = match ffi!(c::LLVMDbgRecordGetKind(record)) {
@@ -70,7 +72,9 @@ impl<'m> Value<'m> {
             let expression = self.node_of(ffi!(c::LLVMDbgVariableRecordGetExpression(record)))?;
             // For SPIR, clang only adds the step from a number to its address space.
             let steps = expression.0.to_string();
-            if !steps.ends_with("!DIExpression()") && !(is_address && steps.ends_with("DW_OP_xderef)")) {
+            let is_plain = steps.ends_with("!DIExpression()")
+                || (is_address && steps.ends_with("DW_OP_xderef)"));
+            if !is_plain {
                 return None;
             }
             let variable = self.node_of(ffi!(c::LLVMDbgVariableRecordGetVariable(record)))?;
@@ -92,7 +96,8 @@ impl<'m> Node<'m> {
     }
 
     fn operand(self, index: usize) -> Option<Value<'m>> {
-        let mut operands = vec![ptr::null_mut(); ffi!(c::LLVMGetMDNodeNumOperands(self.0.raw)) as usize];
+        let mut operands =
+            vec![ptr::null_mut(); ffi!(c::LLVMGetMDNodeNumOperands(self.0.raw)) as usize];
         ffi!(c::LLVMGetMDNodeOperands(self.0.raw, operands.as_mut_ptr()));
         Value::new(*operands.get(index)?)
     }
@@ -169,7 +174,10 @@ impl<'m> Node<'m> {
     /// The size and the offset of a type or a member, in bytes.
     pub fn size_and_offset(self) -> [u32; 2] {
         assert!(self.is_type());
-        let bits = [ffi!(di::LLVMDITypeGetSizeInBits(self.raw())), ffi!(di::LLVMDITypeGetOffsetInBits(self.raw()))];
+        let bits = [
+            ffi!(di::LLVMDITypeGetSizeInBits(self.raw())),
+            ffi!(di::LLVMDITypeGetOffsetInBits(self.raw())),
+        ];
         bits.map(|bits| (bits / 8).try_into().unwrap_or(u32::MAX))
     }
 

@@ -30,15 +30,22 @@ impl Survey {
     pub(super) fn of(unit: &Unit, code: &[Instruction], name: &str) -> Option<Self> {
         let table = &mut *unit.symbols.as_ref()?.borrow_mut();
         let id = code.iter().find(|inst| inst.op == Op::Function)?.result;
-        let (mut named, mut uses, mut last_lines) = <(Vec<_>, BTreeMap<_, _>, FxHashMap<_, _>)>::default();
+        let (mut named, mut uses, mut last_lines) =
+            <(Vec<_>, BTreeMap<_, _>, FxHashMap<_, _>)>::default();
         let (mut line, mut scope, mut is_described) = (0, 0, false);
         for inst in code {
             match (inst.op, unit.debug_instruction(inst)) {
                 (Op::Line, _) => line = inst.operands.get(1).copied().unwrap_or(line),
-                (_, Some(debug)) if debug.number == DEBUG_LINE => line = unit.debug_number(debug, 1).unwrap_or(line),
-                (_, Some(debug)) if debug.number == SCOPE => scope = debug.operands.first().copied().unwrap_or(0),
+                (_, Some(debug)) if debug.number == DEBUG_LINE => {
+                    line = unit.debug_number(debug, 1).unwrap_or(line)
+                }
+                (_, Some(debug)) if debug.number == SCOPE => {
+                    scope = debug.operands.first().copied().unwrap_or(0)
+                }
                 (_, Some(debug)) => is_described |= matches!(debug.number, DECLARE | VALUE),
-                (Op::Variable | Op::FunctionParameter, _) => named.push((inst.result, inst.op != Op::Variable)),
+                (Op::Variable | Op::FunctionParameter, _) => {
+                    named.push((inst.result, inst.op != Op::Variable))
+                }
                 _ => {
                     for &word in inst.operands {
                         let [first, last] = uses.entry(word).or_insert([line; 2]);
@@ -56,7 +63,8 @@ impl Survey {
             return None;
         }
         // glslang copies each argument to a variable of the name `param`.
-        named.retain(|&(id, _)| !is_described && !matches!(unit.annotations.name(id), "" | "param"));
+        named
+            .retain(|&(id, _)| !is_described && !matches!(unit.annotations.name(id), "" | "param"));
         let function = table.number((id, 0), |_| Symbol::Function(name.to_owned()));
         Some(Self { function, named, uses, last_lines, has_entered: false })
     }
@@ -64,7 +72,9 @@ impl Survey {
 
 /// A lexical block and those around it.
 fn blocks_from<'t>(table: &'t SymbolTable, scope: Id) -> impl Iterator<Item = Id> + 't {
-    let block = |id: Id| table.debug.get(&id).filter(|inst| inst.number == LEXICAL_BLOCK).map(|inst| (id, inst));
+    let block = |id: Id| {
+        table.debug.get(&id).filter(|inst| inst.number == LEXICAL_BLOCK).map(|inst| (id, inst))
+    };
     let outer = move |(_, inst): &(Id, &Debug)| block(*inst.operands.get(3)?);
     std::iter::successors(block(scope), outer).map(|(id, _)| id).take(1 << 10)
 }
@@ -80,7 +90,8 @@ impl Body<'_, '_, '_> {
         }
         let sets_up = matches!(inst.op, Op::Variable | Op::Line | Op::NoLine | Op::Bitcast)
             || debug.is_some()
-            || (inst.op == Op::Store && inst.operands.get(1).is_some_and(|&value| self.is_parameter(value)));
+            || (inst.op == Op::Store
+                && inst.operands.get(1).is_some_and(|&value| self.is_parameter(value)));
         if !sets_up && !std::mem::replace(&mut survey.has_entered, true) {
             let table = &mut *table.borrow_mut();
             for &(id, is_parameter) in &survey.named {
@@ -107,7 +118,12 @@ impl Body<'_, '_, '_> {
         Ok(self.b.address_from_deref(place))
     }
 
-    fn declare_described(&self, table: &mut SymbolTable, survey: &Survey, inst: Debug) -> Result<()> {
+    fn declare_described(
+        &self,
+        table: &mut SymbolTable,
+        survey: &Survey,
+        inst: Debug,
+    ) -> Result<()> {
         let &[id, value, ..] = inst.operands else { return Ok(()) };
         let Some(&described) = table.debug.get(&id).filter(|it| it.number == LOCAL_VARIABLE) else {
             return Ok(());
@@ -131,17 +147,26 @@ impl Body<'_, '_, '_> {
         Ok(())
     }
 
-    fn declare_named(&self, table: &mut SymbolTable, survey: &Survey, id: Id, is_parameter: bool) -> Result<()> {
+    fn declare_named(
+        &self,
+        table: &mut SymbolTable,
+        survey: &Survey,
+        id: Id,
+        is_parameter: bool,
+    ) -> Result<()> {
         let (unit, name) = (self.unit, self.unit.annotations.name(id));
         // clang keeps a parameter in a variable of this name, and a shader passes one by a pointer.
-        let has_variable = |&(other, _): &(Id, bool)| unit.annotations.name(other).strip_suffix(".addr") == Some(name);
+        let has_variable = |&(other, _): &(Id, bool)| {
+            unit.annotations.name(other).strip_suffix(".addr") == Some(name)
+        };
         let (ty, pointer) = match self.pointee(id) {
             _ if is_parameter && survey.named.iter().any(has_variable) => return Ok(()),
             Ok(pointee) if !is_parameter || unit.shader.is_some() => (pointee, self.single(id)?),
             _ => (self.type_of(id)?, self.spill(name, id)?),
         };
         let number = table.number((id, 0), |table| {
-            let mut variable = SourceVariable::new(name.trim_end_matches(".addr"), table.type_of(unit, ty, None));
+            let mut variable =
+                SourceVariable::new(name.trim_end_matches(".addr"), table.type_of(unit, ty, None));
             variable.function = Some(survey.function);
             variable.is_parameter = is_parameter || name.ends_with(".addr");
             if let Some(&lines) = survey.uses.get(&id).filter(|_| !variable.is_parameter) {
@@ -155,7 +180,8 @@ impl Body<'_, '_, '_> {
 
     fn declare_module_variable(&self, table: &mut SymbolTable, id: Id) -> Result<()> {
         let unit = self.unit;
-        let Some(&described) = table.variables.get(&id).filter(|_| !unit.inputs.contains_key(&id)) else {
+        let Some(&described) = table.variables.get(&id).filter(|_| !unit.inputs.contains_key(&id))
+        else {
             return Ok(());
         };
         let described = described.map(|described| table.debug[&described]);
@@ -174,7 +200,8 @@ impl Body<'_, '_, '_> {
             _ => vec![(name.to_owned(), 0, ty)],
         };
         for (index, (name, offset, ty)) in members.into_iter().enumerate() {
-            let number = table.number((id, index), |_| Symbol::Variable(SourceVariable::new(name, ty)));
+            let number =
+                table.number((id, index), |_| Symbol::Variable(SourceVariable::new(name, ty)));
             let place = self.b.deref_struct(self.b.deref(pointer), offset);
             self.b.declare(number, self.b.address_from_deref(place));
         }

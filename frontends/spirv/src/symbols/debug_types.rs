@@ -31,12 +31,14 @@ fn bytes(unit: &Unit, inst: Debug, position: usize) -> Option<u32> {
 
 impl SymbolTable<'_> {
     pub(super) fn debug_type(&mut self, unit: &Unit, id: Id, depth: u32) -> SourceType {
-        self.try_debug_type(unit, id, depth).unwrap_or_else(|| SourceType::Opaque("void".to_owned()))
+        self.try_debug_type(unit, id, depth)
+            .unwrap_or_else(|| SourceType::Opaque("void".to_owned()))
     }
 
     fn try_debug_type(&mut self, unit: &Unit, id: Id, depth: u32) -> Option<SourceType> {
         let (inst, depth) = (*self.debug.get(&id)?, depth.checked_sub(1)?);
-        let mut inner = |position: usize| Some(self.debug_type(unit, *inst.operands.get(position)?, depth));
+        let mut inner =
+            |position: usize| Some(self.debug_type(unit, *inst.operands.get(position)?, depth));
         Some(match inst.number {
             BASIC => {
                 let size = bytes(unit, inst, 1)?;
@@ -58,12 +60,20 @@ impl SymbolTable<'_> {
             ARRAY => {
                 let element = inner(0)?;
                 self.dimensions(unit, inst).into_iter().rfold(element, |element, count| {
-                    SourceType::Array { stride: element.size(&self.symbols), element: Box::new(element), count }
+                    SourceType::Array {
+                        stride: element.size(&self.symbols),
+                        element: Box::new(element),
+                        count,
+                    }
                 })
             }
             COMPOSITE => SourceType::Struct(self.number((id, 0), |table| {
                 let size = bytes(unit, inst, 7).unwrap_or(0);
-                let members = inst.operands.iter().skip(9).filter_map(|&member| table.member(unit, member, depth));
+                let members = inst
+                    .operands
+                    .iter()
+                    .skip(9)
+                    .filter_map(|&member| table.member(unit, member, depth));
                 Symbol::Struct(unit.debug_name(inst).to_owned(), size, members.collect())
             })),
             _ => return None,
@@ -88,6 +98,10 @@ impl SymbolTable<'_> {
         let inst = *self.debug.get(&id).filter(|inst| inst.number == MEMBER)?;
         // Only the older set names the parent before the offset.
         let offset = bytes(unit, inst, if inst.has_literals { 6 } else { 5 })?;
-        Some((unit.debug_name(inst).to_owned(), offset, self.debug_type(unit, *inst.operands.get(1)?, depth)))
+        Some((
+            unit.debug_name(inst).to_owned(),
+            offset,
+            self.debug_type(unit, *inst.operands.get(1)?, depth),
+        ))
     }
 }

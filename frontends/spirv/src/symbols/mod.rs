@@ -47,12 +47,18 @@ pub struct SymbolTable<'a> {
 
 impl<'a> Unit<'a> {
     pub fn debug_instruction<'w>(&self, inst: &Instruction<'w>) -> Option<Debug<'w>> {
-        let (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, &[set, number, ref operands @ ..]) = (inst.op, inst.operands) else {
+        let (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, &[set, number, ref operands @ ..]) =
+            (inst.op, inst.operands)
+        else {
             return None;
         };
         let set = self.annotations.string(set).ok()?;
         let has_literals = set == "OpenCL.DebugInfo.100";
-        (has_literals || set.starts_with("NonSemantic.Shader.DebugInfo.")).then_some(Debug { number, operands, has_literals })
+        (has_literals || set.starts_with("NonSemantic.Shader.DebugInfo.")).then_some(Debug {
+            number,
+            operands,
+            has_literals,
+        })
     }
 
     /// A line, an encoding or a count.
@@ -62,26 +68,44 @@ impl<'a> Unit<'a> {
     }
 
     pub fn debug_name(&self, inst: Debug) -> &str {
-        inst.operands.first().and_then(|&name| self.annotations.string(name).ok()).unwrap_or_default()
+        inst.operands
+            .first()
+            .and_then(|&name| self.annotations.string(name).ok())
+            .unwrap_or_default()
     }
 }
 
 impl<'a> SymbolTable<'a> {
-    pub fn new(unit: &Unit<'a>, declarations: &[Instruction<'a>], instructions: &[Instruction<'a>]) -> Self {
+    pub fn new(
+        unit: &Unit<'a>,
+        declarations: &[Instruction<'a>],
+        instructions: &[Instruction<'a>],
+    ) -> Self {
         let words: Vec<_> = instructions.iter().map(|inst| inst.operands).collect();
         let first = (FxBuildHasher.hash_one(words) | 1 << 24) >> 1;
-        let debug: FxHashMap<_, _> =
-            instructions.iter().filter_map(|inst| Some((inst.result, unit.debug_instruction(inst)?))).collect();
+        let debug: FxHashMap<_, _> = instructions
+            .iter()
+            .filter_map(|inst| Some((inst.result, unit.debug_instruction(inst)?)))
+            .collect();
         let declared = declarations.iter().filter(|inst| inst.op == Op::Variable);
         let mut variables: FxHashMap<_, _> = declared.map(|inst| (inst.result, None)).collect();
         for (&id, inst) in debug.iter().filter(|(_, inst)| inst.number == GLOBAL_VARIABLE) {
-            if let Some(described) = inst.operands.get(7).and_then(|variable| variables.get_mut(variable)) {
+            if let Some(described) =
+                inst.operands.get(7).and_then(|variable| variables.get_mut(variable))
+            {
                 *described = Some(id);
             }
         }
         let types = declarations.iter().filter(|inst| inst.op.is_type());
         let types = types.map(|inst| (inst.result, (inst.op, inst.operands))).collect();
-        Self { symbols: Symbols::new(), first, numbers: FxHashMap::default(), debug, variables, types }
+        Self {
+            symbols: Symbols::new(),
+            first,
+            numbers: FxHashMap::default(),
+            debug,
+            variables,
+            types,
+        }
     }
 
     /// The number for `key`, for which `describe` is called once.

@@ -26,10 +26,16 @@ impl SymbolTable<'_> {
                 };
                 match number.ty.components() as u32 {
                     1 => scalar,
-                    count => SourceType::Vector { element: Box::new(scalar), count, stride: info.stride.max(bytes) },
+                    count => SourceType::Vector {
+                        element: Box::new(scalar),
+                        count,
+                        stride: info.stride.max(bytes),
+                    },
                 }
             }
-            &Kind::Pointer { pointee, .. } => SourceType::Pointer(Box::new(self.plain_type(unit, pointee, depth))),
+            &Kind::Pointer { pointee, .. } => {
+                SourceType::Pointer(Box::new(self.plain_type(unit, pointee, depth)))
+            }
             &Kind::Array { element, length } => {
                 let element = Box::new(self.plain_type(unit, element, depth));
                 SourceType::Array { element, count: length, stride: info.stride }

@@ -109,5 +109,5 @@ fn difference(b: &Builder<'_>, x: Value, y: Value) -> Option<Value> {
 
 fn rotation(b: &Builder<'_>, high: Value, low: Value) -> Option<Value> {
     let ((x, left), (y, right)) = (with_constant(b, high, IShl)?, with_constant(b, low, UShr)?);
-    (x == y && left + right == b.ty(x).bits().into()).then(|| b.rotl(x, left))
+    (x == y && left + right == u64::from(b.ty(x).bits())).then(|| b.rotl(x, left))
 }

@@ -195,7 +195,12 @@ impl Launch<'_> {
             }
             Probe::Debug(progress) => {
                 if let Some(observer) = self.observer {
-                    observer.advance(self, (progress, site.loc()), (first, mask), [rows[0], rows[1]]);
+                    observer.advance(
+                        self,
+                        (progress, site.loc()),
+                        (first, mask),
+                        [rows[0], rows[1]],
+                    );
                 }
                 return;
             }

@@ -12,8 +12,12 @@ impl KernelRun {
     /// `None` unless there is a debugger or a trace.
     pub(super) fn onlooker(&self) -> Result<Option<Onlooker<'_>>, Error> {
         let settings = self.device().settings();
-        let onlooker = settings.is_debugged().then(|| Onlooker::new(self, settings.debugger.as_deref(), settings.trace));
-        onlooker.transpose().map_err(|error| Error::Resources(format!("cannot reach the debugger: {error}")))
+        let onlooker = settings
+            .is_debugged()
+            .then(|| Onlooker::new(self, settings.debugger.as_deref(), settings.trace));
+        onlooker
+            .transpose()
+            .map_err(|error| Error::Resources(format!("cannot reach the debugger: {error}")))
     }
 }
 

@@ -73,7 +73,11 @@ impl KernelRun {
                 LaunchChecks::new(objects, kernel.declaration().sub_group_size(&settings.target));
             // A debugger stops at a race's second access, so that must be judged at once.
             let defers = !settings.is_debugged();
-            Box::new(if defers { checks.deferring(settings.threads, keeps_footprint) } else { checks })
+            Box::new(if defers {
+                checks.deferring(settings.threads, keeps_footprint)
+            } else {
+                checks
+            })
         });
         let has_machine_code = match &choice {
             Choice::Settled(variant) | Choice::General(variant, _) => {
@@ -185,6 +189,8 @@ impl KernelRun {
             launches: 1,
             lines: Default::default(),
             sources: Default::default(),
+            isa: Default::default(),
+            estimate: profiler.take_estimate(),
         };
         let inlined = self.plain_launch().inlined;
         for (loc, counts) in profiler.take() {
@@ -195,6 +201,7 @@ impl KernelRun {
         if built.profiled.lock().insert(self.kernel.index) {
             let text = |file: &String| Some((file.clone(), built.sources.text(file)?.to_string()));
             profile.sources = profile.lines.keys().filter_map(text).collect();
+            profile.isa = self.kernel.isa_by_line();
         }
         profile
     }
@@ -257,7 +264,8 @@ impl Work for KernelRun {
     }
 
     fn grain(&self) -> u64 {
-        self.grain
+        // The model's second-level cache is one thread's.
+        if self.profiler.is_some() { self.pieces().max(1) } else { self.grain }
     }
 
     fn is_brief(&self) -> bool {

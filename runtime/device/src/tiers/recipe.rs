@@ -71,7 +71,7 @@ impl Recipe {
     }
 
     /// A module with this kernel alone.
-    pub(super) fn lowered(&self) -> Result<&Module, Error> {
+    pub(crate) fn lowered(&self) -> Result<&Module, Error> {
         let lower = || {
             let start = Instant::now();
             let mut module =

@@ -2,16 +2,16 @@
 
 use opencl_sys::{self as cl, cl_device_fp_config, cl_device_info, cl_uint, cl_ulong};
 use trefoil::features;
-use trefoil::limits::{BUFFER_ALIGNMENT, MAX_PRINTED, MAX_WORK_GROUP_SIZE, max_image_extent};
+use trefoil::limits::{BUFFER_ALIGNMENT, MAX_PRINTED, max_image_extent};
 use trefoil::nir::ImageShape;
 use uuid::Uuid;
 
 use super::{Device, Gpu, host, partition};
+use crate::command_buffer;
 use crate::info::{Info, version};
 use crate::object::Ref;
 use crate::platform::{self, PLATFORM};
 use crate::queue;
-use crate::{command_buffer, extensions};
 
 /// The name space of the UUIDs. It must never change: programs keep them to find a device again.
 const UUID_SPACE: Uuid = Uuid::from_u128(0x0715733e_492c_4b2c_87c5_3ea69eef0518);
@@ -37,20 +37,21 @@ const UNIFIED_MEMORY: cl::cl_bitfield = cl::CL_UNIFIED_SHARED_MEMORY_ACCESS_INTE
 
 // `opencl_sys` lacks the names of `cl_ext_float_atomics`.
 const SINGLE_FP_ATOMIC_CAPABILITIES: cl_device_info = 0x4231;
-const DOUBLE_FP_ATOMIC_CAPABILITIES: cl_device_info = 0x4232;
+pub const DOUBLE_FP_ATOMIC_CAPABILITIES: cl_device_info = 0x4232;
 const HALF_FP_ATOMIC_CAPABILITIES: cl_device_info = 0x4233;
 /// Loads and stores, additions, and minima and maxima: in global memory, and in local.
 const FLOAT_ATOMICS: cl::cl_bitfield = 0b111 | 0b111 << 16;
 
 pub fn query(device: &Ref<Device>, name: cl_device_info) -> Option<Info> {
-    identity(device, name)
+    super::target::query(&device.gpu.settings().target, name)
+        .or_else(|| identity(device, name))
         .or_else(|| execution(device, name))
         .or_else(|| memory(device.gpu, name))
         .or_else(|| partition::query(device, name))
         .or_else(|| command_buffer::device_query(name))
         .or_else(|| images(name))
         .or_else(|| language(name))
-        .or_else(|| super::spirv::query(name))
+        .or_else(|| super::spirv::query(&device.gpu.settings().target, name))
         .or_else(|| absent_features(name))
 }
 
@@ -78,8 +79,6 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
         cl::CL_DEVICE_NUMERIC_VERSION => Info::of(version(3, 1)),
         cl::CL_DRIVER_VERSION => Info::text(env!("CARGO_PKG_VERSION")),
         cl::CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
-        cl::CL_DEVICE_EXTENSIONS => extensions::names(),
-        cl::CL_DEVICE_EXTENSIONS_WITH_VERSION => extensions::with_versions(),
         cl::CL_DEVICE_AVAILABLE => Info::flag(true),
 
         _ => return None,
@@ -99,13 +98,8 @@ fn execution(device: &Device, name: cl_device_info) -> Option<Info> {
                 | cl::CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR,
         ),
         cl::CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Info::of::<cl_uint>(3),
-        cl::CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(&[MAX_WORK_GROUP_SIZE; 3]),
-        cl::CL_DEVICE_MAX_WORK_GROUP_SIZE => Info::of(MAX_WORK_GROUP_SIZE),
         cl::CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
             Info::of(settings.target.subgroup_size as usize)
-        }
-        cl::CL_DEVICE_MAX_NUM_SUB_GROUPS => {
-            Info::of(MAX_WORK_GROUP_SIZE as cl_uint / settings.target.subgroup_size)
         }
         cl::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Info::flag(true),
         cl::CL_DEVICE_PRINTF_BUFFER_SIZE => Info::of(MAX_PRINTED),
@@ -201,9 +195,6 @@ fn language(name: cl_device_info) -> Option<Info> {
             [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)]
                 .map(|(major, minor)| ("OpenCL C", version(major, minor))),
         ),
-        cl::CL_DEVICE_OPENCL_C_FEATURES => {
-            Info::versioned(features::language_features().map(|name| (name, version(3, 0))))
-        }
         cl::CL_DEVICE_SINGLE_FP_CONFIG => {
             Info::of(FLOATING_POINT | cl::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
         }
@@ -221,8 +212,6 @@ fn language(name: cl_device_info) -> Option<Info> {
         | cl::CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR => {
             Info::list(&[cl::CL_FALSE; 6])
         }
-        cl::CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => has("__opencl_c_generic_address_space"),
-        cl::CL_DEVICE_IMAGE_SUPPORT => has("__opencl_c_images"),
         cl::CL_DEVICE_PIPE_SUPPORT => has("__opencl_c_pipes"),
         cl::CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
             has("__opencl_c_work_group_collective_functions")

@@ -5,6 +5,7 @@ mod host;
 mod info;
 pub mod partition;
 mod spirv;
+mod target;
 
 use std::ffi::c_void;
 use std::io::Write;
@@ -25,6 +26,14 @@ use crate::object::{Kind, Object, Ref};
 use crate::platform::PLATFORM;
 
 pub type Gpu = trefoil::Device;
+
+/// Those that every device has.
+pub fn extensions() -> impl Iterator<Item = &'static str> {
+    let present = gpu().map_or(trefoil::features::ENABLED.to_vec(), |gpu| {
+        trefoil::features::of(&gpu.settings().target)
+    });
+    present.into_iter().filter(|name| name.starts_with("cl_"))
+}
 
 /// With a wrong setting the platform has no GPU and no device, and says why once.
 pub fn gpu() -> ClResult<&'static Gpu> {
@@ -75,7 +84,13 @@ impl Device {
     }
 
     fn compute_units(&self) -> usize {
-        self.part.as_ref().map_or(self.gpu.settings().threads, |part| part.units).get()
+        let settings = self.gpu.settings();
+        let whole = settings
+            .target
+            .machine
+            .compute_units
+            .map_or(settings.threads.get(), |units| units as usize);
+        self.part.as_ref().map_or(whole, |part| part.units.get())
     }
 
     fn cl_type(&self) -> cl_device_type {

@@ -6,6 +6,7 @@ use std::ffi::CStr;
 use opencl_sys::{self as cl, cl_device_info, cl_uint};
 use spirv::Capability;
 use trefoil::features;
+use trefoil::nir::Target;
 
 use crate::info::{Info, version};
 
@@ -98,7 +99,7 @@ const CAPABILITIES: &[(&str, &[Capability])] = &[
     ("__opencl_c_work_group_collective_functions", &[Capability::Groups]),
 ];
 
-pub fn query(name: cl_device_info) -> Option<Info> {
+pub fn query(target: &Target, name: cl_device_info) -> Option<Info> {
     Some(match name {
         cl::CL_DEVICE_IL_VERSION => {
             let names = MINOR_VERSIONS.map(|minor| format!("SPIR-V_1.{minor}"));
@@ -108,15 +109,17 @@ pub fn query(name: cl_device_info) -> Option<Info> {
             Info::versioned(MINOR_VERSIONS.map(|minor| ("SPIR-V", version(1, minor))))
         }
         cl::CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR => Info::strings(INSTRUCTION_SETS),
-        cl::CL_DEVICE_SPIRV_EXTENSIONS_KHR => Info::strings(enabled(EXTENSIONS)),
+        cl::CL_DEVICE_SPIRV_EXTENSIONS_KHR => Info::strings(enabled(target, EXTENSIONS)),
         cl::CL_DEVICE_SPIRV_CAPABILITIES_KHR => {
-            let tokens = enabled(CAPABILITIES).flatten().map(|&capability| capability as cl_uint);
+            let tokens =
+                enabled(target, CAPABILITIES).flatten().map(|&capability| capability as cl_uint);
             Info::list(&Vec::from_iter(tokens))
         }
         _ => return None,
     })
 }
 
-fn enabled<T: Copy>(table: &[(&str, T)]) -> impl Iterator<Item = T> {
-    table.iter().filter(|row| features::ENABLED.contains(&row.0)).map(|row| row.1)
+fn enabled<T: Copy>(target: &Target, table: &[(&str, T)]) -> impl Iterator<Item = T> {
+    let present = features::of(target);
+    table.iter().filter(move |row| present.contains(&row.0)).map(|row| row.1)
 }

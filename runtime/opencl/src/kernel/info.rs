@@ -7,7 +7,6 @@ use opencl_sys::{
     cl_kernel_work_group_info, cl_uint, cl_ulong,
 };
 use trefoil::Argument;
-use trefoil::limits::MAX_WORK_GROUP_SIZE;
 use trefoil::nir::{ArgKind, ImageAccess, Qualifiers, Space};
 
 use super::Kernel;
@@ -111,7 +110,9 @@ pub unsafe extern "C" fn get_kernel_work_group_info(
         let entry = kernel.queried_entry(device)?;
         let signature = entry.declaration();
         Ok(match name {
-            cl::CL_KERNEL_WORK_GROUP_SIZE => Info::of(MAX_WORK_GROUP_SIZE),
+            cl::CL_KERNEL_WORK_GROUP_SIZE => Info::of(
+                kernel.program.context.gpu.settings().target.device.work_group_size as usize,
+            ),
             cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
                 Info::list(&signature.required_group_size.unwrap_or_default().map(|n| n as usize))
             }

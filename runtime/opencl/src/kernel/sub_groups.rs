@@ -3,7 +3,6 @@
 use std::ffi::c_void;
 
 use opencl_sys::{self as cl, cl_device_id, cl_int, cl_kernel, cl_kernel_sub_group_info};
-use trefoil::limits::MAX_WORK_GROUP_SIZE;
 
 use super::Kernel;
 
@@ -28,6 +27,8 @@ pub unsafe extern "C" fn get_kernel_sub_group_info(
         let entry = kernel.queried_entry(device)?;
         let (lanes, signature) = (kernel.sub_group_size(entry), entry.declaration());
         let required_count = signature.required_sub_group_count.map(|count| count as usize);
+        let most_items =
+            kernel.program.context.gpu.settings().target.device.work_group_size as usize;
         // The product of up to `most` sizes.
         let items = |most: usize| {
             let fits = input_size.is_multiple_of(WORD) && (1..=most).contains(&(input_size / WORD));
@@ -50,7 +51,7 @@ pub unsafe extern "C" fn get_kernel_sub_group_info(
                 let sides =
                     required.map_or([wanted, 1, 1], |sides| sides.map(|side| side as usize));
                 let used = if output.is_null() { 3 } else { (capacity / WORD).clamp(1, 3) };
-                let is_possible = (1..=MAX_WORK_GROUP_SIZE).contains(&wanted)
+                let is_possible = (1..=most_items).contains(&wanted)
                     && required_count.is_none_or(|required| required == count)
                     && sides[..used].iter().product::<usize>() == wanted;
                 Info::list(&if is_possible { sides } else { [0; 3] }[..used])
@@ -58,7 +59,7 @@ pub unsafe extern "C" fn get_kernel_sub_group_info(
             cl::CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
                 Info::of(signature.required_sub_group_size.unwrap_or(0) as usize)
             }
-            cl::CL_KERNEL_MAX_NUM_SUB_GROUPS => Info::of(MAX_WORK_GROUP_SIZE / lanes),
+            cl::CL_KERNEL_MAX_NUM_SUB_GROUPS => Info::of(most_items.div_ceil(lanes)),
             cl::CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Info::of(required_count.unwrap_or(0)),
             _ => return Err(unknown_query(name)),
         })

@@ -32,6 +32,7 @@ pub unsafe extern "C" fn create_image_with_properties(
 ) -> cl_mem {
     created("clCreateImage", errcode, || {
         let context = Context::get(context)?;
+        context.require_images()?;
 
         let properties = property_list(properties);
         require!(properties.len() <= 1, InvalidProperty, "an image has no properties")?;

@@ -1,8 +1,12 @@
 //! The description of a simulated GPU.
 
+mod machine;
+
 use serde::{Deserialize, Serialize};
 use strum::Display;
 use thiserror::Error;
+
+pub use machine::{DeviceLimits, Machine};
 
 /// What passes and engines need to know of the GPU that code is lowered for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
@@ -33,6 +37,10 @@ pub struct Target {
     pub local_banks: u32,
     /// What one pass may use. A kernel that needs more is split into several.
     pub pass: PassLimits,
+    /// What its driver allows.
+    pub device: DeviceLimits,
+    /// Its hardware.
+    pub machine: Machine,
 }
 
 /// Something that a pass has a limited amount of. The checks use none of any.
@@ -109,13 +117,18 @@ impl Default for Target {
             transaction_bytes: 128,
             local_banks: 32,
             pass: PassLimits::default(),
+            device: DeviceLimits::default(),
+            machine: Machine::default(),
         }
     }
 }
 
 impl Target {
-    /// The names that [`Self::builtin`] knows, the default first.
+    /// The names of the built-in targets that run any kernel, the default first.
     pub const BUILTIN_NAMES: &[&str] = &["scalar32", "vec4", "wave64", "tiny"];
+
+    /// The names of those that stand for real devices, and have their limits.
+    pub const DEVICE_NAMES: &[&str] = &["nvidia", "amd", "intel", "mobile", "minimal"];
 
     /// The version of the file format.
     const FILE_VERSION: i64 = 1;
@@ -138,6 +151,11 @@ impl Target {
                 select_arrays: 16,
                 ..base
             },
+            "nvidia" => Self::from_toml(include_str!("nvidia.toml")).ok()?,
+            "amd" => Self::from_toml(include_str!("amd.toml")).ok()?,
+            "intel" => Self::from_toml(include_str!("intel.toml")).ok()?,
+            "mobile" => Self::from_toml(include_str!("mobile.toml")).ok()?,
+            "minimal" => Self::from_toml(include_str!("minimal.toml")).ok()?,
             _ => return None,
         })
     }
@@ -174,6 +192,15 @@ impl Target {
             if !value.is_power_of_two() || value > most {
                 let rule = format!("must be a power of two up to {most}");
                 return Err(TargetError(format!("`{field}` is {value}, but {rule}")));
+            }
+        }
+        let group_size =
+            ("work_group_size", self.device.work_group_size, [1, crate::Kernel::MAX_GROUP_SIZE]);
+        for (field, value, [least, most]) in self.machine.ranges().into_iter().chain([group_size]) {
+            if !(least..=most).contains(&value) {
+                return Err(TargetError(format!(
+                    "`{field}` is {value}, but must be from {least} to {most}"
+                )));
             }
         }
         let sizes = [
