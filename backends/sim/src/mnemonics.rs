@@ -1,6 +1,6 @@
 //! The names of instructions, which `docs/isa.md` lists.
 
-use trefoil_nir::{EntityRef, Function, NumberKind, Op, Rounding, SystemValue, Value};
+use trefoil_nir::{EntityRef, Function, NumberKind, Op, Rounding, Value};
 
 /// For one component of an instruction of the IR.
 pub fn mnemonic(func: &Function, inst: Value, component: usize) -> String {
@@ -44,15 +44,6 @@ pub fn mnemonic(func: &Function, inst: Value, component: usize) -> String {
             offset as usize + component * ty.element().bytes() as usize
         ),
         Op::GlobalAddress(global) => format!("address[{}]", global.index()),
-        Op::System(
-            SystemValue::LocalId(axis)
-            | SystemValue::LocalSize(axis)
-            | SystemValue::EnqueuedLocalSize(axis)
-            | SystemValue::GroupId(axis)
-            | SystemValue::NumGroups(axis)
-            | SystemValue::GlobalSize(axis)
-            | SystemValue::GlobalOffset(axis),
-        ) => format!("{}.{axis}", op.name()),
         Op::SubGroup(how) if let Some(combiner) = how.combiner() => {
             format!("{}.{}.{}", op.name(), Op::Alu(combiner).name(), ty.bits())
         }

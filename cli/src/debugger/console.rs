@@ -52,6 +52,8 @@ struct Console {
 /// Gives the status of the program's last run, or zero if that did not end.
 pub fn run(recipe: Recipe, is_one_launch: bool) -> Result<ExitCode> {
     let mut console = Console { recipe, is_one_launch, ..Console::default() };
+    // The editor sets a handler of its own, which ours goes on to call.
+    let (mut editor, mut previous) = (DefaultEditor::new()?, String::new());
     signal_hook::flag::register(SIGINT, Arc::clone(&console.is_interrupted))?;
     if is_one_launch {
         console.wait(Debuggee::start(&console.recipe)?, None, None)?;
@@ -60,7 +62,6 @@ pub fn run(recipe: Recipe, is_one_launch: bool) -> Result<ExitCode> {
         }
     }
 
-    let (mut editor, mut previous) = (DefaultEditor::new()?, String::new());
     let prompt = if io::stdin().is_terminal() { "(trefoil) " } else { "" };
     loop {
         let line = match editor.readline(prompt) {

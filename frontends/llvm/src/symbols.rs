@@ -43,7 +43,8 @@ pub(crate) fn function_of(variable: Node<'_>) -> Option<Node<'_>> {
 impl<'m> SymbolTable<'m> {
     pub fn new(bytes: &[u8], source: &'m llvm::Module) -> Self {
         let mut last_lines = FxHashMap::default();
-        let blocks = source.functions().flat_map(llvm::Value::blocks);
+        let defined = source.functions().filter(|function| !function.is_declaration());
+        let blocks = defined.flat_map(llvm::Value::blocks);
         for inst in blocks.flat_map(llvm::Value::instructions) {
             let Some(location) = inst.debug_location() else { continue };
             for scope in scopes_from(inst.debug_scope()) {

@@ -29,14 +29,14 @@ pub struct Wishes {
     pub followed: Option<Id>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Breakpoint {
     pub number: u32,
     pub location: Location,
     pub condition: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Location {
     /// Of the main file, if none is named.
     Line(Option<String>, u32),

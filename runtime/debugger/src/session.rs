@@ -270,7 +270,10 @@ impl Session {
 
     fn take(&mut self, view: &View, request: Request) {
         match request {
-            Request::Configure(wishes) => (self.wishes, self.placed) = (wishes, None),
+            Request::Configure(wishes) => {
+                self.placed.take_if(|_| wishes.breakpoints != self.wishes.breakpoints);
+                self.wishes = wishes;
+            }
             Request::Pause => self.goal = Goal::AnyLine { is_pause: true },
             Request::Resume(how) => self.goal = self.goal_of(view, how),
             Request::Ask(question) => {

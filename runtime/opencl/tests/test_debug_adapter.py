@@ -10,7 +10,20 @@ from typing import Any
 import pytest
 from client import COMMAND
 from dap import Client
+from dap.handler import Handler
 from debugged import BLUR, BLUR_ARGUMENTS, SORT
+
+
+class LenientHandler(Handler):  # type: ignore[misc]
+    """Mends the two places where the client asks for more than the protocol does."""
+
+    def handle_response(self, response: Any) -> Any:
+        return response.body and super().handle_response(response)
+
+    def handle_event(self, event: Any) -> Any:
+        if "hitBreakpointIds" in event.body:
+            event.body["hitBreakpointIds"] = list(map(str, event.body["hitBreakpointIds"]))
+        return super().handle_event(event)
 
 
 class Editor:
@@ -19,6 +32,7 @@ class Editor:
             [COMMAND, "dap"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         self.client = Client("trefoil")
+        self.client.handler = LenientHandler(self.client)
         self.unread: list[Any] = []
         self.wait("InitializedEvent")
 
@@ -94,10 +108,8 @@ def test_the_bug_in_a_shader_is_found(editor: Editor, tmp_path: Path) -> None:
     editor.start(program="blur.comp", args=BLUR_ARGUMENTS, cwd=str(tmp_path))
     inner, outer = editor.go("stepIn", threadId=editor.stop.threadId)
     assert (inner.name, inner.line, outer.source.path) == ("mean", 6, str(shader))
-    assert {name: it.value for name, it in editor.locals(inner).items()} == {
-        "sum": "13.0",
-        "count": "3",
-    }
+    shown = editor.locals(inner)
+    assert [shown[name].value for name in ("sum", "count", "origin")] == ["13.0", "3", "{1.0, 2.0}"]
     assert editor.ask("evaluate", expression="sum / 2", frameId=outer.id).result == "6.5"
 
     data = editor.ask("dataBreakpointInfo", name="result.blurred[2]", frameId=outer.id)

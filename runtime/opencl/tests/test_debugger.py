@@ -188,7 +188,7 @@ def test_a_trace_has_the_lines_and_assignments_of_one_work_item(folder: Path) ->
         " ".join(done.stdout.split()),
         "k(out = global out + 0 (of 512 bytes), n = 7) k.cl:9: int i",
         "i = 65 l = 1 k.cl:10:",
-        "node.at = {65.0, 0.5}",
+        "at = {65.0, 0.5}",
         "twice(value = 65) k.cl:4: int result = 2 * value; result = 130 k.cl:5:",
         "tile[1] = 130",
         "n = 261",
@@ -261,7 +261,7 @@ def test_spirv_names_its_variables_in_any_of_three_ways(
     constants = (f"%{value} = OpConstant %int {value}" for value in (0, 1, 2, 4, 6, 32, 64))
     text = DESCRIBED.format(
         set=instruction_set,
-        n="" if has_literals else "%",
+        n="!" if has_literals else "%",
         parent="%file" if has_literals else "",
         constants="\n".join(constants),
         declarations=declarations,
