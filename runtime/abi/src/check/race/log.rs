@@ -64,16 +64,29 @@ impl Log {
         self.words.clear();
     }
 
-    /// Hands `visit` what [`Self::add`] was given, in order.
-    pub fn replay(&self, mut visit: impl FnMut(u32, u32, Places<'_>)) {
-        let row = [const { Cell::new(0) }; MOST_LANES];
+    /// Each access that was added, once.
+    pub fn accesses(&self) -> FxHashSet<u32> {
+        self.steps().map(|([access, ..], ..)| access).collect()
+    }
+
+    /// For each: its first five words, its mask, and the words of its addresses.
+    fn steps(&self) -> impl Iterator<Item = ([u32; 5], u64, &[[u8; 4]])> {
         let mut rest = &self.words[..];
-        while let Some((head, tail)) = rest.split_first_chunk() {
-            let [access, first_index, low, high, stride] = head.map(u32::from_ne_bytes);
+        std::iter::from_fn(move || {
+            let (head, tail) = rest.split_first_chunk()?;
+            let head @ [_, _, low, high, stride] = head.map(u32::from_ne_bytes);
             let mask = u64::from(high) << 32 | u64::from(low);
             let listed;
             (listed, rest) =
                 tail.split_at(if stride == LISTED { lanes_up_to_last(mask) } else { 1 });
+            Some((head, mask, listed))
+        })
+    }
+
+    /// Hands `visit` what [`Self::add`] was given, in order.
+    pub fn replay(&self, mut visit: impl FnMut(u32, u32, Places<'_>)) {
+        let row = [const { Cell::new(0) }; MOST_LANES];
+        for ([access, first_index, _, _, stride], mask, listed) in self.steps() {
             let addresses = if stride == LISTED {
                 for (lane, &address) in row.iter().zip(listed) {
                     lane.set(u32::from_ne_bytes(address).into());

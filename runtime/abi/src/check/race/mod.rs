@@ -61,6 +61,8 @@ struct Group {
     accesses: Vec<Access>,
     /// The races that have been reported lately, by the numbers of their sites.
     repeats: FxHashMap<[u16; 2], Repeats>,
+    /// Whether one of them has come so often that an exact count is not worth its time.
+    has_common_race: bool,
 }
 
 /// A race that a kernel has on purpose may come millions of times, so each thread counts by itself.
@@ -136,6 +138,9 @@ impl Detector {
     /// Judges the accesses to local memory so far, which race with no later one.
     fn end_local_epoch(&mut self, scene: Scene<'_>) {
         let Self { log, local, group, .. } = self;
+        if group.knows_every_race_of(log) {
+            log.clear();
+        }
         log.close(|log| !group.add_log(scene, log, local));
         local.clear();
         self.is_logging = scene.shared.threads.is_some();
@@ -263,6 +268,24 @@ impl Group {
         hearing.has_race
     }
 
+    /// Whether each two instructions of the log that could race have been reported as doing so.
+    fn knows_every_race_of(&self, log: &Log) -> bool {
+        if !self.has_common_race {
+            return false;
+        }
+        let record = |position: u32| {
+            let Access { watch, number, .. } = self.accesses[position as usize];
+            self.packing.record(watch, number, 0, 0)
+        };
+        let records = Vec::from_iter(log.accesses().into_iter().map(record));
+        let is_known = |one: Record, other: Record| {
+            !one.conflicts_with(other, Distance::WorkGroup)
+                || self.repeats.contains_key(&[one.site(), other.site()])
+                || self.repeats.contains_key(&[other.site(), one.site()])
+        };
+        records.iter().all(|&one| records.iter().all(|&other| is_known(one, other)))
+    }
+
     fn add_log(&mut self, scene: Scene<'_>, log: &Log, shadow: &mut Shadow) -> bool {
         let mut has_race = false;
         log.replay(|position, first_index, places| {
@@ -296,6 +319,7 @@ impl Judge for Hearing<'_> {
             repeats.count += 1;
             if repeats.count == Repeats::MOST {
                 repeats.hand_in(launch);
+                self.group.has_common_race = true;
             }
             return;
         }
