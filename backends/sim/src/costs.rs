@@ -31,6 +31,9 @@ impl Issued {
             | Op::Extract(_)
             | Op::CallResult(_) => return None,
             _ if op.access().is_some_and(|access| access.is_shadow()) => return None,
+            Op::Alu(AluOp::IMul) if is_shift(func, inst) => {
+                arithmetic(AluOp::IAdd, func.ty(inst).bits(), machine)
+            }
             Op::Alu(op) => {
                 arithmetic(op, func.ty(func.args(inst)[op.sizing_operand()]).bits(), machine)
             }
@@ -47,6 +50,11 @@ impl Issued {
         let components = if flops > 0 { func.ty(inst).components() as u32 } else { 0 };
         Some(Self { loc: func.loc(inst), cycles, flops: flops * components, is_spill: false })
     }
+}
+
+/// A product with a power of two, as most offsets are.
+fn is_shift(func: &Function, product: Value) -> bool {
+    func.args(product).iter().any(|&factor| func.as_const(factor).is_some_and(u64::is_power_of_two))
 }
 
 /// The cycles and the operations on floats. What no GPU has an instruction for costs about as much

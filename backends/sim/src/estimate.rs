@@ -76,6 +76,7 @@ pub fn estimate(
     let parts = |demand: &Demand| {
         let alone =
             demand.issue.max(DEPENDENT_CYCLES * demand.counts.instructions.min(demand.issue))
+                + demand.load_store
                 + demand.waiting;
         [
             ("arithmetic", demand.issue as f64 * unit_share / f64::from(machine.schedulers)),
