@@ -55,10 +55,14 @@ ORDERED = [
     "launch('put', loose, x, 1); cl.enqueue_barrier(loose); launch('add', loose, x)",
     "launch('put', loose, x, 1); loose.finish(); launch('add', loose, x)",
     "launch('put', loose, x, 1); launch('add', other, x, wait_for=[cl.enqueue_marker(loose)])",
-    "e = launch('put', queue, x, 1); [*iter(lambda: e.command_execution_status, 0)];"
-    "launch('add', other, x)",
-    "gate = cl.UserEvent(context); launch('add', other, x, wait_for=[gate]);"
-    "launch('put', queue, x, 1).wait(); gate.set_status(0)",
+    (
+        "e = launch('put', queue, x, 1); [*iter(lambda: e.command_execution_status, 0)];"
+        "launch('add', other, x)"
+    ),
+    (
+        "gate = cl.UserEvent(context); launch('add', other, x, wait_for=[gate]);"
+        "launch('put', queue, x, 1).wait(); gate.set_status(0)"
+    ),
     "launch('get', queue, y, x); launch('get', other, z, x)",
     "launch('put', queue, x, 1); launch('put', other, x, 1, global_offset=(64,))",
     "launch('put', queue, x, 2); launch('put_odd', other, x)",

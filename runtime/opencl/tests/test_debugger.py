@@ -155,7 +155,7 @@ def test_a_terminal_has_history_and_ctrl_c_pauses_an_endless_kernel(folder: Path
     if process == 0:
         os.chdir(folder)
         os.environ["TERM"] = "xterm"
-        os.execv(COMMAND, [COMMAND, "debug", "k.cl", "--global=1", "--arg=n=2"])
+        os.execv(COMMAND, [str(COMMAND), "debug", "k.cl", "--global=1", "--arg=n=2"])
 
     def answer(keys: bytes, *awaited: bytes) -> None:
         os.write(terminal, keys)
@@ -182,7 +182,11 @@ def test_a_terminal_has_history_and_ctrl_c_pauses_an_endless_kernel(folder: Path
 
 def test_a_trace_has_the_lines_and_assignments_of_one_work_item(folder: Path) -> None:
     done = subprocess.run(
-        [COMMAND, "run", *LAUNCH, "--trace=65"], cwd=folder, capture_output=True, text=True
+        [COMMAND, "run", *LAUNCH, "--trace=65"],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        check=True,
     )
     assert_in_order(
         " ".join(done.stdout.split()),
@@ -226,8 +230,8 @@ DESCRIBED = """
     %t_int = OpExtInst %void %d 2 %s_int %32 {n}4
     %first = OpExtInst %void %d 11 %s_first %t_uint %file {n}1 {n}1 {parent} %0 %32 {n}0
     %second = OpExtInst %void %d 11 %s_second %t_int %file {n}1 {n}1 {parent} %32 %32 {n}0
-    %t_pair = OpExtInst %void %d 10 %s_pair {n}1 %file {n}1 {n}1 %file %s_pair %64 {n}0 %first %second
-    %v_pair = OpExtInst %void %d 26 %s_pair %t_pair %file {n}2 {n}1 %file {n}0
+    %Pair = OpExtInst %void %d 10 %s_pair {n}1 %file {n}1 {n}1 %file %s_pair %64 {n}0 %first %second
+    %v_pair = OpExtInst %void %d 26 %s_pair %Pair %file {n}2 {n}1 %file {n}0
     %v_small = OpExtInst %void %d 26 %s_small %t_uint %file {n}2 {n}1 %file {n}0
     %k = OpFunction %void None %fn
     %entry = OpLabel

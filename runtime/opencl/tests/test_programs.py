@@ -52,7 +52,7 @@ def test_the_compiler_sees_the_features_that_are_advertised(queue: cl.CommandQue
     names = device.extensions.split() + [feature.name for feature in device.opencl_c_features]
     present = " && ".join(f"defined({name})" for name in names)
     absent = (
-        "defined(__opencl_c_pipes) || defined(cl_khr_depth_images) || defined(cl_khr_subgroups)"
+        "defined(__opencl_c_pipes) || defined(cl_khr_mipmap_image) || defined(cl_khr_subgroups)"
     )
     source = f"#if {present} && !({absent})\n{ADD}\n#endif"
     assert build(queue.context, source, "-cl-std=CL3.0").kernel_names == "add"

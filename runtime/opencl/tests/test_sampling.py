@@ -162,6 +162,9 @@ def round_trip(image_format: cl.ImageFormat, colours: np.ndarray) -> tuple[np.nd
     return texels, read
 
 
+DEPTH = 0x10BD
+
+
 @pytest.mark.parametrize("kind", ["float", "int", "uint"])
 def test_every_format(queue: cl.CommandQueue, kernel_of: Compile, kind: str) -> None:
     context, random = queue.context, np.random.default_rng(2)
@@ -179,6 +182,9 @@ def test_every_format(queue: cl.CommandQueue, kernel_of: Compile, kind: str) -> 
     colours = colours.astype(f"{kind}32")
 
     def fits(image_format: cl.ImageFormat) -> bool:
+        # Depth and sRGB have tests of their own.
+        if image_format.channel_order >= DEPTH:
+            return False
         name = types.to_string(image_format.channel_data_type)
         return name.startswith(family) if family else "SIGNED" not in name
 

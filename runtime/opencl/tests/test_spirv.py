@@ -144,10 +144,10 @@ UNSUPPORTED = """
     %odd_start = OpLabel
     OpReturn
     OpFunctionEnd
-    %shuffle = OpFunction %int None %gives_int
-    %shuffle_start = OpLabel
-    %shuffled = OpSubgroupShuffleINTEL %int %one %zero
-    OpReturnValue %shuffled
+    %media = OpFunction %int None %gives_int
+    %media_start = OpLabel
+    %block = OpSubgroupImageMediaBlockReadINTEL %int %one %zero %one %one
+    OpReturnValue %block
     OpFunctionEnd"""
 
 
@@ -157,11 +157,11 @@ def test_what_no_kernel_reaches_may_be_unsupported(tmp_path: Path, engine: str) 
 
 
 def test_it_is_refused_once_a_kernel_reaches_it(tmp_path: Path) -> None:
-    cause = "OpSubgroupShuffleINTEL is not supported"
-    assert cause in refusal(kernel(tmp_path, "%x = OpFunctionCall %int %shuffle", "", UNSUPPORTED))
-    export = 'OpDecorate %shuffle LinkageAttributes "shuffle_all" Export'
+    cause = "OpSubgroupImageMediaBlockReadINTEL is not supported"
+    assert cause in refusal(kernel(tmp_path, "%x = OpFunctionCall %int %media", "", UNSUPPORTED))
+    export = 'OpDecorate %media LinkageAttributes "media_all" Export'
     caller = tmp_path / "caller.cl"
-    caller.write_text("int shuffle_all(void); kernel void c(global int *x) { *x = shuffle_all(); }")
+    caller.write_text("int media_all(void); kernel void c(global int *x) { *x = media_all(); }")
     library = kernel(tmp_path, STORE_ONE, export, UNSUPPORTED)
     assert cause in refusal(library, caller)
 

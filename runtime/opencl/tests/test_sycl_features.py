@@ -75,7 +75,7 @@ def test_float_atomics(queue: cl.CommandQueue, name: str) -> None:
                atomic_fetch_min(a + 2, -({name})i); atomic_fetch_max(a + 3, ({name})i / 4);"""
     dtype = np.float32 if name == "float" else np.float64
     result = result_of(queue, body, 8, np.ones(4, dtype).view(np.int32))
-    assert np.int32(result).view(dtype).tolist() == [121, -7, -15, 3.75]
+    assert np.array(result, np.int32).view(dtype).tolist() == [121, -7, -15, 3.75]
 
 
 def test_the_clock_moves_on_between_two_readings(queue: cl.CommandQueue) -> None:

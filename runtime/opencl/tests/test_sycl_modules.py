@@ -127,10 +127,15 @@ def test_a_clcpp_file_is_cxx_and_its_globals_are_constructed(tmp_path: Path, eng
     [
         ("", "static A a(4); *x = a.value;"),
         ("inline A a(4);", "*x = a.value;"),
-        ("template<int N> struct T { static A a; }; template<int N> A T<N>::a(N);", "*x = T<4>::a.value;"),
+        (
+            "template<int N> struct T { static A a; }; template<int N> A T<N>::a(N);",
+            "*x = T<4>::a.value;",
+        ),
     ],
 )
-def test_every_kind_of_static_object_is_constructed(tmp_path: Path, declarations: str, body: str) -> None:
+def test_every_kind_of_static_object_is_constructed(
+    tmp_path: Path, declarations: str, body: str
+) -> None:
     source = tmp_path / "k.clcpp"
     source.write_text(
         "struct A { int value; A(int first) { value = first; } };"

@@ -17,6 +17,11 @@ FOLLOW = """typedef struct { global int *target; } Link;
 kernel void follow(global Link *link) { link->target[get_global_id(0)] = 7; }"""
 
 
+def address_of(block: c_void_p) -> int:
+    assert block.value
+    return block.value
+
+
 def query(c: Scene, address: int, name: int) -> int:
     value = c_uint64(0)
     output = c_size_t(8), byref(value), None
@@ -36,7 +41,7 @@ def test_an_allocation_is_filled_changed_from_its_middle_and_copied(c: Scene, ki
     block, result = c.allocate(24, kind), (c_int * 6)()
     fill = block, byref(c_int(3)), c_size_t(4), c_size_t(24)
     assert c.call("clEnqueueMemFillINTEL", c.queue, *fill, *NO_EVENTS) == 0
-    assert c.launch(adder(c, c_void_p(block.value + 8)), 3) == 0
+    assert c.launch(adder(c, c_void_p(address_of(block) + 8)), 3) == 0
     assert c.call("clEnqueueMemcpyINTEL", c.queue, 1, result, block, c_size_t(24), *NO_EVENTS) == 0
     assert list(result) == [3, 3, 8, 8, 8, 3]
     assert (
@@ -48,12 +53,12 @@ def test_an_allocation_is_filled_changed_from_its_middle_and_copied(c: Scene, ki
 @pytest.mark.parametrize("kind", KINDS)
 def test_queries_know_an_allocation_until_it_is_freed(c: Scene, kind: str) -> None:
     block = c.allocate(100, kind)
-    answers = [query(c, block.value + 99, name) for name in (TYPE, BASE, SIZE, DEVICE)]
-    assert answers == [KINDS[kind], block.value, 100, 0 if kind == "Host" else c.device.value]
-    assert query(c, block.value + 100, TYPE) == UNKNOWN
-    assert c.call("clMemFreeINTEL", c.context, c_void_p(block.value + 4)) == INVALID_VALUE
+    answers = [query(c, address_of(block) + 99, name) for name in (TYPE, BASE, SIZE, DEVICE)]
+    assert answers == [KINDS[kind], address_of(block), 100, 0 if kind == "Host" else c.device.value]
+    assert query(c, address_of(block) + 100, TYPE) == UNKNOWN
+    assert c.call("clMemFreeINTEL", c.context, c_void_p(address_of(block) + 4)) == INVALID_VALUE
     assert c.call("clMemFreeINTEL", c.context, block) == 0
-    assert [query(c, block.value, name) for name in (TYPE, BASE, SIZE)] == [UNKNOWN, 0, 0]
+    assert [query(c, address_of(block), name) for name in (TYPE, BASE, SIZE)] == [UNKNOWN, 0, 0]
     assert c.call("clMemFreeINTEL", c.context, block) == INVALID_VALUE
 
 
@@ -74,7 +79,7 @@ def test_a_waiting_launch_follows_a_pointer_to_a_block_that_came_later(c: Scene)
     assert c.call("clSetKernelArgMemPointerINTEL", kernel, 0, link) == 0
     assert c.launch(kernel, 2, 1, byref(gate)) == 0
     target = c.allocate(8)
-    c_void_p.from_address(link.value).value = target.value
+    c_void_p.from_address(address_of(link)).value = address_of(target)
     assert c.api.clSetUserEventStatus(gate, 0) == 0
     c.finish()
     assert list(ints_at(target, 2)) == [7, 7]
@@ -104,7 +109,7 @@ def test_a_use_after_free_is_reported_as_that(engine: str, way: str) -> None:
         from test_unified_memory import *
         c = Scene()
         block, link = c.allocate(40), c.allocate(8)
-        c_void_p.from_address(link.value).value = block.value
+        c_void_p.from_address(address_of(link)).value = address_of(block)
         kernel = adder(c, block)
         if "{way}" == "loaded":
             kernel = c.kernel(FOLLOW, "follow")
@@ -129,7 +134,7 @@ def test_a_buffer_with_an_address_is_reached_through_it(c: Scene) -> None:
     assert c.api.clGetMemObjectInfo(c.buffer(), device_address, *output) == INVALID_OPERATION
     assert c.api.clGetMemObjectInfo(buffer, device_address, *output) == 0
 
-    c_void_p.from_address(link.value).value = address.value
+    c_void_p.from_address(address_of(link)).value = address.value
     follow, add = c.kernel(FOLLOW, "follow"), adder(c, c_void_p())
     assert c.call("clSetKernelArgMemPointerINTEL", follow, 0, link) == 0
     assert c.call("clSetKernelArgDevicePointerEXT", add, 0, c_uint64(address.value + 4)) == 0

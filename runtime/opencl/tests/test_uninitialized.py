@@ -26,7 +26,7 @@ def reports(body: str, engine: str) -> list[str]:
     program = script(COPY + body + "queue.finish()")
     done = run(*program, TREFOIL_ENGINE=engine, TREFOIL_CHECK="all")
     assert done.returncode == 0, done.stderr
-    return re.findall(r"^trefoil: (.*)", done.stderr, re.MULTILINE)
+    return re.findall(r"^trefoil: (?!\d+ report)(.*)", done.stderr, re.MULTILINE)
 
 
 def hints(body: str, engine: str) -> list[str]:

@@ -50,7 +50,7 @@ def test_every_srgb_value_is_read_by_the_curve_and_written_back_unchanged(
     only_kernel(queue.context, source)(queue, (256,), None, *images, x)
 
     read, plain = (
-        np.int32(download(queue, x)).view(np.float32).reshape(256, 4),
+        np.array(download(queue, x), np.int32).view(np.float32).reshape(256, 4),
         np.arange(256) / 255,
     )
     linear = np.where(plain <= 0.04045, plain / 12.92, ((plain + 0.055) / 1.055) ** 2.4)
@@ -60,7 +60,7 @@ def test_every_srgb_value_is_read_by_the_curve_and_written_back_unchanged(
 
 
 def test_a_depth_is_one_number(queue: cl.CommandQueue) -> None:
-    depths = np.float32([0.25, 1])
+    depths = np.array([0.25, 1], np.float32)
     source = """kernel void k(read_only image2d_depth_t from, write_only image2d_depth_t to) {
         int2 at = (int2)(get_global_id(0), 0);
         write_imagef(to, at, read_imagef(from, at) - 0.25f);

@@ -23,6 +23,7 @@ fn overloads(builtin: Builtin, ty: Type) -> Vec<(Vec<Type>, Type)> {
         vec![pointer],
         vec![size, pointer],
         vec![ty, size, pointer],
+        vec![pointer, size, ty, size],
         vec![pointer, pointer, size, size, size, size],
     ];
     let results = [
