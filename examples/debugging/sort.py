@@ -10,7 +10,9 @@ queue = cl.CommandQueue(context)
 program = cl.Program(context, Path(__file__).with_suffix(".cl").read_text()).build()
 
 keys = np.arange(64, dtype=np.uint32) ** 2 // 3
-given, counts, result = (cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=keys) for _ in "abc")
+given, counts, result = (
+    cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=keys) for _ in "abc"
+)
 program.count(queue, (16,), None, given, counts)
 program.scan(queue, (64,), (64,), counts, cl.LocalMemory(256))
 program.scatter(queue, (16,), None, given, counts, result)
