@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use trefoil_abi::{AccessSite, Site};
-use trefoil_nir::analysis::{Scalar, origin};
+use trefoil_nir::analysis::{Divergence, Scalar, origin};
 use trefoil_nir::{
     AccessFlags, AluOp, EntityRef, FuncId, Function, Kernel, Loc, MemoryAccess, Module, Op, Probe,
     Target, Terminator, Value,
@@ -14,9 +14,10 @@ use crate::Error;
 use crate::assembler::{Assembler, IsaLine, Operand, RELOAD_PAIRS};
 use crate::costs::Issued;
 use crate::cross_lane::CrossLane;
+use crate::displacements::Displacements;
 use crate::mnemonics::mnemonic;
 use crate::program::{Address, Block, Edge, Exit, Move, Program, Register, Step};
-use crate::registers::{File, Home, Tops, allocate};
+use crate::registers::{File, Home, Tops, allocate, divergence_in_sub_group};
 
 /// What a caller needs to know of a decoded function.
 struct Callee {
@@ -55,6 +56,7 @@ struct Decoder {
     callees: FxHashMap<FuncId, Callee>,
     /// Of the current function.
     homes: FxHashMap<Scalar, Home>,
+    displacements: Displacements,
 }
 
 impl Decoder {
@@ -80,7 +82,7 @@ impl Decoder {
     }
 
     /// Gives the registers that the function and its callees use.
-    fn allocate(&mut self, func: &Function, is_kernel: bool) -> Tops {
+    fn allocate(&mut self, func: &Function, divergence: &Divergence, is_kernel: bool) -> Tops {
         let (mut tops, machine) = (Tops::default(), &self.out.program.target.machine);
         for _ in (0..RELOAD_PAIRS).filter(|_| self.may_spill) {
             tops.take(File::Lane, true);
@@ -92,13 +94,16 @@ impl Decoder {
             // The rest is left to its callers.
             Some(most) => most.midpoint(tops.of(File::Lane)),
         };
-        self.homes = allocate(func, &mut tops, machine, most);
+        self.displacements = Displacements::new(func);
+        self.homes = allocate(func, divergence, &self.displacements, &mut tops, machine, most);
         tops
     }
 
     /// Fails with an operation that the simulator does not run.
     fn function(&mut self, func: &Function, is_kernel: bool) -> Result<Callee, Op> {
-        let (tops, first) = (self.allocate(func, is_kernel), self.out.program.blocks.len());
+        let divergence = divergence_in_sub_group(func);
+        let (tops, first) =
+            (self.allocate(func, &divergence, is_kernel), self.out.program.blocks.len());
         let mut results = Vec::new();
         self.out.loc = Loc::NONE;
         self.out.list(|| format!("{}:", func.name));
@@ -109,9 +114,15 @@ impl Decoder {
                 if func.op(inst).is_group_barrier() && !is_kernel {
                     return Err(func.op(inst));
                 }
+                if self.displacements.is_folded(inst) {
+                    continue;
+                }
                 self.out.loc = func.loc(inst);
                 self.out.issued.extend(Issued::of(func, inst, &self.out.program.target));
-                self.instruction(func, inst)?;
+                match func.memory_access(inst) {
+                    Some(access) => self.access(func, inst, access, !divergence.is_varying(inst)),
+                    None => self.instruction(func, inst)?,
+                }
             }
             if let Terminator::Return(values) = &data.terminator {
                 results = values.iter().map(|&value| self.components(func, &[value])).collect();
@@ -160,9 +171,6 @@ impl Decoder {
     fn instruction(&mut self, func: &Function, inst: Value) -> Result<(), Op> {
         let (op, args, site) = (func.op(inst), func.args(inst), Site::of(func, inst));
         let step = match op {
-            _ if let Some(access) = func.memory_access(inst) => {
-                self.memory_step(func, inst, access)
-            }
             Op::Vec | Op::Extract(_) => return Ok(()),
             Op::FindObject => {
                 let ([address, space], results) =
@@ -261,16 +269,25 @@ impl Decoder {
         })
     }
 
-    fn memory_step(&mut self, func: &Function, inst: Value, at: MemoryAccess<'_>) -> Step {
-        let [base, offset] = self.read(func, &[at.base, at.offset], 0);
+    fn access(&mut self, func: &Function, inst: Value, at: MemoryAccess<'_>, is_uniform: bool) {
+        let (offset, displacement) = self.displacements.split(at.offset);
+        let [base, offset] = self.read(func, &[at.base, offset], 0);
         let size = at.size.map(|size| self.read::<1>(func, &[size], 0)[0]);
         let (access, is_arm) =
             (AccessSite::of(func, inst, &at), at.access.flags.contains(AccessFlags::GENERIC));
         let (chunk_bytes, is_shadow) =
             (at.chunk_bytes(self.out.program.target.memory_width), at.access.is_shadow());
-        let address =
-            Box::new(Address { access, chunk_bytes, base, offset, size, is_arm, is_shadow });
-        match func.op(inst) {
+        let address = Box::new(Address {
+            access,
+            chunk_bytes,
+            base,
+            offset,
+            displacement: displacement.into(),
+            size,
+            is_arm,
+            is_shadow,
+        });
+        let step = match func.op(inst) {
             Op::Atomic(_, _, atomic) => {
                 let data = self.read(func, at.data, 0);
                 Step::Atomic {
@@ -285,8 +302,12 @@ impl Decoder {
                     self.components(func, at.data).into_iter().map(|value| self.out.read(value));
                 Step::Store { address, values: values.collect() }
             }
-            _ => Step::Load { address, results: self.write_all(func, inst).into() },
-        }
+            _ => Step::Load { address, results: self.write_all(func, inst).into(), is_uniform },
+        };
+        self.out.finish(Some(step), || match displacement {
+            0 => mnemonic(func, inst, 0),
+            _ => format!("{}[{displacement:+}]", mnemonic(func, inst, 0)),
+        });
     }
 
     fn exit(&mut self, func: &Function, terminator: &Terminator, first_block: usize) -> Exit {
@@ -328,14 +349,21 @@ impl Decoder {
     fn parallel_moves(&mut self, to: &[Operand], from: &[Operand]) -> Vec<Move> {
         let mut wanted: Vec<_> =
             to.iter().copied().zip(from.iter().copied()).filter(|(to, from)| to != from).collect();
-        let written: FxHashMap<_, _> =
-            wanted.iter().enumerate().map(|(at, &(to, _))| (self.out.row(to), at)).collect();
-        let mut saves = Vec::new();
-        for (position, (_, from)) in wanted.iter_mut().enumerate() {
-            if written.get(&self.out.row(*from)).is_some_and(|&at| at < position) {
+        let words = |operand| {
+            match operand {
+                Operand::Home(home) => Some(home.words()),
+                _ => None,
+            }
+            .into_iter()
+            .flatten()
+        };
+        let (mut written, mut saves) = (FxHashSet::default(), Vec::new());
+        for (to, from) in &mut wanted {
+            if words(*from).any(|word| written.contains(&word)) {
                 let swap = Operand::Swap(saves.len());
                 saves.push((swap, std::mem::replace(from, swap)));
             }
+            written.extend(words(*to));
         }
         saves.into_iter().chain(wanted).map(|(to, from)| self.out.move_between(to, from)).collect()
     }

@@ -91,7 +91,7 @@ impl SubGroup<'_> {
         let (start, step) = self.memory.window(at.access.space);
         for lane in lanes_of(active) {
             let base = bases[lane].get();
-            let address = base.wrapping_add(offsets[lane].get());
+            let address = at.of(base, offsets[lane].get());
             let object = sizes.map(|sizes| Extent { address: base, size: sizes[lane].get() });
             let host = (start + lane * step).wrapping_add(address as usize);
             let start = ptr::with_exposed_provenance_mut(host);
@@ -121,7 +121,7 @@ impl SubGroup<'_> {
         access.writes &= !matches!(step, Step::Atomic { op: AtomicOp::Load, .. });
         for lane in lanes_of(active) {
             let base = self.lanes(at.base)[lane].get();
-            let address = base.wrapping_add(self.lanes(at.offset)[lane].get());
+            let address = at.of(base, self.lanes(at.offset)[lane].get());
             let object =
                 at.size.map(|size| Extent { address: base, size: self.lanes(size)[lane].get() });
             // A stray access never happens.
@@ -141,6 +141,20 @@ impl SubGroup<'_> {
                 }
             });
         });
+    }
+
+    /// The lanes must agree, as the registers were given out for that, even while another thread
+    /// writes there.
+    pub fn load_once(&self, at: &Address, results: &[Register], active: Mask) {
+        let first = active.trailing_zeros() as usize;
+        let (base, offset) = (self.lanes(at.base)[first].get(), self.lanes(at.offset)[first].get());
+        let is_inside = at.size.is_none_or(|size| {
+            let object = Extent { address: base, size: self.lanes(size)[first].get() };
+            object.contains(at.of(base, offset), at.access.bytes.into())
+        });
+        // A fault counts for each work-item.
+        self.load(at, results, if is_inside { 1 << first } else { active });
+        results.iter().for_each(|&result| self.fill(result, self.lanes(result)[first].get()));
     }
 
     pub fn store(&self, at: &Address, values: &[Register], active: Mask) {
@@ -163,8 +177,7 @@ impl SubGroup<'_> {
     fn tell_of_store(&self, at: &Address, active: Mask) {
         let Some(observer) = self.launch.observer else { return };
         for lane in lanes_of(active) {
-            let address =
-                self.lanes(at.base)[lane].get().wrapping_add(self.lanes(at.offset)[lane].get());
+            let address = at.of(self.lanes(at.base)[lane].get(), self.lanes(at.offset)[lane].get());
             let bytes = Extent { address, size: at.access.bytes.into() };
             observer.stored(self.launch, self.item(lane), at.access.space, bytes);
         }

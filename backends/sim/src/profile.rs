@@ -159,7 +159,7 @@ impl SubGroup<'_> {
         let (target, bytes) = (&self.program.target, u64::from(at.access.bytes));
         let (bases, offsets) = (self.lanes(at.base), self.lanes(at.offset));
         let mut addresses = Vec::from_iter(
-            lanes_of(active).map(|lane| bases[lane].get().wrapping_add(offsets[lane].get())),
+            lanes_of(active).map(|lane| at.of(bases[lane].get(), offsets[lane].get())),
         );
         addresses.sort_unstable();
         // The distinct aligned units of this size that the lanes touch.

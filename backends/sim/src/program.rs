@@ -40,7 +40,7 @@ pub struct Block {
 pub enum Step {
     Alu { run: LaneFn, result: Register, operands: [Register; 3] },
     Convert { conversion: Conversion, bits: [u32; 2], result: Register, operand: Register },
-    Load { address: Box<Address>, results: Box<[Register]> },
+    Load { address: Box<Address>, results: Box<[Register]>, is_uniform: bool },
     Store { address: Box<Address>, values: Box<[Register]> },
     Atomic { address: Box<Address>, op: AtomicOp, result: Option<Register>, data: [Register; 2] },
     FindObject { address: Register, space: Register, results: [Register; 2] },
@@ -67,11 +67,19 @@ pub struct Address {
     pub chunk_bytes: u32,
     pub base: Register,
     pub offset: Register,
+    pub displacement: i64,
     /// The size of the object, if the access is checked.
     pub size: Option<Register>,
     /// Whether the access is one arm of a ladder.
     pub is_arm: bool,
     pub is_shadow: bool,
+}
+
+impl Address {
+    #[inline(always)]
+    pub fn of(&self, base: u64, offset: u64) -> u64 {
+        base.wrapping_add(offset).wrapping_add_signed(self.displacement)
+    }
 }
 
 /// Copies the active lanes of a register.

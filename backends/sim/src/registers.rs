@@ -1,8 +1,5 @@
 //! Register allocation, by a linear scan over the blocks in the order in which they run.
 //!
-//! A value keeps its register from the first place that touches it to the last, and through any
-//! loop that touches it from outside. That also covers the lanes that wait while others run.
-//!
 //! When the lanes' registers run out, the value with the fewest uses for its length is spilled for
 //! all of it. A function's registers come after those of the functions that it calls.
 
@@ -10,10 +7,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
 use rustc_hash::FxHashMap;
-use trefoil_nir::analysis::{ControlFlow, Divergence, Scalar, defining_blocks, origin};
-use trefoil_nir::{
-    Block, Class, Function, Machine, Op, SecondaryMap, SubGroupOp, SystemValue, Value,
-};
+use trefoil_nir::analysis::{Divergence, Scalar, origin, upper_bound};
+use trefoil_nir::{Class, Function, Kernel, Machine, Op, SubGroupOp, SystemValue, Value};
+
+use crate::displacements::Displacements;
+use crate::intervals::live_intervals;
 
 /// Where values can be kept. All but the predicates count 32-bit words, and a 64-bit value takes an
 /// even one and the next.
@@ -34,6 +32,12 @@ pub struct Home {
     pub file: File,
     pub number: u32,
     pub is_wide: bool,
+}
+
+impl Home {
+    pub fn words(self) -> impl Iterator<Item = (File, u32)> {
+        (self.number..=self.number + u32::from(self.is_wide)).map(move |word| (self.file, word))
+    }
 }
 
 /// How many of each file are in use.
@@ -71,6 +75,18 @@ impl Pool {
         self.free.take(&found).map(|(.., number)| number)
     }
 
+    /// Takes this very one, if it is free.
+    fn take_back(&mut self, Home { file, number, is_wide }: Home) -> bool {
+        if self.free.remove(&(file, is_wide, number)) {
+            return true;
+        }
+        let is_half_of_a_pair = !is_wide && self.free.remove(&(file, true, number & !1));
+        if is_half_of_a_pair {
+            self.free.insert((file, false, number ^ 1));
+        }
+        is_half_of_a_pair
+    }
+
     fn take(&mut self, file: File, is_wide: bool) -> Option<Home> {
         if let Some(number) = self.take_free(file, is_wide) {
             return Some(Home { file, number, is_wide });
@@ -98,54 +114,45 @@ impl Pool {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Interval {
-    span: [usize; 2],
-    /// Its uses, each weighed by how deep in loops it is.
-    weight: f32,
-}
-
-impl Interval {
-    /// What spilling it costs for each position that it frees.
-    fn density(self) -> f32 {
-        self.weight / (self.span[1] - self.span[0] + 1) as f32
-    }
-}
-
 /// Gives every scalar but the constants a home from `tops` on, and at most `most_lanes` of the lanes'
 /// registers in all.
 pub fn allocate(
     func: &Function,
+    divergence: &Divergence,
+    displacements: &Displacements,
     tops: &mut Tops,
     machine: &Machine,
     most_lanes: u32,
 ) -> FxHashMap<Scalar, Home> {
-    let mut intervals = Vec::from_iter(live_intervals(func));
+    let mut intervals = Vec::from_iter(live_intervals(func, divergence, displacements));
     intervals.sort_unstable_by_key(|&(scalar, interval)| (interval.span, scalar));
-    let divergence = Divergence::new(func, |value| varies_in_sub_group(func.op(value)));
+    let partners = partners(func);
+    let mut wishes: FxHashMap<Scalar, Home> = FxHashMap::default();
     let limits = [most_lanes, machine.uniform_registers, u32::MAX, u32::MAX];
     let mut pool = Pool { tops: *tops, limits, free: BTreeSet::new() };
 
     // By the position of the interval. One that is spilled has none yet.
     let mut homes: Vec<Option<Home>> = Vec::with_capacity(intervals.len());
     let mut live: BinaryHeap<Reverse<(usize, usize)>> = BinaryHeap::new();
-    for (position, &((value, _), interval)) in intervals.iter().enumerate() {
+    for (position, &(scalar @ (value, _), interval)) in intervals.iter().enumerate() {
         while let Some(&Reverse((_, ended))) =
             live.peek().filter(|earliest| earliest.0.0 < interval.span[0])
         {
             live.pop();
             homes[ended].into_iter().for_each(|home| pool.give_back(home));
         }
-        let bits = func.ty(value).bits();
-        let (is_uniform, is_wide) =
-            (!divergence.is_varying(value) && !needs_lanes(func.op(value)), bits == 64);
-        let mut home = match bits {
-            1 => pool.take(File::Predicate, false),
-            _ => is_uniform
-                .then(|| pool.take(File::Uniform, is_wide))
-                .flatten()
-                .or_else(|| pool.take(File::Lane, is_wide)),
+        let is_wide = is_wide(func, value);
+        let file = match func.ty(value).bits() {
+            1 => File::Predicate,
+            _ if divergence.is_varying(value) || needs_lanes(func.op(value)) => File::Lane,
+            _ => File::Uniform,
         };
+        let wish =
+            wishes.remove(&scalar).filter(|wish| (wish.file, wish.is_wide) == (file, is_wide));
+        let mut home = wish
+            .filter(|&wish| pool.take_back(wish))
+            .or_else(|| pool.take(file, is_wide))
+            .or_else(|| pool.take(File::Lane, is_wide));
         if home.is_none() {
             let fits = |&other: &usize| {
                 homes[other].is_some_and(|home| home.file == File::Lane && home.is_wide >= is_wide)
@@ -159,6 +166,9 @@ pub fn allocate(
                 homes[evicted].take().into_iter().for_each(|home| pool.give_back(home));
                 home = pool.take(File::Lane, is_wide);
             }
+        }
+        if let Some((home, partners)) = home.zip(partners.get(&scalar)) {
+            wishes.extend(partners.iter().map(|&partner| (partner, home)));
         }
         homes.push(home);
         live.push(Reverse((interval.span[1], position)));
@@ -176,7 +186,7 @@ pub fn allocate(
             live.pop();
             homes[ended].into_iter().for_each(|home| pool.give_back(home));
         }
-        homes[position] = pool.take(File::Scratch, func.ty(value).bits() == 64);
+        homes[position] = pool.take(File::Scratch, is_wide(func, value));
         live.push(Reverse((interval.span[1], position)));
     }
     *tops = pool.tops;
@@ -187,12 +197,14 @@ pub fn allocate(
         .collect()
 }
 
-fn varies_in_sub_group(op: Op) -> bool {
-    !matches!(
-        op,
-        Op::System(SystemValue::SubGroupId)
-            | Op::SubGroup(SubGroupOp::Ballot | SubGroupOp::Reduce(_))
-    )
+pub fn divergence_in_sub_group(func: &Function) -> Divergence {
+    Divergence::new(func, |value| {
+        !matches!(
+            func.op(value),
+            Op::System(SystemValue::SubGroupId)
+                | Op::SubGroup(SubGroupOp::Ballot | SubGroupOp::Reduce(_))
+        )
+    })
 }
 
 /// As on most GPUs, only the lanes compute with floats.
@@ -204,46 +216,23 @@ fn needs_lanes(op: Op) -> bool {
     }
 }
 
-/// The first and last position at which each scalar needs its register.
-fn live_intervals(func: &Function) -> FxHashMap<Scalar, Interval> {
-    let (loops, homes) = (ControlFlow::new(func).loops, defining_blocks(func));
-    let mut spans: SecondaryMap<Block, [usize; 2]> = SecondaryMap::new();
-    let (mut next, mut weights) = (0, SecondaryMap::new());
-    for (block, data) in &func.blocks {
-        weights[block] = 8_f32.powi(loops.around(block).take(8).count() as i32);
-        spans[block] = [next, next + data.insts.len() + 1];
-        next = spans[block][1] + 1;
-    }
+/// A 64-bit value whose upper half is known to be zero takes one register.
+fn is_wide(func: &Function, value: Value) -> bool {
+    func.ty(value).bits() == 64
+        && upper_bound(func, value, [Kernel::MAX_GROUP_SIZE; 3]) > u32::MAX.into()
+}
 
-    let mut loop_spans = SecondaryMap::new();
-    for (id, data) in loops.iter() {
-        let end = data.blocks.iter().map(|&block| spans[block][1]).max();
-        loop_spans[id] = [spans[data.header][0], end.unwrap_or(0)];
-    }
-
-    let mut intervals: FxHashMap<Scalar, Interval> = FxHashMap::default();
-    let mut touch = |value: Value, block: Block, position: usize| {
-        for component in 0..func.ty(value).components() {
-            let scalar @ (value, _) = origin(func, (value, component));
-            if func.as_const(value).is_some() {
-                continue;
+/// For each scalar, those that an edge sets it from or to. To share a register saves the move.
+fn partners(func: &Function) -> FxHashMap<Scalar, Vec<Scalar>> {
+    let mut partners: FxHashMap<Scalar, Vec<Scalar>> = FxHashMap::default();
+    for edge in func.edges() {
+        for (&phi, &arg) in func.blocks[edge.target].phis.iter().zip(&edge.args) {
+            for component in 0..func.ty(phi).components() {
+                let (phi, arg) = ((phi, component), origin(func, (arg, component)));
+                partners.entry(phi).or_default().push(arg);
+                partners.entry(arg).or_default().push(phi);
             }
-            let entered = loops.entered_after(homes[value], block);
-            let [first, last] = entered.map_or([position; 2], |id| loop_spans[id]);
-            let Interval { span, weight } =
-                intervals.entry(scalar).or_insert(Interval { span: [first, last], weight: 0.0 });
-            *span = [span[0].min(first), span[1].max(last)];
-            *weight += weights[block];
         }
-    };
-    for (block, data) in &func.blocks {
-        let [start, end] = spans[block];
-        data.phis.iter().for_each(|&phi| touch(phi, block, start));
-        for (position, &inst) in (start + 1..).zip(&data.insts) {
-            func.args(inst).iter().chain([&inst]).for_each(|&value| touch(value, block, position));
-        }
-        let set = data.terminator.successors().flat_map(|target| &func.blocks[target].phis);
-        data.terminator.values().chain(set.copied()).for_each(|value| touch(value, block, end));
     }
-    intervals
+    partners
 }

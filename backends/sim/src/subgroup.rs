@@ -180,7 +180,12 @@ impl<'a> SubGroup<'a> {
                     result[lane].set(conversion.eval(from, to, operand[lane].get()))
                 });
             }
-            Step::Load { ref address, ref results } => self.load(address, results, active),
+            Step::Load { ref address, ref results, is_uniform: false } => {
+                self.load(address, results, active)
+            }
+            Step::Load { ref address, ref results, is_uniform: true } => {
+                self.load_once(address, results, active)
+            }
             Step::Store { ref address, ref values } => self.store(address, values, active),
             Step::Atomic { ref address, op, result, data } => {
                 self.atomic(address, op, result, data, active)
