@@ -4,6 +4,8 @@ use trefoil_nir::{
     AluOp, Builtin, Class, Function, Loc, Machine, NumberKind, Op, SubGroupOp, Target, Value,
 };
 
+use crate::widths::Widths;
+
 /// An instruction that a GPU would issue.
 #[derive(Clone, Copy)]
 pub struct Issued {
@@ -20,7 +22,7 @@ impl Issued {
     }
 
     /// `None` for one that only names registers, or serves the checks.
-    pub fn of(func: &Function, inst: Value, target: &Target) -> Option<Self> {
+    pub fn of(func: &Function, inst: Value, widths: &Widths, target: &Target) -> Option<Self> {
         let (op, machine) = (func.op(inst), &target.machine);
         let simple = machine.simple_cycles;
         let (cycles, flops) = match op {
@@ -32,11 +34,9 @@ impl Issued {
             | Op::CallResult(_) => return None,
             _ if op.access().is_some_and(|access| access.is_shadow()) => return None,
             Op::Alu(AluOp::IMul) if is_shift(func, inst) => {
-                arithmetic(AluOp::IAdd, func.ty(inst).bits(), machine)
+                arithmetic(AluOp::IAdd, widths.working_bits(func, inst, AluOp::IMul), machine)
             }
-            Op::Alu(op) => {
-                arithmetic(op, func.ty(func.args(inst)[op.sizing_operand()]).bits(), machine)
-            }
+            Op::Alu(op) => arithmetic(op, widths.working_bits(func, inst, op), machine),
             Op::Convert(conversion)
                 if [conversion.from, conversion.to].contains(&NumberKind::Float) =>
             {

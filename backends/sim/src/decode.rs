@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use trefoil_abi::{AccessSite, Site};
-use trefoil_nir::analysis::{Divergence, Scalar, origin};
+use trefoil_nir::analysis::{Divergence, Scalar, Uses, origin};
 use trefoil_nir::{
     AccessFlags, AluOp, EntityRef, FuncId, Function, Kernel, Loc, MemoryAccess, Module, Op, Probe,
     Target, Terminator, Value,
@@ -18,6 +18,7 @@ use crate::displacements::Displacements;
 use crate::mnemonics::mnemonic;
 use crate::program::{Address, Block, Edge, Exit, Move, Program, Register, Step};
 use crate::registers::{File, Home, Tops, allocate, divergence_in_sub_group};
+use crate::widths::Widths;
 
 /// What a caller needs to know of a decoded function.
 struct Callee {
@@ -57,6 +58,7 @@ struct Decoder {
     /// Of the current function.
     homes: FxHashMap<Scalar, Home>,
     displacements: Displacements,
+    widths: Widths,
 }
 
 impl Decoder {
@@ -94,8 +96,11 @@ impl Decoder {
             // The rest is left to its callers.
             Some(most) => most.midpoint(tops.of(File::Lane)),
         };
-        self.displacements = Displacements::new(func);
-        self.homes = allocate(func, divergence, &self.displacements, &mut tops, machine, most);
+        let uses = Uses::new(func);
+        (self.displacements, self.widths) =
+            (Displacements::new(func, &uses), Widths::new(func, &uses));
+        self.homes =
+            allocate(func, divergence, &self.displacements, &self.widths, &mut tops, machine, most);
         tops
     }
 
@@ -118,7 +123,12 @@ impl Decoder {
                     continue;
                 }
                 self.out.loc = func.loc(inst);
-                self.out.issued.extend(Issued::of(func, inst, &self.out.program.target));
+                self.out.issued.extend(Issued::of(
+                    func,
+                    inst,
+                    &self.widths,
+                    &self.out.program.target,
+                ));
                 match func.memory_access(inst) {
                     Some(access) => self.access(func, inst, access, !divergence.is_varying(inst)),
                     None => self.instruction(func, inst)?,

@@ -9,8 +9,7 @@ use trefoil_nir::{AluOp, Function, Op, Value};
 pub struct Displacements(FxHashMap<Value, (Value, i32)>);
 
 impl Displacements {
-    pub fn new(func: &Function) -> Self {
-        let uses = Uses::new(func);
+    pub fn new(func: &Function, uses: &Uses) -> Self {
         let is_offset_of = |sum: Value, user: Value| {
             func.memory_access(user).is_some_and(|access| access.offset == sum)
                 && func.args(user).iter().filter(|&&arg| arg == sum).count() == 1

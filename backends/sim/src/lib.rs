@@ -48,6 +48,7 @@ mod profile;
 mod program;
 mod registers;
 mod subgroup;
+mod widths;
 
 use std::cell::RefCell;
 use std::ops::Range;

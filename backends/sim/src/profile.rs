@@ -161,9 +161,10 @@ impl SubGroup<'_> {
         let mut addresses = Vec::from_iter(
             lanes_of(active).map(|lane| at.of(bases[lane].get(), offsets[lane].get())),
         );
+        let by_lane = addresses.clone();
         addresses.sort_unstable();
-        // The distinct aligned units of this size that the lanes touch.
-        let units = |size: u64| {
+        // The distinct aligned units of this size that some lanes touch.
+        let units_of = |addresses: &[u64], size: u64| {
             let touched =
                 |&address: &u64| address / size..=address.saturating_add(bytes - 1) / size;
             let mut units: Vec<_> = addresses.iter().flat_map(touched).collect();
@@ -171,6 +172,7 @@ impl SubGroup<'_> {
             units.dedup();
             units
         };
+        let units = |size| units_of(&addresses, size);
         let is_atomic = matches!(step, Step::Atomic { .. });
         let alike = addresses.chunk_by(|one, next| one == next).map(|alike| alike.len() as u64);
         let deepest_collision = alike.clone().filter(|_| is_atomic).max().unwrap_or(1);
@@ -198,11 +200,17 @@ impl SubGroup<'_> {
                 &mut counts.global_arms
             }
             Space::Local => {
-                let (words, mut depths) = (units(BANK_BYTES), [0; 64]);
-                words.iter().for_each(|word| depths[(word % banks) as usize] += 1);
-                let cycles: u64 = depths.into_iter().max().unwrap_or(0);
+                let rows = |words: &[u64]| -> u64 {
+                    let mut depths = [0; 64];
+                    words.iter().for_each(|word| depths[(word % banks) as usize] += 1);
+                    depths.into_iter().max().unwrap_or(0)
+                };
+                let words = units(BANK_BYTES);
                 counts.local_accesses += 1;
-                counts.bank_conflicts += cycles - (words.len() as u64).div_ceil(banks);
+                counts.bank_conflicts += rows(&words) - (words.len() as u64).div_ceil(banks);
+                // The banks serve as many lanes at a time as there are of them.
+                let turns = by_lane.chunks(banks as usize);
+                let cycles: u64 = turns.map(|turn| rows(&units_of(turn, BANK_BYTES))).sum();
                 // An atomic reads and writes, for one of the lanes with an address at a time.
                 *load_store += if is_atomic { 2 * cycles.max(deepest_collision) } else { cycles };
                 &mut counts.local_arms

@@ -7,11 +7,12 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
 use rustc_hash::FxHashMap;
-use trefoil_nir::analysis::{Divergence, Scalar, origin, upper_bound};
-use trefoil_nir::{Class, Function, Kernel, Machine, Op, SubGroupOp, SystemValue, Value};
+use trefoil_nir::analysis::{Divergence, Scalar, origin};
+use trefoil_nir::{Class, Function, Machine, Op, SubGroupOp, SystemValue};
 
 use crate::displacements::Displacements;
 use crate::intervals::live_intervals;
+use crate::widths::Widths;
 
 /// Where values can be kept. All but the predicates count 32-bit words, and a 64-bit value takes an
 /// even one and the next.
@@ -120,6 +121,7 @@ pub fn allocate(
     func: &Function,
     divergence: &Divergence,
     displacements: &Displacements,
+    widths: &Widths,
     tops: &mut Tops,
     machine: &Machine,
     most_lanes: u32,
@@ -141,7 +143,7 @@ pub fn allocate(
             live.pop();
             homes[ended].into_iter().for_each(|home| pool.give_back(home));
         }
-        let is_wide = is_wide(func, value);
+        let is_wide = widths.is_wide(func, value);
         let file = match func.ty(value).bits() {
             1 => File::Predicate,
             _ if divergence.is_varying(value) || needs_lanes(func.op(value)) => File::Lane,
@@ -186,7 +188,7 @@ pub fn allocate(
             live.pop();
             homes[ended].into_iter().for_each(|home| pool.give_back(home));
         }
-        homes[position] = pool.take(File::Scratch, is_wide(func, value));
+        homes[position] = pool.take(File::Scratch, widths.is_wide(func, value));
         live.push(Reverse((interval.span[1], position)));
     }
     *tops = pool.tops;
@@ -214,12 +216,6 @@ fn needs_lanes(op: Op) -> bool {
         Op::Convert(conversion) => !conversion.is_resize(),
         _ => false,
     }
-}
-
-/// A 64-bit value whose upper half is known to be zero takes one register.
-fn is_wide(func: &Function, value: Value) -> bool {
-    func.ty(value).bits() == 64
-        && upper_bound(func, value, [Kernel::MAX_GROUP_SIZE; 3]) > u32::MAX.into()
 }
 
 /// For each scalar, those that an edge sets it from or to. To share a register saves the move.

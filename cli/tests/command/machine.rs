@@ -50,6 +50,23 @@ fn values_that_do_not_fit_are_spilled_and_come_back() {
 }
 
 #[test]
+fn an_unrolled_walk_over_a_tile_keeps_no_register_for_each_address() {
+    let source = "kernel void k(global float *x, int rounds) {
+        local float tile[32][16];
+        for (int round = 0; round < rounds; round++) {
+            tile[round & 31][get_local_id(0)] = x[round];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            float sum = 0;
+            #pragma unroll
+            for (int row = 0; row < 32; row++) sum += tile[row][get_local_id(0)];
+            x[get_global_id(0)] = sum;
+        }
+    }";
+    let found = resources(&Folder::with(&[("k.cl", source)]), "--target amd");
+    assert!(found["registers"].parse::<u32>().unwrap() < 16, "{found:?}");
+}
+
+#[test]
 fn local_memory_limits_occupancy() {
     let source = "kernel void k(global int *x) { local int a[8192]; a[x[0]] = 1; barrier(1); x[1] = a[x[2]]; }";
     // Two groups of four waves fit in 64 KiB, and a unit holds forty waves.
