@@ -5,7 +5,7 @@ kernel = "late_race"
 global = [64]
 local = [64]
 args.out = "zeros:64"
-args.rounds = 400
+args.rounds = "400"
 */
 
 kernel void late_race(global int *out, int rounds) {

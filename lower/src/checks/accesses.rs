@@ -2,7 +2,7 @@
 
 use trefoil_nir::{
     AluOp, ArgKind, Atomic, AtomicOp, Builder, Fence, Function, Kernel, MemoryOrder, Module, Op,
-    Probe, Rewrite, Scope, Space, Span, Touch, Type, Value, Watch, rewrite,
+    Probe, Rewrite, Scope, Space, Spaces, Span, Touch, Type, Value, Watch, rewrite,
 };
 
 use super::Operands;
@@ -217,14 +217,19 @@ fn known_alignment(func: &Function, value: Value, depth: u32) -> u32 {
     alignment.min(MOST)
 }
 
+/// A fence of local memory alone can order nothing outside its work-group.
+fn reach(fence: Fence) -> Scope {
+    if fence.spaces == Spaces::LOCAL { fence.scope.min(Scope::WorkGroup) } else { fence.scope }
+}
+
 fn acquire(b: &Builder<'_>, fence: Fence) {
     if fence.order.acquires() && !fence.spaces.is_empty() {
-        b.probe(Probe::Acquire(fence.scope), &[]);
+        b.probe(Probe::Acquire(reach(fence)), &[]);
     }
 }
 
 fn release(b: &Builder<'_>, fence: Fence) {
     if fence.order.releases() && !fence.spaces.is_empty() {
-        b.probe(Probe::Release(fence.scope), &[]);
+        b.probe(Probe::Release(reach(fence)), &[]);
     }
 }

@@ -69,6 +69,16 @@ impl Record {
         self.0 & ATOMIC != 0
     }
 
+    pub fn is_atomic_across_device(self) -> bool {
+        self.0 & ATOMIC == ATOMIC
+    }
+
+    /// Whether they are of one instruction, work-item and time, so that one record can hold both.
+    #[inline]
+    pub fn differs_only_in_bytes(self, other: Self) -> bool {
+        (self.0 ^ other.0) & !BYTES == 0
+    }
+
     pub fn site(self) -> u16 {
         (self.0 >> SITE_SHIFT & low(SITE_BITS)) as u16
     }
@@ -204,8 +214,11 @@ impl Cell {
         mut distance_to: impl FnMut(Record) -> Distance,
     ) -> Option<Record> {
         let (mut rival, mut kept, mut peers, mut last_peer) = (None, 0, 0, 0);
-        let mut is_repeated = false;
+        let (mut is_repeated, mut twin) = (false, None);
         for old in std::mem::take(self).records() {
+            if old.0 & new.0 & BYTES == 0 && old.differs_only_in_bytes(new) {
+                twin = Some(kept);
+            }
             if old.0 & new.0 & BYTES != 0 {
                 let distance = distance_to(old);
                 if distance == Distance::Ordered {
@@ -226,6 +239,10 @@ impl Cell {
             kept += 1;
         }
         if is_repeated {
+            return rival;
+        }
+        if let Some(twin) = twin {
+            self.0[twin].0 |= new.0;
             return rival;
         }
         // Of many unordered accesses alike, the first and the latest will do: one differs from any

@@ -17,6 +17,14 @@ const MOST_REMEMBERED: usize = 1 << 14;
 /// Stands for the stride of lanes whose addresses are listed.
 const LISTED: u32 = i32::MIN as u32;
 
+/// Stands for the access of a step that is a sub-group's barrier.
+const BARRIER: u32 = u32::MAX;
+
+pub enum Entry<'a> {
+    Access { access: u32, first_index: u32, places: Places<'a> },
+    SubGroupBarrier { first_index: u32 },
+}
+
 #[derive(Default)]
 pub struct Log {
     /// For each step: its access, its first work-item, its mask in two halves, its stride, and then
@@ -45,6 +53,15 @@ impl Log {
         self.words.len() < MOST_BYTES / 4
     }
 
+    /// Says whether there is room for more.
+    pub fn add_sub_group_barrier(&mut self, first_index: u32) -> bool {
+        self.add(
+            BARRIER,
+            first_index,
+            Places { mask: 0, addresses: Addresses::Even { first: 0, stride: 0 } },
+        )
+    }
+
     /// Empties the log at a barrier. `judge` is called unless it is known to be harmless, and says
     /// whether it is.
     #[inline]
@@ -53,8 +70,10 @@ impl Log {
             return;
         }
         let digest = xxh3_128(self.words.as_flattened());
-        if !self.harmless.contains(&digest) && judge(self) && self.harmless.len() < MOST_REMEMBERED
-        {
+        if !self.harmless.contains(&digest) && judge(self) {
+            if self.harmless.len() == MOST_REMEMBERED {
+                self.harmless.clear();
+            }
             self.harmless.insert(digest);
         }
         self.clear();
@@ -66,7 +85,7 @@ impl Log {
 
     /// Each access that was added, once.
     pub fn accesses(&self) -> FxHashSet<u32> {
-        self.steps().map(|([access, ..], ..)| access).collect()
+        self.steps().map(|([access, ..], ..)| access).filter(|&access| access != BARRIER).collect()
     }
 
     /// For each: its first five words, its mask, and the words of its addresses.
@@ -83,10 +102,14 @@ impl Log {
         })
     }
 
-    /// Hands `visit` what [`Self::add`] was given, in order.
-    pub fn replay(&self, mut visit: impl FnMut(u32, u32, Places<'_>)) {
+    /// Hands `visit` what was added, in order.
+    pub fn replay(&self, mut visit: impl FnMut(Entry<'_>)) {
         let row = [const { Cell::new(0) }; MOST_LANES];
         for ([access, first_index, _, _, stride], mask, listed) in self.steps() {
+            if access == BARRIER {
+                visit(Entry::SubGroupBarrier { first_index });
+                continue;
+            }
             let addresses = if stride == LISTED {
                 for (lane, &address) in row.iter().zip(listed) {
                     lane.set(u32::from_ne_bytes(address).into());
@@ -97,7 +120,7 @@ impl Log {
                 let first = i64::from(i32::from_ne_bytes(listed[0])) as u64;
                 Addresses::Even { first, stride: stride as i32 }
             };
-            visit(access, first_index, Places { mask, addresses });
+            visit(Entry::Access { access, first_index, places: Places { mask, addresses } });
         }
     }
 }

@@ -10,6 +10,7 @@ mod cell;
 mod history;
 mod log;
 mod order;
+mod owners;
 mod page;
 mod releases;
 mod run;
@@ -24,8 +25,9 @@ use crate::{Extent, Launch, ReportClass, Site, WorkGroup, WorkItem};
 use cell::{Distance, Packing, Record};
 pub use history::History;
 use history::{Party, report};
-use log::Log;
+use log::{Entry, Log};
 use order::Order;
+use owners::Owners;
 use page::Epoch;
 use shadow::{Judge, Shadow, Step};
 
@@ -45,6 +47,7 @@ pub struct Detector {
     recent: [u32; RECENT],
     local: Shadow,
     log: Log,
+    owners: Owners,
     /// Whether accesses to local memory go to the log.
     is_logging: bool,
     global: Shadow,
@@ -137,11 +140,14 @@ impl Detector {
 
     /// Judges the accesses to local memory so far, which race with no later one.
     fn end_local_epoch(&mut self, scene: Scene<'_>) {
-        let Self { log, local, group, .. } = self;
+        let Self { log, local, group, owners, .. } = self;
         if group.knows_every_race_of(log) {
             log.clear();
         }
-        log.close(|log| !group.add_log(scene, log, local));
+        log.close(|log| {
+            owners.keep_apart(log, |access| group.accesses[access as usize].watch)
+                || !group.add_log(scene, log, local)
+        });
         local.clear();
         self.is_logging = scene.shared.threads.is_some();
     }
@@ -166,7 +172,7 @@ impl Detector {
         self.group.order.is_first_past_barrier(first.index)
     }
 
-    pub fn synchronise(&mut self, call: &Call<'_>, probe: Probe) {
+    pub fn synchronise(&mut self, call: &Call<'_>, mut probe: Probe) {
         let scene = Scene { launch: call.launch, shared: call.shared };
         self.enter(scene, &call.first.group);
         match probe {
@@ -174,6 +180,17 @@ impl Detector {
                 if spaces.contains(Spaces::LOCAL) {
                     self.end_local_epoch(scene);
                 }
+            }
+            // What it orders in local memory waits in the log, among the accesses.
+            Probe::Barrier(waiting, spaces)
+                if self.is_logging && !self.group.order.has_acquired() =>
+            {
+                if spaces.contains(Spaces::LOCAL)
+                    && !self.log.add_sub_group_barrier(call.first.index)
+                {
+                    self.stop_logging(scene);
+                }
+                probe = Probe::Barrier(waiting, spaces - Spaces::LOCAL);
             }
             _ => self.stop_logging(scene),
         }
@@ -288,8 +305,13 @@ impl Group {
 
     fn add_log(&mut self, scene: Scene<'_>, log: &Log, shadow: &mut Shadow) -> bool {
         let mut has_race = false;
-        log.replay(|position, first_index, places| {
-            has_race |= self.add(scene, shadow, position, first_index, places);
+        log.replay(|entry| match entry {
+            Entry::Access { access, first_index, places } => {
+                has_race |= self.add(scene, shadow, access, first_index, places)
+            }
+            Entry::SubGroupBarrier { first_index } => {
+                self.order.pass_sub_group_barrier(first_index, Spaces::LOCAL)
+            }
         });
         has_race
     }
@@ -306,8 +328,11 @@ struct Hearing<'a> {
 impl Judge for Hearing<'_> {
     #[inline]
     fn distance(&mut self, old: Record, index: u32) -> Distance {
-        let (old, space) = (self.group.packing.moment(old), self.access.watch.span.space);
-        self.group.order.distance(old, index, space, &self.scene.shared.history.releases)
+        let Watch { span, scope, .. } = self.access.watch;
+        // Two such atomics never race, so it is not worth a search whether one came first.
+        let are_atomic = scope >= Scope::Device && old.is_atomic_across_device();
+        let releases = (!are_atomic).then_some(&self.scene.shared.history.releases);
+        self.group.order.distance(self.group.packing.moment(old), index, span.space, releases)
     }
 
     #[inline(never)]

@@ -76,7 +76,8 @@ pub struct Order {
     barriers_by_step: Vec<u32>,
     last_barrier: Times,
     /// When a sub-group last passed a barrier of its own, or a work-item last acquired something.
-    last_finer_order: Option<u32>,
+    /// For global memory, and for local.
+    last_finer_order: [Option<u32>; 2],
     last_sub_group_barriers: Vec<Times>,
     /// Empty until the group has a release or an acquire.
     items: Vec<Item>,
@@ -88,7 +89,7 @@ impl Order {
     pub fn begin_group(&mut self, group: u64, group_size: u32, subgroup_size: u32) {
         (self.group, self.subgroup_size) = (group, subgroup_size);
         (self.clock, self.barriers, self.last_barrier) = Default::default();
-        (self.last_finer_order, self.has_acquired) = (None, false);
+        (self.last_finer_order, self.has_acquired) = Default::default();
         self.last_sub_group_barriers.clear();
         self.last_sub_group_barriers.resize(group_size.div_ceil(subgroup_size) as usize, [0; 2]);
         self.barriers_by_step.clear();
@@ -104,8 +105,12 @@ impl Order {
     /// Whether nothing but the group's barriers orders the accesses that are remembered.
     pub fn is_by_barriers_alone(&self, space: Space) -> bool {
         // Local memory is forgotten at each barrier.
-        (self.last_finer_order)
+        self.last_finer_order[usize::from(space == Space::Local)]
             .is_none_or(|time| space == Space::Local && time < self.last_barrier(space))
+    }
+
+    pub fn has_acquired(&self) -> bool {
+        self.has_acquired
     }
 
     /// The running group, and the time on its clock.
@@ -113,18 +118,20 @@ impl Order {
         (self.group, self.clock)
     }
 
-    /// How `old` stands to what the work-item `index` does now.
+    /// How `old` stands to what the work-item `index` does now. Without `releases`, by barriers alone.
     #[inline]
     pub fn distance(
         &mut self,
         old: Moment,
         index: u32,
         space: Space,
-        releases: &Mutex<Releases>,
+        releases: Option<&Mutex<Releases>>,
     ) -> Distance {
         let is_own = old.group == self.group;
         if (is_own && (old.index == index || self.horizon(index).includes(old, space)))
-            || (self.has_acquired && self.has_acquired_it(old, index, space, releases))
+            || (self.has_acquired
+                && releases
+                    .is_some_and(|releases| self.has_acquired_it(old, index, space, releases)))
         {
             Distance::Ordered
         } else if !is_own {
@@ -240,7 +247,7 @@ impl Order {
     fn acquire(&mut self, index: usize, node: Node, releases: &mut Releases) {
         self.items[index].known = releases.join(self.items[index].known, node);
         if node != Node::NONE {
-            (self.has_acquired, self.last_finer_order) = (true, Some(self.clock));
+            (self.has_acquired, self.last_finer_order) = (true, [Some(self.clock); 2]);
         }
     }
 
@@ -252,6 +259,15 @@ impl Order {
         std::mem::replace(&mut self.barriers, *passed) != *passed
     }
 
+    /// For the sub-group of the work-item `index`, but for what its members have acquired.
+    pub fn pass_sub_group_barrier(&mut self, index: u32, spaces: Spaces) {
+        self.clock = self.clock.saturating_add(1);
+        for space in fenced(spaces) {
+            self.last_sub_group_barriers[(index / self.subgroup_size) as usize][space] = self.clock;
+            self.last_finer_order[space] = Some(self.clock);
+        }
+    }
+
     fn pass_barrier(
         &mut self,
         call: &Call<'_>,
@@ -259,21 +275,19 @@ impl Order {
         spaces: Spaces,
         releases: &Mutex<Releases>,
     ) {
-        let sub_group = (call.first.index / self.subgroup_size) as usize;
-        let (last, members) = if waiting >= Scope::WorkGroup {
-            (&mut self.last_barrier, &mut self.items[..])
+        let members = if waiting >= Scope::WorkGroup {
+            self.clock = self.clock.saturating_add(1);
+            fenced(spaces).for_each(|space| self.last_barrier[space] = self.clock);
+            // What was acquired only matters to global memory now, as local memory is forgotten.
+            Some(&mut self.items[..]).filter(|_| spaces.contains(Spaces::GLOBAL))
+        } else if !spaces.is_empty() {
+            self.pass_sub_group_barrier(call.first.index, spaces);
+            let sub_group = (call.first.index / self.subgroup_size) as usize;
+            self.items.chunks_mut(self.subgroup_size as usize).nth(sub_group)
         } else {
-            self.last_finer_order = Some(self.clock.saturating_add(1));
-            let members = self.items.chunks_mut(self.subgroup_size as usize).nth(sub_group);
-            (&mut self.last_sub_group_barriers[sub_group], members.unwrap_or_default())
+            None
         };
-        self.clock = self.clock.saturating_add(1);
-        for (time, space) in last.iter_mut().zip([Spaces::GLOBAL, Spaces::LOCAL]) {
-            if spaces.contains(space) {
-                *time = self.clock;
-            }
-        }
-        if self.has_acquired && !spaces.is_empty() {
+        if let Some(members) = members.filter(|_| self.has_acquired) {
             let releases = &mut *releases.lock();
             let shared =
                 members.iter().fold(Node::NONE, |all, item| releases.join(all, item.known));
@@ -285,4 +299,9 @@ impl Order {
 /// Zero for a scope within a work-group, and one for a wider one.
 fn reach(scope: Scope) -> usize {
     usize::from(scope > Scope::WorkGroup)
+}
+
+/// The positions of these spaces in [`Times`].
+fn fenced(spaces: Spaces) -> impl Iterator<Item = usize> {
+    (0..2).filter(move |&position| spaces.contains([Spaces::GLOBAL, Spaces::LOCAL][position]))
 }

@@ -42,6 +42,8 @@ pub struct Releases {
     /// The groups that have made a release.
     releasers: FxHashSet<u64>,
     searched: u64,
+    /// The latest join and its parents, which the next lane often asks for again.
+    last_join: ([Node; 2], Node),
 }
 
 impl Releases {
@@ -68,7 +70,13 @@ impl Releases {
         let is_known = older == Node::NONE
             || older == newer
             || self.get(newer).is_some_and(|(parents, _)| parents.contains(&older));
-        if is_known { newer } else { self.add([older, newer], None) }
+        if is_known {
+            return newer;
+        }
+        if self.last_join.0 != [older, newer] {
+            self.last_join = ([older, newer], self.add([older, newer], None));
+        }
+        self.last_join.1
     }
 
     pub fn publish(&mut self, location: Location, node: Node) {
