@@ -2,6 +2,7 @@
 //!
 //! That is done before anything is inlined or expanded, so the debugger sees the source's own calls.
 
+use trefoil_nir::analysis::ControlFlow;
 use trefoil_nir::{Block, Function, Loc, Module, Op, Probe, Progress, Terminator, Type, Value};
 
 const ENTER: Op = Op::Probe(Probe::Debug(Progress::Enter));
@@ -18,6 +19,7 @@ pub fn mark_lines(module: &mut Module) -> bool {
         }
         if has_entry(func) {
             func.blocks.keys().for_each(|block| mark_block(func, block));
+            mark_rounds(func);
         }
     }
     true
@@ -26,6 +28,18 @@ pub fn mark_lines(module: &mut Module) -> bool {
 fn probe(func: &mut Function, progress: Progress, loc: Loc) -> Value {
     let zero = func.constant(Type::B64, 0);
     func.create(Op::Probe(Probe::Debug(progress)), Type::VOID, &[zero, zero], loc)
+}
+
+/// A loop that is all on one line never comes to a new one, so its rounds are told.
+fn mark_rounds(func: &mut Function) {
+    let line = Op::Probe(Probe::Debug(Progress::Line));
+    for (_, data) in ControlFlow::new(func).loops.iter() {
+        let insts = &func.blocks[data.header].insts;
+        let Some(first) = insts.iter().position(|&inst| func.op(inst) == line) else { continue };
+        let loc = func.loc(insts[first]);
+        let operands = [1, 0].map(|bits| func.constant(Type::B64, bits));
+        func.blocks[data.header].insts[first] = func.create(line, Type::VOID, &operands, loc);
+    }
 }
 
 fn mark_block(func: &mut Function, block: Block) {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
-use crate::{Builder, NumberKind, Probe, Type, Value};
+use crate::{Builder, Loc, NumberKind, Probe, Type, Value};
 
 /// A module's symbols, by their numbers.
 pub type Symbols = BTreeMap<u64, Symbol>;
@@ -24,6 +24,10 @@ pub enum Symbol {
     Struct(String, u32, Vec<SourceMember>),
     /// A function, with its name.
     Function(String),
+    /// Another name for a type.
+    Alias(String, SourceType),
+    /// An enumerator, with its value.
+    Enumerator(String, i64),
 }
 
 /// A variable of the source.
@@ -107,15 +111,19 @@ pub enum Progress {
     Enter,
     /// `[0, 0]`: it is about to return from that.
     Leave,
-    /// `[0, 0]`: it is about to run code of the probe's line.
+    /// `[round, 0]`: it is about to run code of the probe's line. `round` is 1 at the head of a loop.
     Line,
 }
 
 impl Builder<'_> {
     /// Says where the variable of this number is from here on.
     pub fn declare(&self, variable: u64, pointer: Value) {
+        // This is no code of the line that happened to be translated last.
+        let loc = self.loc();
+        self.set_loc(Loc::NONE);
         let operands = [self.constant(Type::B64, variable), self.pack_pointer(pointer)];
         self.probe(Probe::Debug(Progress::Declare), &operands);
+        self.set_loc(loc);
     }
 
     /// Tells of any other progress, with the number of the function if it is an entry.

@@ -17,7 +17,7 @@ use trefoil_debugger::protocol::{
 };
 
 use super::adapter_values::Stop;
-use super::console_text::parse_id;
+use super::console_text::{describe_ended_watch, parse_id};
 use super::debuggee::{Debuggee, News, Recipe};
 use crate::output;
 
@@ -39,6 +39,7 @@ struct Launch {
     env: BTreeMap<String, String>,
     item: Option<String>,
     stop_on_entry: bool,
+    no_debug: bool,
 }
 
 #[derive(Default)]
@@ -211,6 +212,7 @@ impl Adapter {
             folder: launch.cwd.clone(),
             variables: launch.env.clone().into_iter().collect(),
             is_captured: true,
+            is_undebugged: launch.no_debug,
         };
         self.debuggee = Some(Debuggee::start(&recipe)?);
         Ok(())
@@ -247,6 +249,9 @@ impl Adapter {
         }
         self.breakpoints.insert(file, breakpoints);
         self.configure();
+        if self.stop.is_some() {
+            self.move_breakpoints();
+        }
         json!({"breakpoints": answers})
     }
 
@@ -287,6 +292,7 @@ impl Adapter {
             News::Ready => {
                 self.configure();
                 self.move_breakpoints();
+                self.check_item();
                 let stops = self
                     .launch
                     .as_mut()
@@ -298,6 +304,7 @@ impl Adapter {
             News::Note(text) => {
                 self.events.push(("output", json!({"category": "console", "output": text + "\n"})))
             }
+            News::WatchEnded(number) => self.hear(News::Note(describe_ended_watch(number))),
             News::Output { text, is_error } => {
                 let category = if is_error { "stderr" } else { "stdout" };
                 self.events.push(("output", json!({"category": category, "output": text})));
@@ -307,6 +314,17 @@ impl Adapter {
                 self.events
                     .extend([("exited", json!({"exitCode": status})), ("terminated", json!({}))]);
             }
+        }
+    }
+
+    /// Says so if a single launch lacks the work-item that is to be followed.
+    fn check_item(&mut self) {
+        let launch = self.launch.as_ref().filter(|launch| launch.program.is_some());
+        let id = launch.and_then(|launch| parse_id(launch.item.as_ref()?).ok());
+        if let Some((debuggee, id)) = self.debuggee.as_ref().zip(id)
+            && let Err(error) = debuggee.ask(Question::Focus(id))
+        {
+            self.hear(News::Note(format!("`item`: {error}")));
         }
     }
 

@@ -237,7 +237,11 @@ impl Console {
             }
             earlier => {
                 drop(earlier);
-                self.watchpoints.clear();
+                for (number, _) in self.watchpoints.drain(..) {
+                    print(format_args!(
+                        "Watchpoint {number} is deleted, since its memory is gone.\n"
+                    ))?;
+                }
                 self.wait(Debuggee::start(&self.recipe)?, Some(how), None)
             }
         }
@@ -299,6 +303,10 @@ impl Console {
                 }
                 (Some(News::Note(text) | News::Output { text, .. }), _) => {
                     print(format_args!("{text}\n"))?
+                }
+                (Some(News::WatchEnded(number)), _) => {
+                    self.watchpoints.retain(|watchpoint| watchpoint.0 != number);
+                    print(text::describe_ended_watch(number) + "\n")?
                 }
                 (Some(News::Exited(status)), _) => {
                     self.status = status;

@@ -75,6 +75,7 @@ pub fn parse_breakpoint(number: u32, text: &str) -> Result<Breakpoint> {
         Some((place, condition)) => (place.trim(), Some(condition.trim().to_owned())),
         None => (text, None),
     };
+    ensure!(!place.ends_with(" if"), "`if` needs a condition");
     ensure!(!place.is_empty(), "`break` needs a line or a function");
     let (file, last) =
         place.rsplit_once(':').map_or((None, place), |(file, last)| (Some(file.to_owned()), last));
@@ -134,6 +135,10 @@ pub fn describe_stop(reason: &Reason, position: &Position, before: Option<&Posit
     cause + &describe_position(position)
 }
 
+pub fn describe_ended_watch(number: u32) -> String {
+    format!("Watchpoint {number} is deleted, since its work-group has ended.")
+}
+
 pub fn describe_lanes(expression: &str, lanes: &[(Item, Result<String, String>)]) -> String {
     let mut text = String::new();
     for (lane, (item, value)) in lanes.iter().enumerate() {
@@ -155,9 +160,15 @@ pub fn describe_items(items: &[Item]) -> String {
             [first, .., last] => format!("{} to {}", first.name, last.name),
             _ => alike[0].name.clone(),
         };
-        let place =
-            alike[0].line.map_or("not begun, or ended".to_owned(), |line| format!("line {line}"));
+        let place = match alike[0].line {
+            Some(line) => format!("line {line}"),
+            None if alike[0].has_ended => "ended".to_owned(),
+            None => "not begun".to_owned(),
+        };
         format!("{names}: {place}\n")
     };
-    items.chunk_by(|one, next| one.line == next.line).map(row).collect()
+    items
+        .chunk_by(|one, next| (one.line, one.has_ended) == (next.line, next.has_ended))
+        .map(row)
+        .collect()
 }

@@ -6,12 +6,13 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{env, thread};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 use trefoil::Setting;
@@ -25,6 +26,8 @@ pub struct Recipe {
     pub variables: Vec<(String, String)>,
     /// Whether its output becomes [`News::Output`], rather than going where ours does.
     pub is_captured: bool,
+    /// Whether it only runs, with nothing to stop it.
+    pub is_undebugged: bool,
 }
 
 pub enum News {
@@ -32,6 +35,7 @@ pub enum News {
     Ready,
     Stopped(Reason, Box<Position>),
     Note(String),
+    WatchEnded(u32),
     Output {
         text: String,
         is_error: bool,
@@ -47,6 +51,7 @@ pub struct Debuggee {
     answers: Receiver<Result<Answer, String>>,
     folder: TempDir,
     has_exited: bool,
+    is_over: Arc<AtomicBool>,
 }
 
 const SOCKET: &str = "socket";
@@ -60,12 +65,15 @@ impl Debuggee {
 
         let mut command = Command::new(env::current_exe()?);
         command.args(&recipe.arguments).envs(recipe.variables.iter().cloned());
-        command.env(Setting::Debugger.variable(), &socket);
+        if !recipe.is_undebugged {
+            command.env(Setting::Debugger.variable(), &socket);
+        }
         // A binary that PyOpenCL has kept has no variables.
         command.env("PYOPENCL_NO_CACHE", "1");
         // The terminal, and its Ctrl-C, are the debugger's.
         command.stdin(Stdio::null()).process_group(0);
         if let Some(folder) = &recipe.folder {
+            ensure!(folder.is_dir(), "there is no folder {}", folder.display());
             command.current_dir(folder);
         }
         if recipe.is_captured {
@@ -80,7 +88,9 @@ impl Debuggee {
             child.stderr.take().map(|pipe| forward(pipe, true, reporter.clone())),
         ];
         let (exits, current) = (reporter.clone(), Arc::clone(&stream));
-        thread::spawn(move || listen(&listener, &current, &reporter, &answerer));
+        let is_over = Arc::default();
+        let ends = Arc::clone(&is_over);
+        thread::spawn(move || listen(&listener, &ends, &current, &reporter, &answerer));
         thread::spawn(move || {
             let status = child.wait().ok();
             outputs.into_iter().flatten().for_each(|output| _ = output.join());
@@ -88,7 +98,7 @@ impl Debuggee {
                 .and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
             exits.send(News::Exited(code.unwrap_or(1) as u8))
         });
-        Ok(Self { group, stream, news, answers, folder, has_exited: false })
+        Ok(Self { group, stream, news, answers, folder, has_exited: false, is_over })
     }
 
     /// Is lost if the process has not come to a launch yet.
@@ -124,38 +134,55 @@ impl Drop for Debuggee {
         if !self.has_exited {
             let _ = kill_process_group(self.group, Signal::KILL);
         }
-        // This wakes the thread that listens, which finds that nobody hears it.
-        if let Ok(stream) = UnixStream::connect(self.folder.path().join(SOCKET)) {
-            self.news = mpsc::channel().1;
-            let _ = protocol::send(stream, &Message::Ready);
-        }
+        self.is_over.store(true, Ordering::Relaxed);
+        // This wakes the thread that listens.
+        let _ = UnixStream::connect(self.folder.path().join(SOCKET));
     }
 }
 
-/// Serves the program's processes one after another.
+/// Serves one of the program's processes at a time, until `is_over`.
 fn listen(
     listener: &UnixListener,
-    current: &Mutex<Option<UnixStream>>,
+    is_over: &AtomicBool,
+    current: &Arc<Mutex<Option<UnixStream>>>,
     reporter: &Sender<News>,
     answerer: &Sender<Result<Answer, String>>,
 ) -> Option<()> {
-    for stream in listener.incoming() {
-        let stream = stream.ok()?;
-        *current.lock().ok()? = stream.try_clone().ok();
-        for message in serde_json::Deserializer::from_reader(BufReader::new(stream))
-            .into_iter()
-            .map_while(Result::ok)
-        {
-            match message {
-                Message::Answer(answer) => answerer.send(answer).ok()?,
-                Message::Ready => reporter.send(News::Ready).ok()?,
-                Message::Stopped(reason, position) => {
-                    reporter.send(News::Stopped(reason, position)).ok()?
-                }
-                Message::Note(text) => reporter.send(News::Note(text)).ok()?,
-            }
+    for stream in listener.incoming().take_while(|_| !is_over.load(Ordering::Relaxed)) {
+        let (stream, mut served) = (stream.ok()?, current.lock().ok()?);
+        if served.is_some() {
+            // It cannot wait its turn, since the first may be waiting for it.
+            let _ = protocol::send(&stream, &Request::Detach);
+            let note = "Another process has launched a kernel, and runs without the debugger.";
+            reporter.send(News::Note(note.to_owned())).ok()?;
+            continue;
         }
-        *current.lock().ok()? = None;
+        *served = stream.try_clone().ok();
+        let (current, reporter, answerer) =
+            (Arc::clone(current), reporter.clone(), answerer.clone());
+        thread::spawn(move || {
+            relay(stream, &reporter, &answerer);
+            current.lock().map(|mut served| *served = None).ok()
+        });
+    }
+    None
+}
+
+fn relay(
+    stream: UnixStream,
+    reporter: &Sender<News>,
+    answerer: &Sender<Result<Answer, String>>,
+) -> Option<()> {
+    let messages = serde_json::Deserializer::from_reader(BufReader::new(stream)).into_iter();
+    for message in messages.map_while(Result::ok) {
+        match message {
+            Message::Answer(answer) => answerer.send(answer).ok()?,
+            Message::Ready => reporter.send(News::Ready).ok()?,
+            Message::Stopped(reason, position) => {
+                reporter.send(News::Stopped(reason, position)).ok()?
+            }
+            Message::WatchEnded(number) => reporter.send(News::WatchEnded(number)).ok()?,
+        }
     }
     None
 }

@@ -39,6 +39,14 @@ impl ProfileFlags {
     pub fn log(&self) -> Result<Option<NamedTempFile>> {
         // Before the program runs, so that no run is lost to a wrong name.
         self.earlier()?;
+        for file in self.html.iter().chain(&self.json) {
+            let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty());
+            ensure!(
+                folder.is_none_or(Path::is_dir),
+                "cannot write {}: its folder does not exist",
+                file.display()
+            );
+        }
         let is_wanted = self.is_printed() || self.html.is_some() || self.json.is_some();
         let create =
             || NamedTempFile::with_prefix("trefoil-profile").context("cannot start a profile");
@@ -70,7 +78,9 @@ impl ProfileFlags {
         let tables = |profile| {
             let changes = comparison::counterpart(profile, &profiles, &earlier)
                 .map(|earlier| comparison::table(earlier, profile));
-            table::table(profile) + &changes.unwrap_or_default()
+            let absence =
+                if self.against.is_some() { "The earlier run has no such kernel.\n" } else { "" };
+            table::table(profile) + changes.as_deref().unwrap_or(absence)
         };
         if let Some(file) = &self.html {
             output::emit(Some(file), html::page(&profiles, &earlier))?;

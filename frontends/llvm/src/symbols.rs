@@ -10,10 +10,12 @@ use crate::llvm::{self, Node};
 /// DWARF's tags.
 const ARRAY: u16 = 0x01;
 const CLASS: u16 = 0x02;
+const ENUMERATION: u16 = 0x04;
 const MEMBER: u16 = 0x0d;
 const POINTER: u16 = 0x0f;
 const REFERENCE: u16 = 0x10;
 const STRUCT: u16 = 0x13;
+const TYPEDEF: u16 = 0x16;
 const UNION: u16 = 0x17;
 const INHERITANCE: u16 = 0x1c;
 const BASIC: u16 = 0x24;
@@ -126,7 +128,20 @@ impl<'m> SymbolTable<'m> {
                 })
             }
             Some(STRUCT | UNION | CLASS) => SourceType::Struct(self.record(node, size, depth)),
-            // A qualifier, a typedef or an enumeration.
+            Some(TYPEDEF) => {
+                let ty = self.ty(node.base_type(), depth);
+                self.number(node, |_| Symbol::Alias(node.name(), ty.clone()));
+                ty
+            }
+            Some(ENUMERATION) => {
+                for element in node.elements() {
+                    if let Some((name, value)) = element.enumerator() {
+                        self.number(element, |_| Symbol::Enumerator(name, value));
+                    }
+                }
+                self.ty(node.base_type(), depth)
+            }
+            // A qualifier.
             _ => self.ty(node.base_type(), depth),
         }
     }

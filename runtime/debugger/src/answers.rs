@@ -8,6 +8,7 @@ use crate::breakpoints::Placed;
 use crate::evaluate::{Home, Value};
 use crate::protocol::{Answer, Breakpoint, Frame, Id, Location, Position, Question, Shown};
 use crate::session::{Session, Watchpoint};
+use crate::show::DEEPEST;
 use crate::syntax::parse;
 use crate::view::{Scope, View};
 
@@ -94,8 +95,9 @@ impl Session {
             std::array::from_fn(|axis| id[axis].wrapping_sub(geometry.global_offset[axis]));
         if (0..3).any(|axis| offsets[axis] >= geometry.global_size[axis]) {
             return Err(format!(
-                "the launch has no such work-item: its size is {}",
-                view.name_of_id(geometry.global_size)
+                "the launch has no such work-item: its size is {}, from {} on",
+                view.name_of_id(geometry.global_size),
+                view.name_of_id(geometry.global_offset)
             ));
         }
         if let Some(index) = view.index_of(id).filter(|&index| !view.state(index).frames.is_empty())
@@ -105,7 +107,10 @@ impl Session {
         }
         let mut group = view.tracker.group;
         group.id = std::array::from_fn(|axis| offsets[axis] / u64::from(geometry.local_size[axis]));
-        if geometry.number_of(group) < geometry.number_of(view.tracker.group) {
+        let (wanted, running) = (geometry.number_of(group), geometry.number_of(view.tracker.group));
+        let count = geometry.group_count();
+        let order = (0..count).map(|position| view.launch.schedule.nth(position, count, 0));
+        if order.take_while(|&number| number != running).any(|number| number == wanted) {
             return Err(format!(
                 "work-item {} has ended, and its group is gone",
                 view.name_of_id(id)
@@ -186,10 +191,19 @@ fn expand(scope: &Scope, expression: &str) -> Result<Vec<Shown>, String> {
     }
     let is_plain = expression.chars().all(|c| c.is_alphanumeric() || "_.[]".contains(c));
     let whole = if is_plain { expression.to_owned() } else { format!("({expression})") };
-    let parts = scope.parts(&value).into_iter();
-    Ok(parts
+    Ok(named_parts(scope, &value, DEEPEST)
+        .into_iter()
         .map(|(step, part)| {
             shown(scope, step.trim_start_matches('.'), &format!("{whole}{step}"), &part)
         })
         .collect())
+}
+
+/// The members of a member that has no name count as its owner's.
+fn named_parts(scope: &Scope, value: &Value, depth: u32) -> Vec<(String, Value)> {
+    let flatten = |(step, part): (String, Value)| match &*step {
+        "." if depth > 0 => named_parts(scope, &part, depth - 1),
+        _ => vec![(step, part)],
+    };
+    scope.parts(value).into_iter().flat_map(flatten).collect()
 }

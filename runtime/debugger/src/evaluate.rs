@@ -2,7 +2,7 @@
 
 use trefoil_nir::{NumberKind, SourceMember, SourceType, Symbol};
 
-use crate::number::{LONG, Number, NumberType, ULONG};
+use crate::number::{INT, LONG, Number, NumberType, ULONG};
 use crate::syntax::{Expression, parse};
 use crate::view::Scope;
 
@@ -24,13 +24,13 @@ impl Value {
         Self { ty: ty.clone(), home: Home::Memory(pointer) }
     }
 
-    fn pointer(pointee: &SourceType, pointer: u64) -> Self {
+    pub fn pointer(pointee: &SourceType, pointer: u64) -> Self {
         let ty = SourceType::Pointer(Box::new(pointee.clone()));
         Self { ty, home: Home::Computed(pointer.to_le_bytes().into()) }
     }
 
     /// A scalar if there is one number, and otherwise a vector.
-    fn of(numbers: &[Number]) -> Self {
+    pub fn of(numbers: &[Number]) -> Self {
         let (kind, stride) = numbers[0].ty;
         let ty = match (SourceType::Number(kind, stride), numbers.len() as u32) {
             (scalar, 1) => scalar,
@@ -40,6 +40,10 @@ impl Value {
             ty,
             home: Home::Computed(numbers.iter().flat_map(|number| number.bytes()).collect()),
         }
+    }
+
+    pub fn truth(holds: bool) -> Self {
+        Self { ty: SourceType::Bool(1), home: Home::Computed(vec![holds.into()]) }
     }
 
     /// What lies so many bytes into it.
@@ -54,7 +58,7 @@ impl Value {
     }
 }
 
-type Evaluated = Result<Value, String>;
+pub type Evaluated = Result<Value, String>;
 
 impl<'a> Scope<'a> {
     pub fn evaluate_text(&self, text: &str) -> Evaluated {
@@ -70,9 +74,15 @@ impl<'a> Scope<'a> {
             Expression::Literal(number) => Ok(Value::of(&[*number])),
             Expression::Name(name) => self.named(name),
             Expression::Call(name, arguments) => self.call(name, arguments),
-            Expression::Cast(ty, operand) => {
-                let numbers = self.numbers(&self.evaluate(operand)?)?;
-                Ok(Value::of(&Vec::from_iter(numbers.iter().map(|number| number.cast(*ty)))))
+            Expression::Cast(name, operand) => {
+                self.cast(&self.evaluate(operand)?, self.type_named(name)?)
+            }
+            Expression::SizeOf(name) => {
+                let variable = match &name.words[..] {
+                    [word] if name.stars == 0 => self.named(word).ok(),
+                    _ => None,
+                };
+                Ok(self.size_of(&variable.map_or_else(|| self.type_named(name), |it| Ok(it.ty))?))
             }
             Expression::Unary(op, operand) => self.unary(op, &self.evaluate(operand)?),
             Expression::Binary(op @ ("&&" | "||"), operands) => {
@@ -99,6 +109,15 @@ impl<'a> Scope<'a> {
         {
             return Ok(Value::at(&variable.ty, pointer));
         }
+        let enumerator = self.view.symbols().values().find_map(|symbol| match symbol {
+            Symbol::Enumerator(own, value) if own == name => Some(*value),
+            _ => None,
+        });
+        if let Some(value) = enumerator {
+            let ty = if i32::try_from(value).is_ok() { INT } else { LONG };
+            return Ok(Value::of(&[Number::integer(ty, value.into())]));
+        }
+        let lanes = self.view.program.sub_group_size();
         let as_uints = |values: &[u64]| {
             let uint = |&value: &u64| Number::integer((NumberKind::Uint, 4), value.into());
             Ok(Value::of(&Vec::from_iter(values.iter().map(uint))))
@@ -106,6 +125,10 @@ impl<'a> Scope<'a> {
         let function = match name {
             "true" | "false" => return Ok(Value::of(&[Number::truth(name == "true")])),
             "gl_LocalInvocationIndex" => return as_uints(&[self.index.into()]),
+            "gl_SubgroupInvocationID" => return as_uints(&[(self.index % lanes).into()]),
+            "gl_SubgroupID" => return as_uints(&[(self.index / lanes).into()]),
+            "gl_SubgroupSize" => return as_uints(&[lanes.into()]),
+            "NULL" => return Ok(Value::pointer(&SourceType::Opaque("void".to_owned()), 0)),
             "gl_GlobalInvocationID" => "get_global_id",
             "gl_LocalInvocationID" => "get_local_id",
             "gl_WorkGroupID" => "get_group_id",
@@ -141,6 +164,9 @@ impl<'a> Scope<'a> {
                 *axis.and_then(|axis| values.get(axis)).ok_or("a dimension is 0, 1 or 2")?
             }
             ("get_local_linear_id", _, []) => self.index.into(),
+            ("get_work_dim", _, []) => self.view.launch.geometry.work_dim.into(),
+            ("get_max_sub_group_size", _, []) => size.into(),
+            ("get_sub_group_size", _, []) => self.view.sub_group_of(self.index).len() as u64,
             ("get_sub_group_id", _, []) => (self.index / size).into(),
             ("get_sub_group_local_id", _, []) => (self.index % size).into(),
             _ => {
@@ -180,23 +206,26 @@ impl<'a> Scope<'a> {
             .ok_or_else(|| format!("a number of {} bytes cannot be shown", ty.1))
     }
 
-    fn integer(&self, value: &Value) -> Result<i64, String> {
+    pub fn integer(&self, value: &Value) -> Result<i64, String> {
         let number = Some(self.number(value)?).filter(|number| !number.is_float());
         Ok(number.ok_or("that needs an integer")?.as_integer() as i64)
     }
 
     /// The components of a vector, or a scalar after promotion. There is at least one.
-    fn numbers(&self, value: &Value) -> Result<Vec<Number>, String> {
+    pub fn numbers(&self, value: &Value) -> Result<Vec<Number>, String> {
         match value.ty {
             SourceType::Vector { count: count @ 1..=16, .. } => {
                 (0..count).map(|index| self.number(&self.element(value, index.into())?)).collect()
+            }
+            SourceType::Array { .. } | SourceType::Pointer(_) => {
+                Err(format!("`{}` is not a number", self.type_name(&value.ty)))
             }
             _ => Ok(vec![self.number(value)?.promoted()]),
         }
     }
 
     /// The type that a pointer or an array leads to, and the bytes from one of those to the next.
-    fn pointee<'v>(&self, value: &'v Value) -> Option<(&'v SourceType, i64)> {
+    pub fn pointee<'v>(&self, value: &'v Value) -> Option<(&'v SourceType, i64)> {
         match &value.ty {
             SourceType::Pointer(pointee) => {
                 Some((pointee, pointee.size(self.view.symbols()).max(1).into()))
@@ -265,62 +294,6 @@ impl<'a> Scope<'a> {
                 own => (own == name).then_some(part),
             }
         })
-    }
-
-    fn unary(&self, op: &str, operand: &Value) -> Evaluated {
-        match (op, &operand.home) {
-            ("*", _) => self.element(operand, 0),
-            ("&", &Home::Memory(pointer)) => Ok(Value::pointer(&operand.ty, pointer)),
-            ("&", _) => Err("that is not in memory".to_owned()),
-            ("sizeof", _) => Ok(Value::of(&[Number::integer(
-                ULONG,
-                operand.ty.size(self.view.symbols()).into(),
-            )])),
-            _ => {
-                let results = self.numbers(operand)?.into_iter().map(|number| number.unary(op));
-                Ok(Value::of(&results.collect::<Result<Vec<_>, _>>()?))
-            }
-        }
-    }
-
-    fn binary(&self, left: &Value, op: &str, right: &Value) -> Evaluated {
-        let address_of = |element: Value| self.unary("&", &element);
-        match (self.pointee(left), op, self.pointee(right)) {
-            (_, "@", _) => {
-                let count = u32::try_from(self.integer(right)?).ok().filter(|&count| count > 0);
-                let (element, stride) =
-                    (Box::new(left.ty.clone()), left.ty.size(self.view.symbols()));
-                let ty = SourceType::Array {
-                    element,
-                    count: count.ok_or("`@` needs a positive count")?,
-                    stride,
-                };
-                return Ok(left.part(&ty, 0));
-            }
-            (Some(_), "+", None) => return address_of(self.element(left, self.integer(right)?)?),
-            (None, "+", Some(_)) => return address_of(self.element(right, self.integer(left)?)?),
-            (Some(_), "-", None) => {
-                return address_of(self.element(left, self.integer(right)?.wrapping_neg())?);
-            }
-            (Some((_, stride)), "-", Some(_)) => {
-                let distance = self.integer(left)?.wrapping_sub(self.integer(right)?);
-                return Ok(Value::of(&[Number::integer(LONG, (distance / stride).into())]));
-            }
-            _ => {}
-        }
-        // Beside a vector, a scalar takes the type of its components.
-        let (lefts, rights) = match (self.numbers(left)?, self.numbers(right)?) {
-            (lefts, rights) if lefts.len() == rights.len() => (lefts, rights),
-            (lefts, rights) if rights.len() == 1 => {
-                (lefts.clone(), vec![rights[0].cast(lefts[0].ty); lefts.len()])
-            }
-            (lefts, rights) if lefts.len() == 1 => {
-                (vec![lefts[0].cast(rights[0].ty); rights.len()], rights)
-            }
-            _ => return Err("the vectors have different lengths".to_owned()),
-        };
-        let results = lefts.into_iter().zip(rights).map(|(left, right)| left.binary(op, right));
-        Ok(Value::of(&results.collect::<Result<Vec<_>, _>>()?))
     }
 }
 

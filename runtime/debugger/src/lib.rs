@@ -11,12 +11,14 @@ mod breakpoints;
 mod evaluate;
 mod link;
 mod number;
+mod operators;
 pub mod protocol;
 mod session;
 mod show;
 mod syntax;
 mod trace;
 mod tracker;
+mod types;
 mod view;
 
 use std::cell::{Cell, RefCell};
@@ -41,6 +43,8 @@ pub trait Program {
     fn text(&self, file: &str) -> Option<Arc<str>>;
     /// The file that it was compiled from, if that is known.
     fn main_file(&self) -> Option<&str>;
+    /// Whether its expressions are those of GLSL.
+    fn is_shader(&self) -> bool;
     /// The size of the launched kernel's sub-groups.
     fn sub_group_size(&self) -> u32;
     /// Prints the reports that are being counted, and says whether there was any that is wanted.

@@ -20,17 +20,23 @@ impl Link {
         let (reader, (sender, requests)) = (BufReader::new(stream.try_clone()?), mpsc::channel());
         thread::Builder::new().spawn(move || {
             let requests = serde_json::Deserializer::from_reader(reader).into_iter();
-            requests.map_while(Result::ok).try_for_each(|request| sender.send(request))
+            for request in requests.map_while(Result::ok) {
+                if matches!(request, Request::Detach) || sender.send(request).is_err() {
+                    return;
+                }
+            }
+            // Nobody could see or stop the program any more, and its kernel may be endless.
+            // SAFETY: it has no preconditions.
+            unsafe { libc::raise(libc::SIGKILL) };
         })?;
         Ok(Self { stream, requests })
     }
 
-    /// If the debugger has gone, [`Self::wait`] will tell.
     pub fn send(&self, message: &Message) {
         let _ = protocol::send(&self.stream, message);
     }
 
-    /// `None` once the debugger has gone.
+    /// `None` once the debugger has let go.
     pub fn wait(&self) -> Option<Request> {
         self.requests.recv().ok()
     }

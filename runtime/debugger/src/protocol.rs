@@ -20,6 +20,8 @@ pub enum Request {
     /// Answered by the next stop, if there is one.
     Resume(Resume),
     Ask(Question),
+    /// The process is to run without the debugger. Any other whose socket closes is killed.
+    Detach,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -97,8 +99,8 @@ pub enum Message {
     Ready,
     Stopped(Reason, Box<Position>),
     Answer(Result<Answer, String>),
-    /// Something to tell the user, while the kernel goes on.
-    Note(String),
+    /// The watchpoint of this number is gone with its work-group.
+    WatchEnded(u32),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -139,6 +141,7 @@ pub struct Item {
     pub index: u32,
     /// Whether it ran its sub-group's latest line.
     pub is_active: bool,
+    pub has_ended: bool,
     /// Its line, unless it has not begun or has ended.
     pub line: Option<u32>,
 }

@@ -107,10 +107,7 @@ impl Session {
             self.goal = Goal::Nothing;
         }
         for ended in self.watchpoints.extract_if(.., |it| !it.space().has_host_addresses()) {
-            let number = ended.number;
-            self.link.send(&Message::Note(format!(
-                "Watchpoint {number} is deleted, since its work-group has ended."
-            )));
+            self.link.send(&Message::WatchEnded(ended.number));
         }
     }
 
@@ -180,7 +177,9 @@ impl Session {
         // While one work-item is stepped, the others would keep taking the focus from it.
         let only =
             matches!(self.goal, Goal::Line { .. } | Goal::Return { .. }).then_some(self.focus);
-        if change.on_new_line == 0 || self.wishes.breakpoints.is_empty() {
+        // A step over such a loop is not to stop in each round.
+        let arrivals = change.on_new_line | if only.is_none() { change.on_new_round } else { 0 };
+        if arrivals == 0 || self.wishes.breakpoints.is_empty() {
             return None;
         }
         let program = Arc::downgrade(view.program.module());
@@ -189,15 +188,14 @@ impl Session {
             || (program, self.wishes.breakpoints.iter().map(|it| Placed::new(view, it)).collect());
         self.placed.get_or_insert_with(place_all);
 
-        let frame = view.scope(change.first + change.on_new_line.trailing_zeros(), 0).ok()?.frame;
+        let frame = view.scope(change.first + arrivals.trailing_zeros(), 0).ok()?.frame;
         self.placed.iter().flat_map(|(_, placed)| placed).find_map(|breakpoint| {
             let is_here = |&(function, loc): &(u64, Loc)| {
                 function == frame.function
                     && loc.file == frame.loc.file
                     && (breakpoint.is_at_entry || loc.line == frame.loc.line)
             };
-            let mask =
-                if breakpoint.is_at_entry { change.on_first_line } else { change.on_new_line };
+            let mask = if breakpoint.is_at_entry { change.on_first_line } else { arrivals };
             let lanes = Some(mask).filter(|_| breakpoint.lines.iter().any(is_here))?;
             let candidates = self.candidates(view, change, lanes).into_iter();
             candidates.filter(|&index| only.is_none_or(|only| index == only)).find_map(|index| {
@@ -274,6 +272,7 @@ impl Session {
                 self.placed.take_if(|_| wishes.breakpoints != self.wishes.breakpoints);
                 self.wishes = wishes;
             }
+            Request::Detach => {}
             Request::Pause => self.goal = Goal::AnyLine { is_pause: true },
             Request::Resume(how) => self.goal = self.goal_of(view, how),
             Request::Ask(question) => {

@@ -2,7 +2,8 @@
 
 use trefoil_nir::NumberKind;
 
-use crate::number::{Number, NumberType};
+use crate::number::{INT, Number, NumberType};
+use crate::types::{TypeName, built_in_type};
 
 /// An expression that nests more deeply is refused, since it is evaluated by recursion.
 const MOST_TOKENS: usize = 400;
@@ -12,7 +13,9 @@ pub enum Expression {
     Literal(Number),
     Name(String),
     Call(String, Vec<Self>),
-    Cast(NumberType, Box<Self>),
+    Cast(TypeName, Box<Self>),
+    /// Of a type, or of a variable in brackets.
+    SizeOf(TypeName),
     Unary(&'static str, Box<Self>),
     Binary(&'static str, Box<[Self; 2]>),
     Choice(Box<[Self; 3]>),
@@ -65,6 +68,8 @@ fn tokens(text: &str) -> Result<Vec<&str>, String> {
             let end =
                 rest.char_indices().find(|&(at, c)| !is_word(c) && c != '.' && !is_sign(at, c));
             end.map_or(rest.len(), |(at, _)| at)
+        } else if let [b'\'', _, b'\'', ..] = rest.as_bytes() {
+            3
         } else if is_word(first) {
             rest.find(|c| !is_word(c)).unwrap_or(rest.len())
         } else {
@@ -85,8 +90,12 @@ fn literal(token: &str) -> Option<Number> {
     let token = token.to_ascii_lowercase();
     let is_hexadecimal = token.starts_with("0x");
     if !is_hexadecimal && token.contains(['.', 'e', 'f']) {
-        let (digits, bytes) = token.strip_suffix('f').map_or((&*token, 8), |digits| (digits, 4));
-        return Some(Number::float(bytes, digits.parse().ok()?));
+        let bytes = match token.chars().last() {
+            Some('h') => 2,
+            Some('f') => 4,
+            _ => 8,
+        };
+        return Some(Number::float(bytes, token.trim_end_matches(['h', 'f']).parse().ok()?));
     }
     let digits = token.trim_end_matches(['u', 'l']);
     let (suffix, is_octal) = (&token[digits.len()..], digits.starts_with('0'));
@@ -111,6 +120,32 @@ fn literal(token: &str) -> Option<Number> {
         .filter(is_allowed)
         .map(|ty| Number::integer(ty, value))
         .find(|number| number.as_integer() == value)
+}
+
+/// Words and then stars in brackets, and what follows them.
+fn bracketed_type<'t>(tokens: &'t [&'t str]) -> Option<(TypeName, &'t [&'t str])> {
+    let rest = tokens.strip_prefix(&["("])?;
+    let is_name =
+        |token: &&&str| token.starts_with(is_word) && !starts_number(token) && **token != "sizeof";
+    let words = Vec::from_iter(rest.iter().take_while(is_name).map(|&word| word.to_owned()));
+    let stars = rest[words.len()..].iter().take_while(|&&token| token == "*").count();
+    let rest = rest[words.len() + stars..].strip_prefix(&[")"])?;
+    (!words.is_empty()).then_some((TypeName { words, stars }, rest))
+}
+
+/// A name of the program's own in brackets is a type only if no operator could follow it.
+fn is_cast(name: &TypeName, rest: &[&str]) -> bool {
+    let starts_operand = |token: &&str| {
+        token.starts_with(is_word) || starts_number(token) || ["(", "!", "~"].contains(token)
+    };
+    match &name.words[..] {
+        [word] if name.stars == 0 => {
+            word == "unsigned"
+                || built_in_type(word).is_some()
+                || rest.first().is_some_and(starts_operand)
+        }
+        _ => true,
+    }
 }
 
 struct Parser<'t> {
@@ -150,14 +185,21 @@ impl Parser<'_> {
     }
 
     fn unary(&mut self) -> Result<Expression, String> {
+        if let ["sizeof", rest @ ..] = self.rest
+            && let Some((name, rest)) = bracketed_type(rest)
+            && !matches!(rest, ["[" | "." | "->", ..])
+        {
+            self.rest = rest;
+            return Ok(Expression::SizeOf(name));
+        }
         if let Some(op) = self.eat(&["-", "+", "!", "~", "*", "&", "sizeof"]) {
             return Ok(Expression::Unary(op, Box::new(self.unary()?)));
         }
-        if let ["(", name, ")", rest @ ..] = self.rest
-            && let Some(ty) = Number::type_named(name)
+        if let Some((name, rest)) =
+            bracketed_type(self.rest).filter(|(name, rest)| is_cast(name, rest))
         {
             self.rest = rest;
-            return Ok(Expression::Cast(ty, Box::new(self.unary()?)));
+            return Ok(Expression::Cast(name, Box::new(self.unary()?)));
         }
         let mut value = self.primary()?;
         while let Some(mark) = self.eat(&["[", ".", "->"]) {
@@ -191,6 +233,10 @@ impl Parser<'_> {
         if self.eat(&["("]).is_some() {
             let inner = self.choice()?;
             return self.expect(")").map(|()| inner);
+        }
+        if let Some(&[b'\'', letter, _]) = self.rest.first().map(|token| token.as_bytes()) {
+            self.rest = &self.rest[1..];
+            return Ok(Expression::Literal(Number::integer(INT, letter.into())));
         }
         let word = self.word()?;
         if starts_number(&word) {

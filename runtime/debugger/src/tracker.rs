@@ -35,6 +35,8 @@ pub struct Frame {
     pub loc: Loc,
     /// Whether it has come to a line of its body.
     has_begun: bool,
+    /// Whether it has come to the head of a loop on this line.
+    is_looping: bool,
 }
 
 /// What some lanes of a sub-group have just done.
@@ -47,6 +49,8 @@ pub struct Change {
     /// Those that have come to another line than they were on, and to the first of their function.
     pub on_new_line: u64,
     pub on_first_line: u64,
+    /// Those that have gone round a loop without leaving their line.
+    pub on_new_round: u64,
 }
 
 impl Change {
@@ -82,7 +86,8 @@ impl Tracker {
         (first, mask): (u32, u64),
         [numbers, pointers]: [&[Cell<u64>]; 2],
     ) -> Change {
-        let mut change = Change { progress, first, mask, on_new_line: 0, on_first_line: 0 };
+        let mut change =
+            Change { progress, first, mask, on_new_line: 0, on_first_line: 0, on_new_round: 0 };
         let (number, count) = (numbers[mask.trailing_zeros() as usize].get(), self.items.len());
         self.running = first;
         self.active.insert(first, mask);
@@ -100,7 +105,12 @@ impl Tracker {
                     if std::mem::take(&mut item.has_ended) {
                         item.frames.clear();
                     }
-                    item.frames.push(Frame { function: number, loc, has_begun: false });
+                    item.frames.push(Frame {
+                        function: number,
+                        loc,
+                        has_begun: false,
+                        is_looping: false,
+                    });
                 }
                 (Progress::Leave, _) if depth <= 1 => item.has_ended = true,
                 (Progress::Leave, _) => _ = item.frames.pop(),
@@ -110,7 +120,9 @@ impl Tracker {
                         is_first || (frame.loc.file, frame.loc.line) != (loc.file, loc.line);
                     change.on_first_line |= u64::from(is_first) << lane;
                     change.on_new_line |= u64::from(is_new) << lane;
-                    frame.loc = loc;
+                    let (is_head, was_looping) = (number == 1, frame.is_looping && !is_new);
+                    change.on_new_round |= u64::from(is_head && was_looping) << lane;
+                    (frame.loc, frame.is_looping) = (loc, is_head || was_looping);
                 }
                 (_, None) => {}
             }

@@ -1,7 +1,5 @@
 //! A stopped group, and what the names in one frame of one of its work-items mean.
 
-use std::cmp::Reverse;
-
 use trefoil_abi::{Extent, Launch, WorkItem};
 use trefoil_nir::{Loc, SourceVariable, Space, Symbol, Symbols};
 
@@ -96,6 +94,7 @@ impl<'a> View<'a> {
             name: self.name_of_id(id),
             index,
             is_active: tracker::has_lane((first, mask), index),
+            has_ended: state.has_ended,
             line,
         }
     }
@@ -125,6 +124,26 @@ impl<'a> View<'a> {
 }
 
 impl<'a> Scope<'a> {
+    /// Whether the braces around some earlier lines are still open, as far as the text shows.
+    fn is_in_block_of(&self, [first, last]: [u32; 2]) -> bool {
+        let file = self.view.launch.module.file_of(self.frame.loc);
+        let Some(text) = file.and_then(|file| self.view.program.text(file)) else { return true };
+        let (mut depth, mut least) = (0, 0);
+        for (number, line) in
+            (1..self.frame.loc.line).zip(text.lines()).filter(|line| line.0 >= first)
+        {
+            for mark in line.split("//").next().unwrap_or_default().chars() {
+                depth += i32::from(mark == '{') - i32::from(mark == '}');
+                if number < last {
+                    least = least.min(depth);
+                } else if depth < least {
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
     /// Each variable that can be seen, with the pointer to it, in the order of their declarations.
     pub fn variables(&self) -> Vec<(&'a SourceVariable, u64)> {
         let (symbols, line) = (self.view.symbols(), self.frame.loc.line);
@@ -143,11 +162,19 @@ impl<'a> Scope<'a> {
                     && (line <= last || variable.has_guessed_scope)
             })
             .collect();
-        // Of several with one name the innermost wins or, if all are past, the one that ended last.
-        found.sort_by_key(|&(number, variable, _)| {
+        // Of several with one name the innermost wins or, if all are past their last use, the one that
+        // was used last in a block that is still open.
+        let rank = |&(number, variable, _): &(u64, &SourceVariable, u64)| {
             let [first, last] = variable.lines;
-            let rank = if line <= last { (true, first) } else { (false, last) };
-            (&variable.name, Reverse((rank, variable.function.is_some(), number)))
+            let place = if line <= last {
+                (2, first)
+            } else {
+                (u8::from(self.is_in_block_of([first, last])), last)
+            };
+            (place, variable.function.is_some(), number)
+        };
+        found.sort_by(|one, other| {
+            one.1.name.cmp(&other.1.name).then_with(|| rank(other).cmp(&rank(one)))
         });
         found.dedup_by_key(|&mut (_, variable, _)| &variable.name);
         found.sort_by_key(|&(number, variable, _)| {

@@ -24,6 +24,7 @@ pub(crate) struct Sources {
     /// The files that the module's locations name.
     files: Vec<Name>,
     id: OnceLock<ProgramId>,
+    pub(crate) are_shaders: bool,
 }
 
 impl Sources {
@@ -46,8 +47,9 @@ impl Sources {
             (!listed.is_empty() || unit.texts.is_empty()).then(|| Arc::clone(&unit.module));
         let (texts, files) = (unit.texts.clone(), unit.module.files.clone());
         let (listing, id) = Default::default();
-        let sources = Self { texts, listed, original, listing, files, id };
-        if !unit.interfaces.is_empty() {
+        let are_shaders = !unit.interfaces.is_empty();
+        let sources = Self { texts, listed, original, listing, files, id, are_shaders };
+        if are_shaders {
             sources.add_columns(module);
         }
         sources

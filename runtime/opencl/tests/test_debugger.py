@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from client import COMMAND, run
+from client import COMMAND, run, script
 from debugged import BLUR, BLUR_ARGUMENTS, SORT, assert_in_order, debug
 
 SHAPES = """typedef struct { float2 at; char tag[3]; global int *next; } Node;
@@ -87,6 +87,13 @@ EXPRESSIONS = {
     "p->next - out": "2",
     "tile[1]@2": "{130, 132}",
     "get_group_id(0) + 0xf + 010": "24",
+    "p->at > 1": "{-1, 0}",
+    "sizeof(Node) + sizeof(unsigned short) + sizeof(float3)": "42",
+    "(unsigned)-1": "4294967295",
+    "((global uchar *)out)[3] + 'a'": "97",
+    "((Node *)(void *)p)->tag[2]": "3",
+    "(i) - 1": "69",
+    "p != NULL && (bool)i": "1",
 }
 
 
@@ -94,6 +101,73 @@ def test_print_takes_c_expressions(folder: Path) -> None:
     prints = "".join(f"; print {expression}" for expression in EXPRESSIONS)
     output = debug(["debug", *LAUNCH], f"break 18 if i == 70; run{prints}", folder)
     assert_in_order(output, *(f"{text} = {value}\n" for text, value in EXPRESSIONS.items()))
+
+
+BRANCHES = """enum Colour { RED, BLUE = 6 };
+kernel void k(global int *out, int x) {
+    if (x == 1)
+        out[0] = 1;
+    enum Colour colour = BLUE;
+    for (int j = 0; j < 3; j++) out[1] += j;
+}
+"""
+
+
+def test_only_what_runs_is_stopped_at_and_each_round_of_a_line_is(folder: Path) -> None:
+    (folder / "k.cl").write_text(BRANCHES)
+    launch = ["debug", "k.cl", "--global=1", "--arg=out=zeros:2", "--arg=x=2"]
+    output = debug(
+        launch, "break 4; break 6 if out[1] == 1; run; print j; p colour == BLUE", folder
+    )
+    assert_in_order(output, "Breakpoint 2, ", "j = 2\n", "colour == BLUE = 1\n")
+    assert "Breakpoint 1, " not in output
+
+
+SCOPES = """#version 450
+layout(binding = 0) buffer Data { int data[]; };
+void main() {
+    int x = 1;
+    mat2 m = mat2(x);
+    {
+        int x = 2;
+        data[0] = x;
+    }
+    data[1] = 7;
+}
+"""
+
+
+def test_a_shader_has_its_own_scopes_and_operators(folder: Path) -> None:
+    (folder / "k.comp").write_text(SCOPES)
+    output = debug(
+        ["debug", "k.comp", "--groups=1", "--arg=data=zeros:2"],
+        "break 8; break 10; run; print x; continue; print x; print m[0] == m[1]; print m * 2.0",
+        folder,
+    )
+    assert_in_order(output, "\nx = 2\n", "\nx = 1\n", "m[1] = false\n", "is not a number")
+
+
+def test_a_second_process_runs_on_beside_the_debugged_one() -> None:
+    launch = "kernel_of = cl.Program(context, 'kernel void k() {}').build().k\n"
+    launch += "kernel_of(queue, (1,), None).wait()\n"
+    child = script(launch + "print('child done')")
+    parent = script(f"{launch}import subprocess\nsubprocess.run({child!r}, check=True)")
+    output = debug(["exec", "--debug", "--", *parent], "run")
+    assert "runs without the debugger" in output
+    assert_in_order(output, "child done", "with status 0")
+
+
+def test_an_endless_kernel_ends_with_its_debugger(folder: Path) -> None:
+    (folder / "k.cl").write_text("kernel void k(int n) {\n while (n) n |= 1;\n}")
+    command = [str(COMMAND), "debug", "k.cl", "--global=1", "--arg=n=2"]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, text=True) as debugger:
+        assert debugger.stdin and debugger.stdout
+        print("start\ncontinue", file=debugger.stdin, flush=True)
+        assert "work-item 0" in debugger.stdout.readline()
+        debugger.kill()
+        # The program shares this pipe, so it only closes once that is gone too.
+        debugger.communicate(timeout=120)
 
 
 def test_steps_go_through_calls_and_barriers_with_one_work_item(folder: Path) -> None:

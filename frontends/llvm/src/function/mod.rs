@@ -104,6 +104,10 @@ impl<'m> Body<'_, '_, 'm> {
 
     fn block(&mut self, block: llvm::Value<'m>) -> Result<()> {
         self.b.switch_to(self.blocks[&block]);
+        // A debugger would take the line of the block that was translated last for one that runs.
+        if self.has_entered {
+            self.b.set_loc(trefoil_nir::Loc::NONE);
+        }
         self.detach_large_phis(block)?;
         let terminator = block.terminator();
         for inst in block.instructions().skip(phis(block).count()) {

@@ -55,7 +55,9 @@ impl<'m> Body<'_, '_, 'm> {
         let Record { variable, value, is_address } = *record;
         let is_at_hand =
             self.values.contains_key(&value) || (value.is_constant() && !value.is_undefined());
-        let Some(table) = self.unit.symbols.as_mut().filter(|_| is_at_hand) else { return Ok(()) };
+        // A string literal is a variable with no name.
+        let is_wanted = is_at_hand && !variable.name().is_empty();
+        let Some(table) = self.unit.symbols.as_mut().filter(|_| is_wanted) else { return Ok(()) };
         let number = table.variable(variable, function);
         let pointer = if is_address {
             self.single(value)?

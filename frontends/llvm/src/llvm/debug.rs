@@ -160,6 +160,11 @@ impl<'m> Node<'m> {
         list.into_iter().flat_map(|list| list.0.operands()).filter_map(Value::as_node).collect()
     }
 
+    /// The name and the value of an element of an enumeration.
+    pub fn enumerator(self) -> Option<(String, i64)> {
+        Some((self.operand(0)?.metadata_string()?, self.printed_field("value")?.parse().ok()?))
+    }
+
     /// The length of a dimension, if it is a constant.
     pub fn count(self) -> Option<u32> {
         let count = self.operand(0).filter(|count| count.is_constant_int())?;

@@ -34,6 +34,10 @@ impl Program for KernelRun {
         self.kernel.program.0.sources.main_file()
     }
 
+    fn is_shader(&self) -> bool {
+        self.kernel.program.0.sources.are_shaders
+    }
+
     fn sub_group_size(&self) -> u32 {
         self.kernel.declaration().sub_group_size(&self.device().settings().target)
     }

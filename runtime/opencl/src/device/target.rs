@@ -29,6 +29,10 @@ pub fn query(target: &Target, name: cl_device_info) -> Option<Info> {
         cl::CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => {
             Info::of::<cl_ulong>(limits.constant_bytes?.into())
         }
+        // One that stands for a real device has that one's cache, rather than the host's.
+        cl::CL_DEVICE_GLOBAL_MEM_CACHE_SIZE if target.machine.compute_units.is_some() => {
+            Info::of::<cl_ulong>(target.machine.l2_bytes.into())
+        }
         cl::CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => Info::flag(limits.generic_pointers),
         cl::CL_DEVICE_IMAGE_SUPPORT => Info::flag(limits.images),
 

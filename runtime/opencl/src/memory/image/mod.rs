@@ -117,7 +117,7 @@ pub unsafe extern "C" fn get_supported_image_formats(
     count: *mut cl_uint,
 ) -> cl_int {
     status("clGetSupportedImageFormats", || {
-        Context::get(context)?;
+        let has_images = Context::get(context)?.require_images().is_ok();
         Flags::for_buffer(flags & !cl::CL_MEM_KERNEL_READ_AND_WRITE)?;
         let shape = shape_of(object_type)
             .ok_or_else(|| refusal!(InvalidValue, "{object_type:#x} is not a type of image"))?;
@@ -126,7 +126,7 @@ pub unsafe extern "C" fn get_supported_image_formats(
             InvalidValue,
             "the list of formats has room for none"
         )?;
-        let all = || ImageFormat::all().filter(|format| format.serves(shape));
+        let all = || ImageFormat::all().filter(|format| has_images && format.serves(shape));
         if !formats.is_null() {
             for (index, format) in all().take(capacity as usize).enumerate() {
                 put(formats.add(index), to_cl(format));
