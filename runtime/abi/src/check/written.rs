@@ -4,6 +4,7 @@
 //! anything is stored there, and zero ever after.
 
 use std::cell::UnsafeCell;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -13,6 +14,8 @@ use parking_lot::Mutex;
 use crate::Extent;
 
 const LINE: usize = 128;
+/// A program may touch both ends of many large buffers only to see how much memory there is.
+const MOST_ISLANDS: usize = 64;
 
 /// Aligned as buffers are, so that a vector's shadow crosses no more cache lines than the vector.
 #[repr(align(128))]
@@ -29,16 +32,17 @@ pub struct Written {
     /// Made when it is first needed, since the host mostly fills a buffer before that. `None` if
     /// there was no memory for it, and then all counts as written.
     shadow: OnceLock<Option<Box<[Line]>>>,
-    /// Keeps the prefix from growing while the shadow is being made of it.
-    changing: Mutex<()>,
+    /// The other offsets that the host has written, in order, while there is no shadow. The lock
+    /// also keeps the prefix from growing while the shadow is being made of both.
+    islands: Mutex<Vec<Range<u64>>>,
 }
 
 impl Written {
     /// With none written, unless no allocation can be that large.
     pub fn new(extent: Extent) -> Option<Self> {
         isize::try_from(extent.size).ok()?;
-        let (prefix, shadow, changing) = Default::default();
-        Some(Self { extent, prefix, shadow, changing })
+        let (prefix, shadow, islands) = Default::default();
+        Some(Self { extent, prefix, shadow, islands })
     }
 
     /// Notes that these bytes have values. Any outside the allocation are ignored.
@@ -46,15 +50,23 @@ impl Written {
         let offset =
             |address: u64| address.saturating_sub(self.extent.address).min(self.extent.size);
         let end = offset(bytes.address.saturating_add(bytes.size));
-        let _changing = self.changing.lock();
+        let mut islands = self.islands.lock();
         let prefix = self.prefix.load(Ordering::Relaxed);
         let start = offset(bytes.address).max(prefix);
         if start >= end {
             return;
         }
-        if (start > prefix || self.shadow.get().is_some())
-            && let Some(shadow) = self.made_shadow()
-        {
+        if self.shadow.get().is_none() && islands.len() < MOST_ISLANDS {
+            let position = islands.partition_point(|island| island.start < start);
+            islands.insert(position, start..end);
+            let mut prefix = prefix;
+            while islands.first().is_some_and(|island| island.start <= prefix) {
+                prefix = prefix.max(islands.remove(0).end);
+            }
+            self.prefix.fetch_max(prefix, Ordering::Release);
+            return;
+        }
+        if let Some(shadow) = self.made_shadow(&islands) {
             // SAFETY: the shadow is as long as the allocation, and the bytes are in cells.
             unsafe { shadow.add(start as usize).write_bytes(0, (end - start) as usize) };
         }
@@ -85,8 +97,9 @@ impl Written {
         if !is_open || !self.extent.contains(bytes.address, 1) {
             return None;
         }
-        let _changing = self.shadow.get().is_none().then(|| self.changing.lock());
-        let (start, offset) = (self.made_shadow()?, bytes.address - self.extent.address);
+        let islands = self.shadow.get().is_none().then(|| self.islands.lock());
+        let islands = islands.as_deref().map_or(&[][..], Vec::as_slice);
+        let (start, offset) = (self.made_shadow(islands)?, bytes.address - self.extent.address);
         let address = start.expose_provenance() as u64 + offset;
         Some(Extent { address, size: bytes.size.min(self.extent.size - offset) })
     }
@@ -98,8 +111,8 @@ impl Written {
         self.extent.contains(address.wrapping_sub(distance), 1).then_some((self.extent, distance))
     }
 
-    /// The caller must hold `changing`, unless the shadow has been made.
-    fn made_shadow(&self) -> Option<*mut u8> {
+    /// The caller must hold the lock of the islands, unless the shadow has been made.
+    fn made_shadow(&self, islands: &[Range<u64>]) -> Option<*mut u8> {
         let make = || {
             let (prefix, size) = (self.prefix.load(Ordering::Relaxed), self.extent.size as usize);
             let mut lines = Vec::new();
@@ -109,9 +122,11 @@ impl Written {
             }
             lines.resize_with(size.div_ceil(LINE), || Line(UnsafeCell::new([u64::MAX; LINE / 8])));
             let start = lines.as_mut_ptr().cast::<u8>();
-            // SAFETY: both runs are inside the lines. The second is past the allocation's end.
+            // SAFETY: all runs are inside the lines. The last is past the allocation's end.
             unsafe {
-                start.write_bytes(0, prefix as usize);
+                for run in islands.iter().chain([&(0..prefix)]) {
+                    start.add(run.start as usize).write_bytes(0, (run.end - run.start) as usize);
+                }
                 start.add(size).write_bytes(0, lines.len() * LINE - size);
             }
             Some(lines.into())
@@ -170,6 +185,17 @@ mod tests {
         assert!(!written.is_complete());
         written.mark(at(1009, 1));
         assert!(written.is_complete() && written.shadow_of(at(1000, 1)).is_none());
+    }
+
+    #[test]
+    fn touching_both_ends_makes_no_shadow_but_many_places_are_all_kept() {
+        let written = Written::new(at(1000, 1000)).unwrap();
+        written.mark(at(1000, 8));
+        written.mark(at(1992, 8));
+        assert!(written.shadow.get().is_none());
+        (0..200).for_each(|place| written.mark(at(1100 + 2 * place, 1)));
+        assert_eq!(shadow_bytes(&written, at(1100, 400)), [0, 0xff].repeat(200));
+        assert_eq!(shadow_bytes(&written, at(1991, 2)), [0xff, 0]);
     }
 
     #[test]

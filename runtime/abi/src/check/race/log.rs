@@ -83,11 +83,6 @@ impl Log {
         self.words.clear();
     }
 
-    /// Each access that was added, once.
-    pub fn accesses(&self) -> FxHashSet<u32> {
-        self.steps().map(|([access, ..], ..)| access).filter(|&access| access != BARRIER).collect()
-    }
-
     /// For each: its first five words, its mask, and the words of its addresses.
     fn steps(&self) -> impl Iterator<Item = ([u32; 5], u64, &[[u8; 4]])> {
         let mut rest = &self.words[..];

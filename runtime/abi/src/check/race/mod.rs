@@ -7,6 +7,7 @@
 //! can then keep a shadow of global memory to itself, with no lock, and they are compared at the end.
 
 mod cell;
+mod crowds;
 mod history;
 mod log;
 mod order;
@@ -19,10 +20,11 @@ mod shadow;
 use rustc_hash::FxHashMap;
 use trefoil_nir::{Loc, Probe, Scope, Space, Spaces, Watch};
 
-use super::places::Places;
+use super::places::{Addresses, Places};
 use super::{Call, LaunchChecks};
 use crate::{Extent, Launch, ReportClass, Site, WorkGroup, WorkItem};
 use cell::{Distance, Packing, Record};
+use crowds::{Crowds, Occasion};
 pub use history::History;
 use history::{Party, report};
 use log::{Entry, Log};
@@ -64,8 +66,11 @@ struct Group {
     accesses: Vec<Access>,
     /// The races that have been reported lately, by the numbers of their sites.
     repeats: FxHashMap<[u16; 2], Repeats>,
-    /// Whether one of them has come so often that an exact count is not worth its time.
-    has_common_race: bool,
+    repeat_count: u64,
+    /// Once races have come so often that an exact count is not worth its time.
+    crowds: Option<Crowds>,
+    /// Whether some access to local memory has less than a word.
+    has_short_local_access: bool,
 }
 
 /// A race that a kernel has on purpose may come millions of times, so each thread counts by itself.
@@ -141,12 +146,10 @@ impl Detector {
     /// Judges the accesses to local memory so far, which race with no later one.
     fn end_local_epoch(&mut self, scene: Scene<'_>) {
         let Self { log, local, group, owners, .. } = self;
-        if group.knows_every_race_of(log) {
-            log.clear();
-        }
         log.close(|log| {
-            owners.keep_apart(log, |access| group.accesses[access as usize].watch)
-                || !group.add_log(scene, log, local)
+            owners.keep_apart(log, group.has_short_local_access, |access| {
+                group.accesses[access as usize].watch
+            }) || !group.add_log(scene, log, local)
         });
         local.clear();
         self.is_logging = scene.shared.threads.is_some();
@@ -192,6 +195,13 @@ impl Detector {
                 }
                 probe = Probe::Barrier(waiting, spaces - Spaces::LOCAL);
             }
+            // Until the group releases, its relaxed atomics pass nothing on.
+            Probe::Publish(_, None) | Probe::Observe(Space::Local, _)
+                if !self.group.order.has_released() =>
+            {
+                return;
+            }
+            Probe::Publish(_, None) | Probe::Observe(_, None) => {}
             _ => self.stop_logging(scene),
         }
         if let Probe::Release(scope)
@@ -251,6 +261,8 @@ impl Detector {
         let position = self.group.accesses.len() as u32;
         let number = scene.shared.history.number(site, watch.scope);
         self.group.accesses.push(Access { site, watch, number });
+        self.group.has_short_local_access |=
+            watch.span.space == Space::Local && watch.span.bytes < 4;
         self.positions.insert((site, watch), position);
         position
     }
@@ -269,38 +281,31 @@ impl Group {
         shadow: &mut Shadow,
         position: u32,
         first_index: u32,
-        places: Places<'_>,
+        mut places: Places<'_>,
     ) -> bool {
         let access = self.accesses[position as usize];
         let (span, (group, time)) = (access.watch.span, self.order.now());
+        let may_use_runs = self.order.is_by_barriers_alone(span.space);
+        // Evenly spaced accesses are quick as they are, unless they are to one place.
+        let is_spaced = matches!(places.addresses, Addresses::Even { stride, .. } if stride != 0)
+            && places.mask.count_ones() > 1;
+        if let Some(crowds) = self.crowds.as_mut().filter(|_| may_use_runs && !is_spaced) {
+            places.mask =
+                crowds.newcomers(Occasion { group, time, access: position }, first_index, places);
+            if places.mask == 0 {
+                return false;
+            }
+        }
         let step = Step {
             record: self.packing.record(access.watch, access.number, group, time),
             bytes: span.bytes,
             first_index,
             epoch: self.epoch(span.space),
-            may_use_runs: self.order.is_by_barriers_alone(span.space),
+            may_use_runs,
         };
         let mut hearing = Hearing { group: self, scene, access, has_race: false };
         shadow.add(step, places, &mut hearing);
         hearing.has_race
-    }
-
-    /// Whether each two instructions of the log that could race have been reported as doing so.
-    fn knows_every_race_of(&self, log: &Log) -> bool {
-        if !self.has_common_race {
-            return false;
-        }
-        let record = |position: u32| {
-            let Access { watch, number, .. } = self.accesses[position as usize];
-            self.packing.record(watch, number, 0, 0)
-        };
-        let records = Vec::from_iter(log.accesses().into_iter().map(record));
-        let is_known = |one: Record, other: Record| {
-            !one.conflicts_with(other, Distance::WorkGroup)
-                || self.repeats.contains_key(&[one.site(), other.site()])
-                || self.repeats.contains_key(&[other.site(), one.site()])
-        };
-        records.iter().all(|&one| records.iter().all(|&other| is_known(one, other)))
     }
 
     fn add_log(&mut self, scene: Scene<'_>, log: &Log, shadow: &mut Shadow) -> bool {
@@ -344,7 +349,10 @@ impl Judge for Hearing<'_> {
             repeats.count += 1;
             if repeats.count == Repeats::MOST {
                 repeats.hand_in(launch);
-                self.group.has_common_race = true;
+            }
+            self.group.repeat_count += 1;
+            if self.group.repeat_count == Repeats::MOST {
+                self.group.crowds = Some(Crowds::new());
             }
             return;
         }

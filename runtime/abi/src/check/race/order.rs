@@ -81,6 +81,7 @@ pub struct Order {
     last_sub_group_barriers: Vec<Times>,
     /// Empty until the group has a release or an acquire.
     items: Vec<Item>,
+    has_released: bool,
     has_acquired: bool,
     ancestry: Ancestry,
 }
@@ -89,7 +90,7 @@ impl Order {
     pub fn begin_group(&mut self, group: u64, group_size: u32, subgroup_size: u32) {
         (self.group, self.subgroup_size) = (group, subgroup_size);
         (self.clock, self.barriers, self.last_barrier) = Default::default();
-        (self.last_finer_order, self.has_acquired) = Default::default();
+        (self.last_finer_order, self.has_released, self.has_acquired) = Default::default();
         self.last_sub_group_barriers.clear();
         self.last_sub_group_barriers.resize(group_size.div_ceil(subgroup_size) as usize, [0; 2]);
         self.barriers_by_step.clear();
@@ -107,6 +108,10 @@ impl Order {
         // Local memory is forgotten at each barrier.
         self.last_finer_order[usize::from(space == Space::Local)]
             .is_none_or(|time| space == Space::Local && time < self.last_barrier(space))
+    }
+
+    pub fn has_released(&self) -> bool {
+        self.has_released
     }
 
     pub fn has_acquired(&self) -> bool {
@@ -173,7 +178,7 @@ impl Order {
             return self.pass_barrier(call, waiting, spaces, releases);
         }
         if let Probe::Release(_) | Probe::Publish(_, Some(_)) = probe {
-            self.clock = self.clock.saturating_add(1);
+            (self.clock, self.has_released) = (self.clock.saturating_add(1), true);
         }
         self.items.resize(self.barriers_by_step.len(), Item::default());
         let releases = &mut *releases.lock();

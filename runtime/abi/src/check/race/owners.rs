@@ -20,14 +20,18 @@ pub struct Owners {
 
 impl Owners {
     /// `watch_of` describes the log's accesses by their numbers.
-    pub fn keep_apart(&mut self, log: &Log, watch_of: impl Fn(u32) -> Watch) -> bool {
+    pub fn keep_apart(
+        &mut self,
+        log: &Log,
+        has_short_access: bool,
+        watch_of: impl Fn(u32) -> Watch,
+    ) -> bool {
         self.logs += 1;
         if self.logs >> (u32::BITS - OWNER_BITS) != 0 {
             (self.places, self.logs) = (Vec::new(), 1);
         }
         // Whole words are quicker, and only err towards a closer look.
-        let is_of_words = log.accesses().into_iter().all(|access| watch_of(access).span.bytes >= 4);
-        let shift = if is_of_words { 2 } else { 0 };
+        let shift = if has_short_access { 0 } else { 2 };
         [true, false].into_iter().all(|writes| {
             let mut are_apart = true;
             log.replay(|entry| {
