@@ -162,7 +162,7 @@ def round_trip(image_format: cl.ImageFormat, colours: np.ndarray) -> tuple[np.nd
     return texels, read
 
 
-DEPTH = 0x10BD
+DEPTH_AND_SRGB_ORDERS = range(0x10BD, 0x10C3)
 
 
 @pytest.mark.parametrize("kind", ["float", "int", "uint"])
@@ -183,7 +183,7 @@ def test_every_format(queue: cl.CommandQueue, kernel_of: Compile, kind: str) -> 
 
     def fits(image_format: cl.ImageFormat) -> bool:
         # Depth and sRGB have tests of their own.
-        if image_format.channel_order >= DEPTH:
+        if image_format.channel_order in DEPTH_AND_SRGB_ORDERS:
             return False
         name = types.to_string(image_format.channel_data_type)
         return name.startswith(family) if family else "SIGNED" not in name
