@@ -13,8 +13,8 @@ build)
         exit 1
     fi
     llvm=${LLVM:-22}
-    packages=(g++ "llvm-$llvm-dev" "clang-$llvm" "libpolly-$llvm-dev" libzstd-dev zlib1g-dev)
-    packages+=(ocl-icd-libopencl1)
+    packages=(g++ "llvm-$llvm-dev" "clang-$llvm" "libclang-$llvm-dev" "libpolly-$llvm-dev" libzstd-dev zlib1g-dev)
+    packages+=(libffi-dev ocl-icd-libopencl1)
     ;;
 python)
     packages=(clinfo spirv-tools ocl-icd-opencl-dev dpkg-dev)

@@ -1,7 +1,14 @@
-//! The `trefoil` command.
+//! The `trefoil` command, which under another name is also the frontend process.
 
 mod allocator;
+mod frontend_process;
+
+use trefoil_quarantine::frontend;
 
 fn main() -> std::process::ExitCode {
+    if frontend::is_requested() {
+        frontend_process::serve();
+    }
+    frontend::use_own_executable();
     trefoil_cli::main()
 }

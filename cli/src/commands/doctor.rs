@@ -42,7 +42,7 @@ fn settings() -> Result<String> {
 
 #[cfg(feature = "llvm")]
 fn clang() -> Result<String> {
-    Ok(trefoil_llvm::Clang::find()?.path().display().to_string())
+    Ok(trefoil_llvm::Clang::built_in_or_installed()?.path().display().to_string())
 }
 
 #[cfg(not(feature = "llvm"))]

@@ -21,6 +21,7 @@ mod text;
 use std::path::PathBuf;
 
 use trefoil_nir::Diagnostic;
+use trefoil_quarantine::frontend::{GlslAnswer, GlslRequest};
 
 use crate::diagnostics::{Message, blames_flavour, first_line, read_log, render};
 use crate::glslang::{Flavour, Job};
@@ -137,4 +138,20 @@ pub fn compile(source: &Source) -> Result<Compiled, Error> {
     }
     let warnings = render(&messages);
     Ok(Compiled { spirv: outcome.spirv, warnings, dependencies: outcome.dependencies })
+}
+
+/// [`compile`], in the terms of the frontend process. It is no part of this crate's interface.
+#[doc(hidden)]
+pub fn answer(GlslRequest { source, options, headers }: GlslRequest) -> GlslAnswer {
+    let headers: Vec<_> = headers.iter().map(|file| (&*file.name, &*file.contents)).collect();
+    let mut source = Source::new(&source.name, &source.contents);
+    (source.options, source.headers) = (&options, &headers);
+    match compile(&source) {
+        Ok(Compiled { spirv, warnings, dependencies }) => {
+            let dependencies = dependencies.into_iter().map(Into::into).collect();
+            GlslAnswer::Compiled { spirv, warnings, dependencies }
+        }
+        Err(failure @ Error::InvalidOption(_)) => GlslAnswer::InvalidOption(failure.to_string()),
+        Err(failure) => GlslAnswer::Refused(failure.to_string()),
+    }
 }

@@ -30,11 +30,27 @@ use trefoil_nir::Module;
 pub use clang::{Clang, Compiled, Header, Source};
 pub use error::Error;
 
+/// This crate's part in the frontend process, and no part of its interface.
+#[doc(hidden)]
+pub mod served {
+    use trefoil_quarantine::frontend::{ClangAnswer, ClangRequest, LlvmAnswer, LlvmRequest};
+
+    /// Reads a module.
+    pub fn answer(request: LlvmRequest) -> LlvmAnswer {
+        crate::quarantine::answer(request)
+    }
+
+    /// Gives `clang` a first source, so that the host's own is compiled sooner.
+    pub fn warm_up(clang: fn(ClangRequest) -> ClangAnswer) {
+        crate::clang::warm_up(clang);
+    }
+}
+
 /// Translates LLVM IR for a 64-bit SPIR target, as text or as bitcode.
 ///
 /// A function whose body cannot be translated is marked
 /// [`unsupported`](trefoil_nir::Function::unsupported), which only matters if a kernel reaches it.
-/// LLVM's readers can crash on damaged input, so they run in a forked child process.
+/// LLVM's readers can crash on damaged input, so they run in another process.
 pub fn translate(bytes: &[u8]) -> Result<Module, Error> {
     quarantine::translate(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes), false)
 }

@@ -1,23 +1,34 @@
-//! Reads foreign modules in a forked copy of this process, since damaged ones can crash LLVM.
+//! Reads foreign modules in another process, since damaged ones can crash LLVM.
 //!
-//! The copy leaves its answer in a file: a letter for the outcome, then fields of text, each
-//! ending in a zero byte.
+//! The answer is a letter for the outcome, then fields of text, each ending in a zero byte.
 
 use std::io;
 
 use trefoil_nir::{Diagnostic, Module};
+use trefoil_quarantine::frontend::{self, LlvmAnswer, LlvmRequest};
 use trefoil_quarantine::in_child;
 
 use crate::{Error, module};
 
+const GAVE_UP: &str = "it is damaged, and LLVM's reader gave up on it";
+
 pub(crate) fn translate(bytes: &[u8], wants_symbols: bool) -> Result<Module, Error> {
-    let failed = |error: io::Error| Error::InvalidModule(format!("cannot start a reader: {error}"));
-    let answer =
-        in_child(bytes.len(), || encode(module::translate(bytes, None, wants_symbols)).into())
-            .map_err(failed)?;
-    decode(&answer).unwrap_or_else(|| {
-        Err(Error::InvalidModule("it is damaged, and LLVM's reader gave up on it".to_owned()))
-    })
+    let request = LlvmRequest { module: bytes.to_vec(), wants_symbols };
+    let LlvmAnswer(answer) = if frontend::abilities().llvm {
+        frontend::ask(request).map_err(|died| Error::InvalidModule(format!("{GAVE_UP}: {died}")))?
+    } else {
+        answer(request)
+    };
+    decode(&answer).unwrap_or_else(|| Err(Error::InvalidModule(GAVE_UP.to_owned())))
+}
+
+/// Reads a module: in the frontend process, or else in a forked copy of this one.
+pub(crate) fn answer(LlvmRequest { module, wants_symbols }: LlvmRequest) -> LlvmAnswer {
+    let read = || encode(module::translate(&module, None, wants_symbols)).into();
+    let failed = |error: io::Error| {
+        encode(Err(Error::InvalidModule(format!("cannot start a reader: {error}")))).into()
+    };
+    LlvmAnswer(in_child(module.len(), read).unwrap_or_else(failed))
 }
 
 fn encode(result: Result<Module, Error>) -> String {

@@ -84,6 +84,11 @@ impl Device {
         &self.0.compilers
     }
 
+    /// Starts the frontend process without waiting for it, so that the first source compiles sooner.
+    pub fn expect_sources(&self) {
+        trefoil_quarantine::frontend::start_early();
+    }
+
     /// As [`Unit::compile`], but by way of the disk cache.
     pub fn compile(&self, source: &Source) -> Result<Unit, Error> {
         // First, since a source that does not compile is one that its user wants to see.

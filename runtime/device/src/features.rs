@@ -107,10 +107,14 @@ pub fn language_features() -> impl Iterator<Item = &'static str> {
     ENABLED.iter().copied().filter(|name| name.starts_with("__opencl_c_"))
 }
 
-/// Whether OpenCL C can be built here, which takes LLVM and an installed clang.
+/// Whether OpenCL C can be built here, which takes LLVM, and the frontend process or an installed
+/// clang.
 pub fn has_compiler() -> bool {
+    // An installed one is found without starting a process.
     #[cfg(feature = "llvm")]
-    return trefoil_llvm::Clang::find().is_ok();
+    return trefoil_llvm::Clang::find()
+        .or_else(|_| trefoil_llvm::Clang::built_in_or_installed())
+        .is_ok();
     #[cfg(not(feature = "llvm"))]
     false
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use trefoil_nir::{Diagnostic, Module, ParseError};
+use trefoil_quarantine::frontend::{self as process, GlslAnswer, GlslRequest, MemoryFile};
 
 use crate::Error;
 use crate::interface::Interface;
@@ -236,23 +237,37 @@ fn read_spirv(source: &Source, module: &[u8]) -> Result<Translated, Error> {
     Ok(Translated { interfaces, ..module.into() })
 }
 
-#[cfg(feature = "glsl")]
 fn through_glslang(source: &Source) -> Result<Translated, Error> {
-    use trefoil_glsl::{Compiled, Error as Failure};
+    let file = |(name, text): Header| MemoryFile { name: name.into(), contents: text.into() };
+    let request = GlslRequest {
+        source: file((source.name, source.bytes)),
+        options: source.options.to_owned(),
+        headers: source.headers.iter().copied().map(file).collect(),
+    };
+    let answer = if process::abilities().glsl {
+        let gave_up = "error: glslang crashed on it, or ran out of time or memory";
+        process::ask(request).map_err(|died| source.refused(format!("{gave_up}: {died}")))?
+    } else {
+        with_linked_glslang(request)?
+    };
+    match answer {
+        GlslAnswer::Compiled { spirv, warnings, dependencies } => {
+            let dependencies = dependencies.into_iter().map(PathBuf::from).collect();
+            Ok(Translated { warnings, dependencies, ..read_spirv(source, &spirv)? })
+        }
+        GlslAnswer::InvalidOption(cause) => Err(Error::BuildOptions(cause)),
+        GlslAnswer::Refused(log) => Err(Error::Build(log)),
+    }
+}
 
-    let mut input = trefoil_glsl::Source::new(source.name, source.bytes);
-    (input.options, input.headers) = (source.options, source.headers);
-    let Compiled { spirv, warnings, dependencies, .. } =
-        trefoil_glsl::compile(&input).map_err(|failure| match failure {
-            Failure::InvalidOption(_) => Error::BuildOptions(failure.to_string()),
-            _ => Error::Build(failure.to_string()),
-        })?;
-    Ok(Translated { warnings, dependencies, ..read_spirv(source, &spirv)? })
+#[cfg(feature = "glsl")]
+fn with_linked_glslang(request: GlslRequest) -> Result<GlslAnswer, Error> {
+    Ok(trefoil_glsl::answer(request))
 }
 
 #[cfg(not(feature = "glsl"))]
-fn through_glslang(source: &Source) -> Result<Translated, Error> {
-    let name = source.name;
+fn with_linked_glslang(request: GlslRequest) -> Result<GlslAnswer, Error> {
+    let name = request.source.name;
     Err(Error::NoCompiler(format!(
         "{name}: this Trefoil was built without GLSL, so give it SPIR-V"
     )))
@@ -293,7 +308,7 @@ fn through_llvm(source: &Source) -> Result<Translated, Error> {
     input.wants_symbols = source.wants_symbols;
     input.extensions = source.features;
 
-    let clang = Clang::find().map_err(explain)?;
+    let clang = Clang::built_in_or_installed().map_err(explain)?;
     if source.format == Format::OpenClCViaSpirV {
         let Compiled { output, warnings, dependencies, .. } =
             clang.to_spirv(&input).map_err(explain)?;

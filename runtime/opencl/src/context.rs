@@ -112,6 +112,7 @@ unsafe fn create(
         "there is data for a callback, but no callback"
     )?;
     let (devices, gpu) = (find_devices()?, device::gpu()?);
+    gpu.expect_sources();
     let (allocations, data) = (Allocations::new(gpu), UserData::new(data));
     Ok(Context { gpu, devices, allocations, properties, callback, data }.create())
 }

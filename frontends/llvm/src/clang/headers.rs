@@ -1,55 +1,49 @@
-//! Headers that are held in memory, written to where clang finds them.
+//! Headers that are held in memory, placed where clang finds them.
 
-use std::ffi::OsString;
-use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path};
 
-use tempfile::TempDir;
+use trefoil_quarantine::frontend::MemoryFile;
 
 use crate::{Error, Header};
 
-/// A temporary folder with the headers.
-pub(super) struct HeaderFolder {
-    folder: TempDir,
-    /// The arguments that make clang look there.
-    pub arguments: Vec<OsString>,
+/// The headers as files, and the arguments that make clang look for them.
+#[derive(Default)]
+pub(super) struct PlacedHeaders {
+    pub files: Vec<MemoryFile>,
+    pub arguments: Vec<String>,
 }
 
-impl HeaderFolder {
-    pub fn write(headers: &[Header]) -> Result<Self, Error> {
-        let folder = tempfile::Builder::new().prefix("trefoil-headers").tempdir()?;
-        // The folder that is searched lies so deep that no name climbs out of the temporary one.
-        let depth = headers.iter().map(|header| climbs(header.name)).max().unwrap_or(0);
-        let mut searched = folder.path().join("relative");
-        searched.extend(std::iter::repeat_n("_", depth));
-        fs::create_dir_all(&searched)?;
-        let mut arguments: Vec<OsString> = Vec::new();
-        for flag in ["-iquote", "-I"] {
-            arguments.extend([flag.into(), searched.clone().into()]);
-        }
+impl PlacedHeaders {
+    pub fn new(headers: &[Header], folder: &str) -> Result<Self, Error> {
+        let mut placed = Self::default();
+        let Some(depth) = headers.iter().map(|header| climbs(header.name)).max() else {
+            return Ok(placed);
+        };
+        // The folder that is searched lies so deep that no name climbs out of `folder`.
+        let searched = format!("{folder}/relative{}", "/_".repeat(depth));
+        placed.arguments.extend(["-iquote", &searched, "-I", &searched].map(String::from));
+        // A folder in memory only exists if a file is in it.
+        placed.files.push(MemoryFile { name: format!("{searched}/.keep"), contents: Vec::new() });
 
-        // Of two headers with one name the first counts, so it is written last.
-        for (index, Header { name, text }) in headers.iter().enumerate().rev() {
+        for (index, Header { name, text }) in headers.iter().enumerate() {
             if Path::new(name).file_name().is_none() {
                 return Err(Error::Compile(format!("header name `{name}` is not a file's name")));
             }
+            // Of two headers with one name the first counts.
+            if headers[..index].iter().any(|earlier| is_same_path(earlier.name, name)) {
+                continue;
+            }
             let path = if Path::new(name).is_absolute() {
                 // clang searches no folder for such a name, but can be given the file's contents.
-                let path = folder.path().join(index.to_string());
-                let mut mapping = OsString::from(format!("{name};"));
-                mapping.push(&path);
-                arguments.extend(["-remap-file".into(), mapping]);
+                let path = format!("{folder}/absolute/{index}");
+                placed.arguments.extend(["-remap-file".to_owned(), format!("{name};{path}")]);
                 path
             } else {
-                make_folders(&searched, name)?
+                format!("{searched}/{name}")
             };
-            fs::write(path, with_file_name(name, text))?;
+            placed.files.push(MemoryFile { name: path, contents: with_file_name(name, text) });
         }
-        Ok(Self { folder, arguments })
-    }
-
-    pub fn holds(&self, file: &Path) -> bool {
-        file.starts_with(self.folder.path())
+        Ok(placed)
     }
 }
 
@@ -57,14 +51,8 @@ fn climbs(name: &str) -> usize {
     Path::new(name).components().filter(|part| *part == Component::ParentDir).count()
 }
 
-/// Makes each folder that the path `name` passes through, even one that it leaves again by `..`.
-fn make_folders(start: &Path, name: &str) -> Result<PathBuf, Error> {
-    let mut path = start.to_owned();
-    for part in Path::new(name).components() {
-        fs::create_dir_all(&path)?;
-        path.push(part);
-    }
-    Ok(path)
+fn is_same_path(a: &str, b: &str) -> bool {
+    Path::new(".").join(a) == Path::new(".").join(b)
 }
 
 /// Makes diagnostics and line tables speak of `name`, wherever clang reads the text from.

@@ -1,21 +1,7 @@
 //! Which files on disk a compilation depends on.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-
-/// Reads what `-header-include-file` wrote: a path a line, with a backslash before each quote and backslash.
-pub(super) fn listed_in(listing: &[u8]) -> Vec<PathBuf> {
-    let unescape = |line: &[u8]| {
-        let (mut bytes, mut path) = (line.iter(), Vec::new());
-        while let Some(byte) = bytes.next() {
-            path.extend(if *byte == b'\\' { bytes.next() } else { Some(byte) });
-        }
-        PathBuf::from(OsStr::from_bytes(&path))
-    };
-    listing.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()).map(unescape).collect()
-}
 
 /// `files`, and each one's name in every other folder that is searched.
 pub(super) fn with_rivals<'a>(

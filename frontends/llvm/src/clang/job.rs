@@ -2,29 +2,41 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use trefoil_nir::Module;
+use trefoil_quarantine::frontend::{ClangRequest, MemoryFile};
 
-use super::headers::{HeaderFolder, with_file_name};
+use super::headers::{PlacedHeaders, with_file_name};
+use super::includes;
 use super::overloads::HiddenBuiltins;
-use super::{includes, process};
+use super::runner::{Ran, Runner};
 use crate::options::Options;
 use crate::{Compiled, Error, Source, module};
 
-/// The headers with OpenCL C's types and functions, which clang includes by itself.
-const OWN_HEADERS: [&str; 2] = ["opencl-c-base.h", "opencl-c.h"];
+const ALWAYS: &[&str] = &[
+    // `-O0` would mark every function `noinline` and so hide the user's own marks.
+    "-O1",
+    "-disable-llvm-passes",
+    "-disable-lifetime-markers",
+    // Nothing reads the metadata for aliasing by type, which is much of a large module.
+    "-relaxed-aliasing",
+    "-xcl",
+    "-finclude-default-header",
+    "-cl-kernel-arg-info",
+    "-D__OPENCL_VERSION__=310",
+    "-DCL_VERSION_3_1=310",
+];
 
 const INTEL_PREFIX: &str = "intel_sub_group";
 
 pub(super) struct Job<'a> {
-    clang: &'a Path,
+    runner: Runner<'a>,
     source: &'a Source<'a>,
     /// The arguments that choose the target.
     target: &'a [&'a str],
     options: Options,
-    headers: Option<HeaderFolder>,
-    /// The files that the source includes, once clang has run.
+    headers: PlacedHeaders,
+    /// The files on disk that the source includes, once clang has run.
     included: Vec<PathBuf>,
     hidden_builtins: Option<HiddenBuiltins>,
     /// Only `opencl-c.h` declares Intel's sub-group functions.
@@ -32,17 +44,18 @@ pub(super) struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(clang: &'a Path, source: &'a Source, target: &'a [&'a str]) -> Result<Self, Error> {
+    pub fn new(
+        runner: Runner<'a>,
+        source: &'a Source,
+        target: &'a [&'a str],
+    ) -> Result<Self, Error> {
         let is_cxx_file =
             Path::new(source.name).extension().is_some_and(|it| it.eq_ignore_ascii_case("clcpp"));
         let language = if is_cxx_file { "-cl-std=CLC++2021" } else { "" };
         let options = Options::parse(&format!("{language} {}", source.options))?;
-        let headers = match source.headers {
-            [] => None,
-            headers => Some(HeaderFolder::write(headers)?),
-        };
+        let headers = PlacedHeaders::new(source.headers, &runner.folder())?;
         Ok(Self {
-            clang,
+            runner,
             source,
             target,
             options,
@@ -55,13 +68,9 @@ impl<'a> Job<'a> {
 
     /// Compiles the source. `output` has the arguments that say to what.
     pub fn compile(&mut self, output: &[&str]) -> Result<Compiled<Vec<u8>>, Error> {
-        let listing = tempfile::NamedTempFile::new()?;
-        let mut command = self.command(&[self.builtin_arguments(), output].concat());
-        // Any header can call itself a system header, and what it includes then counts as one.
-        command.arg("-sys-header-deps").arg("-header-include-file").arg(listing.path());
-        let mut compiled = self.run(command);
-        self.included = includes::listed_in(&fs::read(listing.path())?);
-        self.included.retain(|file| !is_clangs_own(file));
+        let mut ran = self.run(&[self.builtin_arguments(), output].concat(), None);
+        self.included = std::mem::take(&mut ran.included);
+        let mut compiled = ran.compiled();
 
         if !self.options.is_cxx && self.mentions(&["overloadable"]) {
             self.hidden_builtins = self.find_hidden_builtins();
@@ -80,13 +89,10 @@ impl<'a> Job<'a> {
 
     /// Compiles the source with what [`Self::compile`] has learnt about it.
     pub fn compile_again(&mut self, output: &[&str]) -> Result<Compiled<Vec<u8>>, Error> {
-        let header = tempfile::NamedTempFile::new()?;
-        let header_path = header.path().to_string_lossy();
-        let arguments = [self.builtin_arguments(), output, &["-include", &header_path]].concat();
+        let arguments = [self.builtin_arguments(), output].concat();
         loop {
             let declarations = self.hidden_builtins.as_ref().map(HiddenBuiltins::header);
-            fs::write(&header, declarations.unwrap_or_default())?;
-            let compiled = self.run(self.command(&arguments));
+            let compiled = self.run(&arguments, declarations).compiled();
             let (Err(Error::Compile(log)), Some(hidden)) = (&compiled, &mut self.hidden_builtins)
             else {
                 return compiled;
@@ -108,7 +114,7 @@ impl<'a> Job<'a> {
         holds(self.source.text)
             || holds(self.source.options.as_bytes())
             || self.source.headers.iter().any(|header| holds(header.text))
-            || self.files_on_disk().any(|file| fs::read(file).is_ok_and(|text| holds(&text)))
+            || self.included.iter().any(|file| fs::read(file).is_ok_and(|text| holds(&text)))
     }
 
     pub fn is_cxx(&self) -> bool {
@@ -133,13 +139,13 @@ impl<'a> Job<'a> {
 
     fn find_hidden_builtins(&self) -> Option<HiddenBuiltins> {
         // A source that cannot be preprocessed has already given its errors.
-        let preprocessed = self.run(self.command(&["-E", "-w"])).ok()?.output;
+        let preprocessed = self.run(&["-E", "-w"], None).compiled().ok()?.output;
         let hidden = HiddenBuiltins::find(&String::from_utf8_lossy(&preprocessed));
         (!hidden.is_empty()).then_some(hidden)
     }
 
     /// In C++ any function is an overload, so there clang reads the declarations of all built-ins.
-    fn builtin_arguments(&self) -> &'static [&'static str] {
+    pub fn builtin_arguments(&self) -> &'static [&'static str] {
         if self.options.is_cxx {
             // Work-items cannot wait for each other, and the guard would be an atomic byte.
             &["-fno-threadsafe-statics"]
@@ -151,53 +157,56 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(self.clang);
-        command.arg("-cc1").args(self.target).args(arguments);
-        // `-O0` would mark every function `noinline` and so hide the user's own marks.
-        command.args(["-O1", "-disable-llvm-passes", "-disable-lifetime-markers"]);
-        // Nothing reads the metadata for aliasing by type, which is much of a large module.
-        command.arg("-relaxed-aliasing");
-        command.args(["-x", "cl", "-finclude-default-header"]);
-        command.args(["-cl-kernel-arg-info", "-D__OPENCL_VERSION__=310", "-DCL_VERSION_3_1=310"]);
-        command.args(extension_arguments(self.source.extensions));
-
-        let here = Path::new(".");
-        command.args(self.headers.iter().flat_map(|headers| &headers.arguments));
-        command.arg("-iquote").arg(self.source_folder().unwrap_or(here));
-        command.args(&self.options.arguments).arg("-I").arg(here);
-        // Given `-`, clang would look for includes in the current folder before any other.
-        let input = if Path::new("/dev/fd").is_dir() { "/dev/fd/0" } else { "-" };
-        command.args(["-o", "-", input]);
-        command
+    fn run(&self, own_arguments: &[&str], declarations: Option<String>) -> Ran {
+        self.runner.run(self.request(own_arguments, declarations))
     }
 
-    fn run(&self, command: Command) -> Result<Compiled<Vec<u8>>, Error> {
+    /// `declarations` is a header to read before the source.
+    pub fn request(&self, own_arguments: &[&str], declarations: Option<String>) -> ClangRequest {
+        let folder = self.runner.folder();
+        let mut request = ClangRequest {
+            arguments: self.target.iter().chain(own_arguments).map(|&word| word.into()).collect(),
+            files: self.headers.files.clone(),
+        };
+        if let Some(declarations) = declarations {
+            let name = format!("{folder}/declarations.h");
+            request.arguments.extend(["-include".to_owned(), name.clone()]);
+            request.files.push(MemoryFile { name, contents: declarations.into() });
+        }
+        request.arguments.extend(self.common_arguments());
+        // clang looks beside a file first for what it includes, so the source lies alone.
+        let name = format!("{folder}/source/<source>");
+        request.arguments.extend(["-o", "-", &name].map(String::from));
+        request.files.push(MemoryFile { name, contents: self.text() });
+        request
+    }
+
+    fn common_arguments(&self) -> Vec<String> {
+        let mut arguments = Vec::from_iter(ALWAYS.iter().map(|&word| word.to_owned()));
+        arguments.extend(extension_arguments(self.source.extensions));
+        arguments.extend(self.headers.arguments.iter().cloned());
+        let beside_source = self.source_folder().unwrap_or(Path::new("."));
+        arguments.extend(["-iquote".to_owned(), beside_source.display().to_string()]);
+        arguments.extend(self.options.arguments.iter().cloned());
+        arguments.extend(["-I", "."].map(String::from));
+        arguments
+    }
+
+    fn text(&self) -> Vec<u8> {
         // It comes after clang's own headers, which know no version above 300.
         const AS_3_1: &[u8] = b"#undef __OPENCL_C_VERSION__\n#define __OPENCL_C_VERSION__ 310\n";
         let text = with_file_name(self.source.name, self.source.text);
-        process::run(command, &if self.options.is_3_1 { [AS_3_1, &text].concat() } else { text })
+        if self.options.is_3_1 { [AS_3_1, &text].concat() } else { text }
     }
 
     fn source_folder(&self) -> Option<&Path> {
         Path::new(self.source.name).parent().filter(|folder| folder.is_dir())
     }
 
-    fn files_on_disk(&self) -> impl Iterator<Item = &PathBuf> {
-        let is_held = |file: &Path| self.headers.as_ref().is_some_and(|folder| folder.holds(file));
-        self.included.iter().filter(move |file| !is_held(file))
-    }
-
     fn dependencies(&self) -> Vec<PathBuf> {
-        let files: Vec<_> = self.files_on_disk().cloned().collect();
         let searched = self.options.folders.iter().map(PathBuf::as_path);
-        includes::with_rivals(&files, searched.chain(self.source_folder()))
+        includes::with_rivals(&self.included, searched.chain(self.source_folder()))
     }
-}
-
-fn is_clangs_own(file: &Path) -> bool {
-    OWN_HEADERS.iter().any(|name| file.ends_with(name))
-        && file.iter().any(|folder| folder == "clang")
 }
 
 fn extension_arguments(extensions: &[&str]) -> Vec<String> {

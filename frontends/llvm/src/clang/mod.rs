@@ -1,22 +1,27 @@
-//! OpenCL C, compiled by clang in a child process.
+//! OpenCL C, compiled by clang in another process.
 
 mod alignment;
 mod headers;
 mod includes;
+mod installed;
 mod job;
 mod overloads;
-mod process;
+mod runner;
 
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use rustc_hash::FxHashSet;
 use trefoil_nir::{Linkage, Module};
+use trefoil_quarantine::frontend::{self, ClangAnswer, ClangRequest};
 
 use crate::Error;
 use crate::error::refuse_at_once;
+use installed::major_version;
 use job::Job;
+use runner::Runner;
+
+const SPIR: &str = "-triple=spir64-unknown-unknown";
 
 const TO_BITCODE: &[&str] = &[
     // Keeps file names as they were given, rather than relative to the current folder.
@@ -29,8 +34,6 @@ const TO_BITCODE: &[&str] = &[
     "-emit-llvm-bc",
     // The module is verified when it is read.
     "-disable-llvm-verifier",
-    // clang ends sooner if it leaves its memory to the system.
-    "-disable-free",
 ];
 
 /// What clang's SPIR-V back end needs leave to use, for the built-ins of some OpenCL extensions.
@@ -90,14 +93,26 @@ pub struct Compiled<T> {
     pub dependencies: Vec<PathBuf>,
 }
 
-/// An installed clang of the same major version as the linked LLVM.
+/// A clang of the same major version as the linked LLVM.
 #[derive(Clone, Debug)]
 pub struct Clang {
     path: PathBuf,
+    /// Whether `path` is the executable of the frontend process, which has clang linked in.
+    is_built_in: bool,
 }
 
 impl Clang {
-    /// Looks at `CLANG_PATH`, then along `PATH`, then in the folder of Debian's LLVM packages.
+    /// The clang in Trefoil's frontend process, which is kept running. If there is none, or
+    /// `CLANG_PATH` is set, this is [`Self::find`].
+    pub fn built_in_or_installed() -> Result<Self, Error> {
+        let (version, _, _) = inkwell::support::get_llvm_version();
+        let built_in = frontend::executable().filter(|_| {
+            env::var_os("CLANG_PATH").is_none() && frontend::abilities().clang == Some(version)
+        });
+        built_in.map_or_else(Self::find, |path| Ok(Self { path: path.into(), is_built_in: true }))
+    }
+
+    /// An installed clang. Looks at `CLANG_PATH`, then along `PATH`, then in the folder of Debian's LLVM packages.
     pub fn find() -> Result<Self, Error> {
         let (version, _, _) = inkwell::support::get_llvm_version();
         let mut folders: Vec<_> = env::var_os("PATH").iter().flat_map(env::split_paths).collect();
@@ -114,7 +129,7 @@ impl Clang {
                 .next()
                 .or_else(|| named("clang".to_owned()).find(matches)),
         };
-        path.map(|path| Self { path }).ok_or(Error::ClangNotFound { version })
+        path.map(|path| Self { path, is_built_in: false }).ok_or(Error::ClangNotFound { version })
     }
 
     /// Where the executable is.
@@ -124,7 +139,7 @@ impl Clang {
 
     /// Compiles `source` to unoptimised LLVM IR and translates that as [`crate::translate`] does.
     pub fn translate(&self, source: &Source) -> Result<Compiled<Module>, Error> {
-        let mut job = Job::new(&self.path, source, &["-triple=spir64-unknown-unknown"])?;
+        let mut job = Job::new(self.runner()?, source, &[SPIR])?;
         let Compiled { output, warnings, dependencies } = job.compile(&job.to_bitcode())?;
         let mut module = match job.translate(&output) {
             Err(Error::InvalidModule(_)) if job.is_cxx() => with_plain_constructors(&mut job)?,
@@ -161,7 +176,11 @@ impl Clang {
         let extensions = format!("-spirv-ext=+{}", SPIRV_EXTENSIONS.join(",+"));
         // Under C99's rule the back end would drop the body of a plain `inline` function.
         let output = ["-fgnu89-inline", "-emit-obj", "-mllvm", &extensions];
-        Job::new(&self.path, source, &["-triple=spirv64-unknown-unknown"])?.compile(&output)
+        Job::new(self.runner()?, source, &["-triple=spirv64-unknown-unknown"])?.compile(&output)
+    }
+
+    fn runner(&self) -> Result<Runner<'_>, Error> {
+        if self.is_built_in { Ok(Runner::FrontendProcess) } else { Runner::installed(&self.path) }
     }
 }
 
@@ -206,9 +225,12 @@ fn with_plain_constructors(job: &mut Job) -> Result<Module, Error> {
     job.translate(mended.join("\n").as_bytes())
 }
 
-fn major_version(clang: &Path) -> Option<u32> {
-    let mut command = Command::new(clang);
-    command.arg("-dumpversion");
-    let version = process::run(command, b"").ok()?.output;
-    String::from_utf8_lossy(&version).split('.').next()?.trim().parse().ok()
+/// Compiles a little program with `run`, which brings in most of what a first build needs.
+pub(crate) fn warm_up(run: fn(ClangRequest) -> ClangAnswer) {
+    let text =
+        b"kernel void k(global float *x) { for (int i = 0; i < 2; i++) x[get_global_id(i)] *= 2; }";
+    let source = Source::new("", text);
+    if let Ok(job) = Job::new(Runner::FrontendProcess, &source, &[SPIR]) {
+        run(job.request(&[job.builtin_arguments(), &job.to_bitcode()].concat(), None));
+    }
 }
