@@ -59,6 +59,10 @@ pub struct DeviceFlags {
     /// How many devices the driver offers [default: 1] [env: TREFOIL_DEVICES]
     #[arg(long, value_name = "COUNT")]
     devices: Option<String>,
+    /// For the Vulkan driver: plain, or a list of graphics (claim a graphics queue) and strict (report
+    /// stray accesses that robust access allows) [env: TREFOIL_VULKAN]
+    #[arg(long, value_name = "LIST")]
+    vulkan: Option<String>,
     /// Stop a launch after this many seconds, or a time such as 500ms [env: TREFOIL_TIMEOUT]
     #[arg(long, value_name = "TIME")]
     timeout: Option<String>,
@@ -94,6 +98,7 @@ impl DeviceFlags {
             ("--cache-size", Setting::CacheSize, &self.cache_size),
             ("--device-type", Setting::DeviceType, &self.device_type),
             ("--devices", Setting::Devices, &self.devices),
+            ("--vulkan", Setting::Vulkan, &self.vulkan),
             ("--timeout", Setting::Timeout, &self.timeout),
             ("--report-log", Setting::ReportLog, &self.report_log),
             ("--suppress", Setting::Suppress, &self.suppress),

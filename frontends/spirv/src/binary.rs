@@ -81,6 +81,10 @@ impl Binary {
         self
     }
 
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
     /// The registered number of the tool that wrote the module.
     pub fn generator(&self) -> u32 {
         self.words[2] >> 16

@@ -58,6 +58,9 @@ pub struct Binding {
     pub kind: BindingKind,
     /// Its descriptor set and binding number.
     pub descriptor: Option<(u32, u32)>,
+    /// Its place in its array of descriptors, or zero.
+    #[serde(default)]
+    pub element: u32,
     /// The location of an input or output.
     pub location: Option<u32>,
     /// Its type. An input or output is an array with an element for each invocation.

@@ -19,6 +19,7 @@ mod callees;
 mod constants;
 mod decorations;
 mod error;
+mod extract;
 mod float_controls;
 mod fold;
 mod function;
@@ -36,6 +37,7 @@ use trefoil_nir::Module;
 
 pub use assembly::assemble;
 pub use error::Error;
+pub use extract::{embedded_sources, only_compute_shader};
 use interface::Interface;
 pub use specialization::{Options, SpecializationConstant, specialization_constants};
 

@@ -68,6 +68,9 @@ impl Launch<'_> {
     /// Compiled code only knows an argument's bytes from its address on, and knows no object for a
     /// pointer that was outside its own when it was loaded. Neither need be a fault.
     fn true_object(&self, space: Space, known: Extent, address: u64) -> Extent {
+        if self.descriptors_of(space, known).is_some() {
+            return known;
+        }
         // A buffer may start just past a shared block, and is no part of it.
         let mut blocks = self.allocations_at(space, known.address);
         match blocks.find(|block| block.contains(known.address, known.size)) {
@@ -92,6 +95,9 @@ impl Launch<'_> {
                 self.mark_written(Extent { address, size: bytes.into() });
             }
             return true;
+        }
+        if self.descriptors_of(space, known).is_some_and(|descriptors| descriptors.is_robust()) {
+            return false;
         }
         let (class, touch) = match writes {
             true => (ReportClass::OobWrite, Touch::Write),

@@ -55,6 +55,8 @@ pub struct Launch<'a> {
     pub schedule: Schedule,
     /// What the simulator reports accesses to, since the host has it mapped. Nothing at first.
     pub mapped: &'a [MappedBox],
+    /// What stands behind the arguments, if they are descriptors. None at first.
+    pub descriptors: Option<&'a dyn crate::Descriptors>,
 }
 
 /// A checked memory access in the code.
@@ -110,6 +112,7 @@ impl<'a> Launch<'a> {
             number: 1,
             schedule: Schedule::Order,
             mapped: &[],
+            descriptors: None,
         }
     }
 

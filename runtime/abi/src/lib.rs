@@ -35,13 +35,13 @@ pub use check::{Checker, LaunchChecks, Watched, Written};
 pub use geometry::{Geometry, WorkGroup, WorkItem};
 pub use launch::{AccessSite, Launch};
 pub use mapped::MappedBox;
-pub use objects::{Extent, Reachable, SharedBlocks};
+pub use objects::{Descriptors, Extent, Reachable, SharedBlocks};
 pub use observer::{GroupMemory, Observer};
 pub use printf::PRINTF_LIMIT;
 pub use profile::{Counts, Estimate, Profiler, Resources};
 pub use report::{
     Checks, MacroDefinition, OtherAccess, Place, Report, ReportClass, ReportedLaunch,
-    ReportedObject, Reports, Site,
+    ReportedObject, Reports, Site, forget_reports, forgettings,
 };
 pub use schedule::Schedule;
 pub use scratch::{OutOfMemory, Scratch};

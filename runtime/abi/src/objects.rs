@@ -36,6 +36,15 @@ pub trait SharedBlocks: Sync {
     }
 }
 
+/// What a driver knows of the objects of a launch whose arguments are descriptors. Each of those is
+/// an object of its own, even inside a shared block.
+pub trait Descriptors: Sync {
+    /// Whether an access outside an argument is allowed. It is dropped either way.
+    fn is_robust(&self) -> bool;
+    /// What a report says of an object, beside its name and its size.
+    fn describe(&self, object: Extent) -> Option<String>;
+}
+
 /// What a pointer may reach, when only its address says where it came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -105,6 +114,12 @@ impl Launch<'_> {
         };
         let images = self.arguments.host_objects.iter().filter(is_image);
         self.arguments.texels.get_or_init(|| images.map(texels).collect());
+    }
+
+    /// The launch's descriptors, if `object` is one of them.
+    pub(crate) fn descriptors_of(&self, space: Space, object: Extent) -> Option<&dyn Descriptors> {
+        let is_argument = || self.arguments.host_objects.iter().any(|&(_, bytes)| bytes == object);
+        self.descriptors.filter(|_| space.has_host_addresses() && is_argument())
     }
 
     /// The one object to name for a stray access to `address`, by a pointer that may reach `bytes`.

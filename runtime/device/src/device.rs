@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
@@ -31,6 +32,7 @@ struct Shared {
     habits: Habits,
     shared_memory: SharedMemory,
     reporter: Reporter,
+    follows_every_launch: AtomicBool,
 }
 
 impl Device {
@@ -64,6 +66,7 @@ impl Device {
             habits: Habits::default(),
             shared_memory: SharedMemory::default(),
             reporter,
+            follows_every_launch: AtomicBool::new(false),
         }))
     }
 
@@ -78,6 +81,15 @@ impl Device {
 
     pub(crate) fn habits(&self) -> &Habits {
         &self.0.habits
+    }
+
+    /// Makes each later launch note all the bytes that it touches.
+    pub(crate) fn follow_every_launch(&self) {
+        self.0.follows_every_launch.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn follows_every_launch(&self) -> bool {
+        self.0.follows_every_launch.load(Ordering::Relaxed)
     }
 
     pub(crate) fn compilers(&self) -> &Compilers {

@@ -16,7 +16,7 @@ use crate::limits::MAX_WORK_GROUP_SIZE;
 use crate::svm::Snapshot;
 use crate::tiers::{Choice, Variant};
 use crate::unordered::Following;
-use crate::{Buffer, Command, Engine, Error, Image, NdRange, Program, Settings};
+use crate::{Buffer, Command, Descriptors, Engine, Error, Image, NdRange, Program, Settings};
 
 /// From this many bytes on, machine code checks offsets in 64 bits.
 const HUGE_BUFFER: u64 = 1 << 30;
@@ -167,6 +167,15 @@ impl Kernel {
         arguments: &[Argument],
         range: &NdRange,
     ) -> Result<KernelRun, Error> {
+        self.prepare_run_with(arguments, range, None)
+    }
+
+    pub(crate) fn prepare_run_with(
+        &self,
+        arguments: &[Argument],
+        range: &NdRange,
+        descriptors: Option<Arc<dyn Descriptors>>,
+    ) -> Result<KernelRun, Error> {
         self.check_image_shapes(arguments)?;
         let shared_memory = self.program.0.device.shared_memory().snapshot();
         let arguments = &*with_blocks(arguments, &shared_memory)?;
@@ -194,10 +203,14 @@ impl Kernel {
 
         let mut shape =
             Specialization::for_local_size(geometry.is_uniform().then_some(geometry.local_size));
-        shape.are_buffers_disjoint = are_disjoint(arguments);
+        let reach = if descriptors.is_some() { Buffer::addresses } else { Buffer::reach };
+        shape.are_buffers_disjoint = are_disjoint(arguments, reach);
         shape.has_no_offset = geometry.global_offset == [0; 3];
         let (checks, items) = (self.entry().checks, geometry.global_size.iter().product());
-        let following = allowance.following(checks, items);
+        let following = match self.program.0.device.follows_every_launch() {
+            true if checks.needs_checker() => Following::EveryAccess,
+            _ => allowance.following(checks, items),
+        };
         if checks.needs_checker() && following != Following::EveryAccess {
             shape.watching = Some(watching(arguments, uses, &geometry));
         }
@@ -211,7 +224,9 @@ impl Kernel {
         for (position, argument) in arguments.iter().enumerate() {
             let Argument::Buffer(buffer) = argument else { continue };
             let mut object = buffer.extent();
-            if let Some(whole) = shared_memory.block_around(object) {
+            if let Some(whole) =
+                shared_memory.block_around(object).filter(|_| descriptors.is_none())
+            {
                 shape.interior_pointers.push(signature.arg_offsets()[position]);
                 block.push_extent(whole);
                 object = whole;
@@ -230,7 +245,7 @@ impl Kernel {
             Choice::Compile(upgrade) => self.program.0.device.compilers().order(upgrade),
             _ => {}
         }
-        Ok(KernelRun::new(
+        let run = KernelRun::new(
             self.clone(),
             (choice, quick_items),
             geometry,
@@ -238,7 +253,8 @@ impl Kernel {
             arguments,
             shared_memory,
             following != Following::Nothing,
-        ))
+        );
+        Ok(run.with_descriptors(descriptors))
     }
 
     pub(crate) fn simulated(&self) -> Result<Arc<Variant>, Error> {
@@ -284,9 +300,9 @@ fn with_blocks<'a>(
     arguments.iter().map(|argument| argument.resolved(blocks)).collect()
 }
 
-fn are_disjoint(arguments: &[Argument]) -> bool {
+fn are_disjoint(arguments: &[Argument], reach: fn(&Buffer) -> Range<usize>) -> bool {
     let reach = |argument: &Argument| match argument {
-        Argument::Buffer(buffer) => Some(buffer.reach()),
+        Argument::Buffer(buffer) => Some(reach(buffer)),
         _ => None,
     };
     arguments.iter().enumerate().all(|(index, argument)| {

@@ -26,6 +26,7 @@
 mod binary;
 mod cache;
 mod command;
+mod compute;
 mod device;
 mod entry;
 mod error;
@@ -68,6 +69,7 @@ mod workers;
 #[doc(hidden)]
 pub use cache::unit_if_current;
 pub use command::Command;
+pub use compute::{ComputeShader, ComputeSource, Descriptors};
 pub use device::Device;
 pub use error::Error;
 pub use event::{Event, Stage, UserEvent, clock};
@@ -84,16 +86,17 @@ pub use program::Program;
 pub use queue::{Partition, Queue};
 pub use range::{NdRange, RangeError};
 pub use recording::Step;
-pub use settings::{Cpu, DeviceType, Engine, Setting, Settings};
+pub use settings::{Cpu, DeviceType, Engine, Setting, Settings, VulkanChoices};
 pub use suppressions::Suppressions;
 pub use svm::SharedMemory;
 pub use transfer::Rect;
 pub use trefoil_abi::{
     Checks, Counts, Estimate, MacroDefinition, OtherAccess, Place, Report, ReportClass,
-    ReportedLaunch, ReportedObject, Resources, Schedule,
+    ReportedLaunch, ReportedObject, Resources, Schedule, forget_reports,
 };
 #[cfg(feature = "llvm")]
 pub use trefoil_jit::Listing;
 pub use trefoil_nir as nir;
 pub use trefoil_spirv::interface;
 pub use unit::{Unit, UnitKind};
+pub use unordered::{Barrier, BarrierCheck, CommandKind};

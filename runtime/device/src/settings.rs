@@ -51,6 +51,16 @@ pub enum DeviceType {
     Cpu,
 }
 
+/// Where the Vulkan driver departs from what it would do by itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct VulkanChoices {
+    /// The first queue family says that it can do graphics, for programs that take no other device.
+    pub claims_graphics: bool,
+    /// An access outside a buffer is reported even if the program has asked for robust access.
+    pub reports_robust_access: bool,
+}
+
 /// How a [`Device`](crate::Device) compiles and runs kernels.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -96,6 +106,8 @@ pub struct Settings {
     pub trace: Option<[u64; 3]>,
     /// The socket of `trefoil debug`, which sets this. Kernels then run as for a trace.
     pub debugger: Option<PathBuf>,
+    /// What only the Vulkan driver reads.
+    pub vulkan: VulkanChoices,
 }
 
 /// Names a field of [`Settings`], for setting it from text.
@@ -122,6 +134,7 @@ pub enum Setting {
     Schedule,
     Trace,
     Debugger,
+    Vulkan,
 }
 
 const MAX_THREADS: usize = 1024;
@@ -150,6 +163,7 @@ impl Setting {
             Self::Schedule => "TREFOIL_SCHEDULE",
             Self::Trace => "TREFOIL_TRACE",
             Self::Debugger => "TREFOIL_DEBUGGER",
+            Self::Vulkan => "TREFOIL_VULKAN",
         }
     }
 }
@@ -176,6 +190,7 @@ impl Default for Settings {
             schedule: Schedule::default(),
             trace: None,
             debugger: None,
+            vulkan: VulkanChoices::default(),
         }
     }
 }
@@ -245,6 +260,7 @@ impl Settings {
             Setting::KeepSources => self.keep_sources = Some(absolute(value)),
             Setting::Trace => self.trace = Some(global_id(value)?),
             Setting::Debugger => self.debugger = Some(absolute(value)),
+            Setting::Vulkan => self.vulkan = vulkan_choices(value)?,
             Setting::Schedule => self.schedule = value.parse().map_err(Error::Setting)?,
         }
         Ok(())
@@ -266,6 +282,23 @@ fn engine(value: &str) -> Result<Engine, Error> {
         Engine::Jit if !cfg!(feature = "llvm") => Err(crate::tiers::no_jit()),
         engine => Ok(engine),
     }
+}
+
+fn vulkan_choices(list: &str) -> Result<VulkanChoices, Error> {
+    let mut choices = VulkanChoices::default();
+    for word in list.split(',').map(str::trim) {
+        match word {
+            "plain" => {}
+            "graphics" => choices.claims_graphics = true,
+            "strict" => choices.reports_robust_access = true,
+            _ => {
+                return Err(Error::Setting(format!(
+                    "`{word}` is not one of plain, graphics, strict"
+                )));
+            }
+        }
+    }
+    Ok(choices)
 }
 
 fn count(value: &str, most: usize) -> Result<NonZeroUsize, Error> {

@@ -115,3 +115,9 @@ unsafe extern "C" fn exported_get_platform_info(
 unsafe extern "C" fn exported_get_extension_function_address(name: *const c_char) -> *mut c_void {
     get_extension_function_address(name)
 }
+
+/// For a test runner: faults that have been reported are reported again, by both drivers.
+#[unsafe(no_mangle)]
+extern "C" fn trefoil_forget_reports() {
+    trefoil::forget_reports();
+}

@@ -25,8 +25,6 @@ pub struct Binder<'u, 'f, 'a> {
     pub b: &'u Builder<'f>,
     used: &'u BTreeSet<Id>,
     bindings: Vec<Binding>,
-    /// For each binding, its place in its array of descriptors.
-    elements: Vec<u32>,
     args: Vec<KernelArg>,
 }
 
@@ -50,12 +48,12 @@ impl Leaf {
 
 impl<'u, 'f, 'a> Binder<'u, 'f, 'a> {
     pub fn new(unit: &'u Unit<'a>, b: &'u Builder<'f>, used: &'u BTreeSet<Id>) -> Self {
-        Self { unit, b, used, bindings: Vec::new(), elements: Vec::new(), args: Vec::new() }
+        Self { unit, b, used, bindings: Vec::new(), args: Vec::new() }
     }
 
     pub fn finish(mut self) -> (Vec<Binding>, Vec<KernelArg>) {
         for index in 0..self.bindings.len() {
-            let shared = self.shared_argument(&self.bindings[index], self.elements[index]);
+            let shared = self.shared_argument(&self.bindings[index]);
             let binding = &mut self.bindings[index];
             binding.argument = binding.argument.or(shared);
         }
@@ -279,6 +277,7 @@ impl<'u, 'f, 'a> Binder<'u, 'f, 'a> {
             descriptor: number(Decoration::Binding)
                 .filter(is_assigned)
                 .map(|binding| (set, binding)),
+            element: 0,
             location: None,
             ty,
             is_used,
@@ -342,9 +341,10 @@ impl<'u, 'f, 'a> Binder<'u, 'f, 'a> {
         while self.bindings.iter().any(|other| other.name == binding.name) {
             binding.name += "_";
         }
+        binding.element = element;
         let mut values = Vec::new();
         if binding.is_used {
-            let first = self.shared_argument(&binding, element).unwrap_or(self.args.len());
+            let first = self.shared_argument(&binding).unwrap_or(self.args.len());
             binding.argument = Some(first);
             for (position, arg) in (first..).zip(args) {
                 match self.args.get_mut(position) {
@@ -355,27 +355,22 @@ impl<'u, 'f, 'a> Binder<'u, 'f, 'a> {
             }
         }
         self.bindings.push(binding);
-        self.elements.push(element);
         Ok(values)
     }
 
     /// The argument of another view of the same descriptor. OpenGL numbers each kind on its own.
-    fn shared_argument(&self, binding: &Binding, element: u32) -> Option<usize> {
+    fn shared_argument(&self, binding: &Binding) -> Option<usize> {
         let passing = |binding: &Binding| match &binding.ty {
             DataType::Image(image) => Some((image.shape(), image.has_sampler, image.is_storage)),
             _ => None,
         };
-        let is_same = |(other, at): &(&Binding, &u32)| {
+        let is_same = |other: &&Binding| {
             binding.descriptor.is_some()
-                && (other.descriptor, other.kind, **at)
-                    == (binding.descriptor, binding.kind, element)
+                && (other.descriptor, other.kind, other.element)
+                    == (binding.descriptor, binding.kind, binding.element)
                 && passing(other) == passing(binding)
         };
-        self.bindings
-            .iter()
-            .zip(&self.elements)
-            .filter(is_same)
-            .find_map(|(other, _)| other.argument)
+        self.bindings.iter().filter(is_same).find_map(|other| other.argument)
     }
 }
 

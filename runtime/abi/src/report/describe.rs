@@ -175,15 +175,18 @@ impl Launch<'_> {
         let (offset, size) = (address.wrapping_sub(object.address) as i64, object.size);
         let named = self.named_objects(space).find(|&(name, at)| at == object && !name.is_empty());
         let name = named.map(|(name, _)| as_in_source(name).to_owned());
+        let descriptors = self.descriptors.filter(|_| space.has_host_addresses());
+        let described = descriptors.and_then(|descriptors| descriptors.describe(object));
+        let more = described.map(|words| format!("; {words}")).unwrap_or_default();
         let text = match &name {
             _ if object.address == 0 => {
                 return (format!("at offset {offset} of a null pointer"), None);
             }
-            Some(name) => format!("at offset {offset} of `{name}` ({space}, {size} bytes)"),
+            Some(name) => format!("at offset {offset} of `{name}` ({space}, {size} bytes{more})"),
             None if size == 0 => {
                 return (format!("at {space} address {address:#x}, which is in no object"), None);
             }
-            None => format!("at offset {offset} of a {space} object of {size} bytes"),
+            None => format!("at offset {offset} of a {space} object of {size} bytes{more}"),
         };
         (text, Some(ReportedObject { name, space: space.to_string(), size, offset }))
     }

@@ -13,7 +13,7 @@ use serde::Serialize;
 pub use class::{Checks, ReportClass};
 pub(crate) use describe::Finding;
 pub use place::{MacroDefinition, Place};
-pub use sink::{Reports, Site};
+pub use sink::{Reports, Site, forget_reports, forgettings};
 
 /// A fault of a kernel. It prints as a line that says what happened, and then the source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -1,6 +1,6 @@
 //! Counts faults by site, and passes each site's first one on.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -13,6 +13,18 @@ use super::{Checks, Report, ReportClass};
 
 /// How long a report waits for its count, in a launch that goes on.
 const PATIENCE: Duration = Duration::from_secs(2);
+
+static FORGETTINGS: AtomicU64 = AtomicU64::new(0);
+
+/// Makes this process report faults again that it has reported before, as for a new test.
+pub fn forget_reports() {
+    FORGETTINGS.fetch_add(1, Ordering::Relaxed);
+}
+
+/// How often [`forget_reports`] has been called. A fault is new if it was last seen at another count.
+pub fn forgettings() -> u64 {
+    FORGETTINGS.load(Ordering::Relaxed)
+}
 
 /// A place in the code that can be reported. Copies of one source expression are one site, unless
 /// they came through different calls.
@@ -76,6 +88,7 @@ struct State {
     /// The latest of them, with when they were made.
     pending: Vec<(Report, Instant)>,
     has_reminder: bool,
+    forgettings: u64,
 }
 
 impl Shared {
@@ -147,7 +160,12 @@ impl Reports {
             return;
         }
         sites.sort_unstable();
-        let State { seen, pending, has_reminder } = &mut *self.shared.state.lock();
+        let State { seen, pending, has_reminder, forgettings: known } =
+            &mut *self.shared.state.lock();
+        if pending.is_empty() && *known != forgettings() {
+            *known = forgettings();
+            seen.clear();
+        }
         let (made, delivered) = (seen.len(), seen.len() - pending.len());
         let number = *seen.entry((class, sites, way)).or_insert(made);
         if number == made {

@@ -17,13 +17,14 @@ use trefoil_abi::{
 };
 
 use crate::command::Work;
+use crate::compute::Described;
 use crate::device::append_json;
 use crate::guest::KERNEL_STACK;
 use crate::log::Tier;
 use crate::svm::Snapshot;
 use crate::tiers::{Choice, Variant};
 use crate::unordered::Deed;
-use crate::{Argument, Device, Error, Kernel, Profile};
+use crate::{Argument, Descriptors, Device, Error, Kernel, Profile};
 pub(crate) use watching::watching;
 
 /// A launch of this fraction of the work-items that are too few to share takes about a microsecond.
@@ -47,6 +48,7 @@ pub(crate) struct KernelRun {
     profiler: Option<Box<Profiler>>,
     logged: Option<Box<logged::Logged>>,
     has_failed: AtomicBool,
+    descriptors: Option<Described>,
 }
 
 impl KernelRun {
@@ -107,7 +109,13 @@ impl KernelRun {
             arguments,
             checks,
             has_failed: AtomicBool::new(false),
+            descriptors: None,
         }
+    }
+
+    pub(crate) fn with_descriptors(mut self, descriptors: Option<Arc<dyn Descriptors>>) -> Self {
+        self.descriptors = descriptors.map(Described);
+        self
     }
 
     /// Whether making it anew would give the same, so that it can simply run again.
@@ -145,6 +153,7 @@ impl KernelRun {
             launch.inlined = &prepared.inlined;
         }
         launch.number = entry.launches.load(Ordering::Relaxed) + 1;
+        launch.descriptors = self.descriptors.as_ref().map(|described| described as _);
         launch.schedule = self.device().settings().schedule;
         launch
     }

@@ -78,7 +78,9 @@ impl KernelRun {
             {
                 let touched = within(buffer);
                 if !touched.is_empty() {
-                    uses.push(Use::new(buffer, touch, touched).named(name));
+                    let described = self.descriptors.as_ref();
+                    let more = described.and_then(|it| it.0.describe(buffer.addresses()));
+                    uses.push(Use::new(buffer, touch, touched).named(name, more));
                 }
             }
         }

@@ -4,7 +4,7 @@ mod kept;
 mod macros;
 mod tally;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -27,7 +27,8 @@ pub(crate) struct Reporter {
     settings: Arc<Settings>,
     deliver: Box<dyn Fn(Report) + Send + Sync>,
     count: AtomicUsize,
-    known: Mutex<HashSet<Fault>>,
+    /// With the count of forgettings at which each was last seen.
+    known: Mutex<HashMap<Fault, u64>>,
 }
 
 impl Reporter {
@@ -85,7 +86,8 @@ impl Reporter {
             places.iter_mut().for_each(|place| place.callers.clear());
             words.extend(report.object.iter().flat_map(|object| object.name.as_deref()));
         }
-        self.known.lock().insert((program, report.class, places, words))
+        let now = trefoil_abi::forgettings();
+        self.known.lock().insert((program, report.class, places, words), now) != Some(now)
     }
 
     fn pass_on(&self, report: Report) {

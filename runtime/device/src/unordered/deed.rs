@@ -31,6 +31,8 @@ pub(crate) struct Use {
     allocation: Allocation,
     /// The argument that the buffer was.
     pub(super) name: Option<String>,
+    /// What its driver says of it.
+    pub(super) description: Option<String>,
     pub(super) buffer: Range<u64>,
     pub(super) touch: Touch,
     /// Addresses, in order.
@@ -42,6 +44,7 @@ impl Use {
         Self {
             allocation: buffer.allocation(),
             name: None,
+            description: None,
             buffer: addresses(buffer),
             touch,
             ranges,
@@ -52,8 +55,8 @@ impl Use {
         Self::new(buffer, touch, vec![addresses(buffer)])
     }
 
-    pub(crate) fn named(self, name: &str) -> Self {
-        Self { name: (!name.is_empty()).then(|| name.to_owned()), ..self }
+    pub(crate) fn named(self, name: &str, description: Option<String>) -> Self {
+        Self { name: (!name.is_empty()).then(|| name.to_owned()), description, ..self }
     }
 
     /// The first bytes on which this conflicts with the use of a command that finished before.

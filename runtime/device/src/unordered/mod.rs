@@ -6,10 +6,11 @@
 //!
 //! All devices share the host's memory, and so one ledger. The host's threads count as one.
 
+mod barriers;
 mod clock;
 mod deed;
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -18,6 +19,7 @@ use parking_lot::Mutex;
 use trefoil_nir::Touch;
 
 use crate::{Device, Event, ReportClass};
+pub use barriers::{Barrier, BarrierCheck, CommandKind};
 pub(crate) use clock::Clock;
 use clock::Stamp;
 pub(crate) use deed::{Allowance, Deed, Following, MOST_RANGES, Use, addresses, shared};
@@ -39,8 +41,20 @@ struct Ledger {
     entries: VecDeque<Entry>,
     /// The chain that is given up next, if there is none to go on with.
     next_to_reuse: usize,
-    /// The doers and arguments of each conflict that has been reported.
-    reported: HashSet<[(String, Option<String>); 2]>,
+    reported: Reported,
+}
+
+/// The doers and arguments of each conflict that has been reported, with the count of forgettings then.
+#[derive(Default)]
+struct Reported(HashMap<[(String, Option<String>); 2], u64>);
+
+impl Reported {
+    fn is_new(&mut self, both: [(&Deed, &Use); 2]) -> bool {
+        let mut key = both.map(|(deed, used)| (deed.doer.clone(), used.name.clone()));
+        key.sort();
+        let now = trefoil_abi::forgettings();
+        self.0.insert(key, now) != Some(now)
+    }
 }
 
 struct Entry {
@@ -136,16 +150,14 @@ impl Ledger {
             let conflicts = conflicts(&deed.uses, &earlier.deed.uses);
             if let Some((own, theirs, bytes)) = conflicts.max_by_key(|(own, ..)| own.touch.writes())
             {
-                let mut key = [(deed, own), (&earlier.deed, theirs)]
-                    .map(|(deed, used)| (deed.doer.clone(), used.name.clone()));
-                key.sort();
-                if self.reported.insert(key) {
-                    let is_same_queue = earlier.queue == queue;
-                    messages.push(describe(
-                        [(deed, own), (&earlier.deed, theirs)],
-                        bytes,
-                        is_same_queue,
-                    ));
+                let both = [(deed, own), (&earlier.deed, theirs)];
+                if self.reported.is_new(both) {
+                    let place = match earlier.queue == queue {
+                        true => "in the same out-of-order queue",
+                        false => "in another queue",
+                    };
+                    let lack = "with no event or wait to order the two";
+                    messages.push(describe(both, bytes, place, lack));
                 }
             } else {
                 renew_if_suspect([deed, &earlier.deed]);
@@ -192,7 +204,8 @@ fn renew_if_suspect(deeds: [&Deed; 2]) {
     }
 }
 
-fn describe(mut both: [(&Deed, &Use); 2], bytes: Range<u64>, is_same_queue: bool) -> String {
+/// `place` says where the other command is, and `lack` what does not order them.
+fn describe(mut both: [(&Deed, &Use); 2], bytes: Range<u64>, place: &str, lack: &str) -> String {
     // A kernel knows its buffer's name, so it comes first.
     both.sort_by_key(|(_, used)| used.name.is_none());
     let [(deed, own), (other, theirs)] = both;
@@ -201,17 +214,17 @@ fn describe(mut both: [(&Deed, &Use); 2], bytes: Range<u64>, is_same_queue: bool
         format!("{how}{}", if touch.writes() { "writes" } else { "reads" })
     };
     let (offset, size) = (bytes.start - own.buffer.start, own.buffer.end - own.buffer.start);
+    let more = own.description.as_ref().map(|words| format!("; {words}")).unwrap_or_default();
     let buffer = match &own.name {
-        Some(name) => format!("`{name}` ({size} bytes)"),
-        None => format!("a region of {size} bytes"),
+        Some(name) => format!("`{name}` ({size} bytes{more})"),
+        None => format!("a region of {size} bytes{more}"),
     };
     format!(
-        "{} {} {} bytes at offset {offset} of {buffer}, which {} in {} {}, with no event or wait to order the two",
+        "{} {} {} bytes at offset {offset} of {buffer}, which {} {place} {}, {lack}",
         deed.doer,
         verb(own.touch),
         bytes.end - bytes.start,
         other.doer,
-        if is_same_queue { "the same out-of-order queue" } else { "another queue" },
         verb(theirs.touch),
     )
 }
