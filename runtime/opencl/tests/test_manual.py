@@ -24,6 +24,20 @@ def shell(line: str, folder: Path) -> str:
 
 
 PAGES = [
+    "architecture",
+    "built-ins",
+    "checks",
+    "conversions",
+    "debugger",
+    "driver",
+    "frontends",
+    "isa",
+    "jit",
+    "limits",
+    "pointers",
+    "spirv-writer",
+    "statistics",
+    "targets",
     "getting-started",
     "command-line",
     "glsl",
