@@ -7,7 +7,8 @@
 //! channel has bits.
 
 use crate::AluOp::{
-    FAdd, FDiv, FMax, FMin, FMul, FRoundEven, FSqrt, IAnd, IMax, IMin, ISub, IXor, UMin, UShr,
+    FAdd, FDiv, FMax, FMin, FMul, FRoundEven, FSqrt, IAdd, IAnd, IMax, IMin, IShl, ISub, IXor,
+    UMin, UShr,
 };
 use crate::NumberKind::{Float, Int};
 use crate::{AluOp, Builder, ChannelEncoding, Conversion, Operand, Type, Value};
@@ -88,6 +89,7 @@ fn encode<A: Arithmetic>(
             let half = a.convert(Conversion::FLOAT, 32, 16, component);
             a.apply(IAnd, &[a.convert(Conversion::UNSIGNED, 16, 32, half), mask])
         }
+        ChannelEncoding::UnsignedFloat => to_unsigned_float(a, component, mask),
     }
 }
 
@@ -118,7 +120,32 @@ fn decode<A: Arithmetic>(
         ChannelEncoding::Half => {
             a.convert(Conversion::FLOAT, 16, 32, a.convert(Conversion::UNSIGNED, 32, 16, bits))
         }
+        ChannelEncoding::UnsignedFloat => {
+            let half = a.apply(IShl, &[bits, bits_short_of_half(a, mask)]);
+            decode(a, ChannelEncoding::Half, half, mask)
+        }
     }
+}
+
+/// How many of a 16-bit float's last bits an unsigned float lacks: 4 with 11 bits, and 5 with 10.
+fn bits_short_of_half<A: Arithmetic>(a: &A, mask: A::Word) -> A::Word {
+    a.apply(ISub, &[a.number(5), a.apply(UShr, &[mask, a.number(10)])])
+}
+
+/// A negative number gives zero, and a finite one stays finite.
+fn to_unsigned_float<A: Arithmetic>(a: &A, component: A::Word, mask: A::Word) -> A::Word {
+    /// 2^-112, which turns the bias of an exponent from 127 into 15.
+    const REBIAS: u32 = 15 << 23;
+    let infinity = a.apply(IXor, &[mask, a.apply(UShr, &[mask, a.number(5)])]);
+    let positive = a.if_less([a.float(0.0), component], component, a.float(0.0));
+    let rebiased = a.apply(FMul, &[positive, a.number(REBIAS)]);
+    // Of the 13 bits that a 16-bit float would lose, one stays to round with.
+    let kept =
+        a.apply(UShr, &[rebiased, a.apply(IAdd, &[bits_short_of_half(a, mask), a.number(12)])]);
+    let rounded = a.apply(UShr, &[a.apply(IAdd, &[kept, a.number(1)]), a.number(1)]);
+    let finite = a.apply(UMin, &[rounded, a.apply(ISub, &[infinity, a.number(1)])]);
+    let infinity_or_nan = a.if_less([a.float(0.0), component], infinity, mask);
+    a.apply(IAnd, &[a.if_less([component, a.float(f32::INFINITY)], finite, infinity_or_nan), mask])
 }
 
 /// `1.055 * linear^(1/2.4) - 0.055`, as a curve over the fourth root. It is off by 3e-6 at most.

@@ -1,7 +1,7 @@
 //! Images and samplers: their types, their operations, and how they reach a kernel.
 //!
 //! An image value is a constant pointer to an [`ImageDescriptor`]. A sampler value is the 64 bits
-//! of [`Sampler::bits`].
+//! of [`Sampler::bits`], or in a shader of [`ShaderSampler::bits`](crate::ShaderSampler::bits).
 
 use strum::{Display, EnumString};
 
@@ -178,7 +178,7 @@ impl Sampler {
     /// The bit for [`Self::linear`].
     pub const LINEAR: u64 = 0x20;
 
-    /// Its value in a kernel. Other bits may be set there, and mean nothing.
+    /// Its value in a kernel. Other bits may be set there, and mean nothing to OpenCL's reads.
     pub fn bits(self) -> u64 {
         let flag = |is_set: bool, bit: u64| u64::from(is_set) * bit;
         flag(self.normalized, Self::NORMALIZED)
@@ -204,6 +204,8 @@ pub enum ChannelEncoding {
     Half,
     /// A float from 0 to 1, in steps along sRGB's curve.
     Srgb,
+    /// A float of 10 or 11 bits: a 16-bit one without its sign and its last bits.
+    UnsignedFloat,
 }
 
 /// What a kernel knows of an image. The arrays of four are for red, green, blue and alpha.

@@ -6,7 +6,7 @@ use strum::{Display, EnumString};
 
 use crate::{
     Access, AluOp, Atomic, Builtin, Collective, Conversion, Fence, FuncId, GlobalId, ImageOp,
-    ImageShape, Note, Probe, Scope, Space, Spaces, SubGroupOp, Var,
+    ImageShape, Lookup, Note, Probe, Scope, Space, Spaces, SubGroupOp, Var,
 };
 
 /// An instruction's operation, with its constant attributes. Operands are listed in brackets.
@@ -38,6 +38,8 @@ pub enum Op {
     SubGroup(SubGroupOp),
     /// An operation on an image, which `lower` expands.
     Image(ImageOp, ImageShape),
+    /// A shader's filtered read of an image, which `lower` expands.
+    Texture(Lookup),
 
     /// Starts a deref chain at one of the function's variables.
     DerefVar(Var),
@@ -276,7 +278,7 @@ impl Op {
             }
             Self::Fence(_) => updates,
             Self::Clock => updates | Effects::VARIES,
-Self::Print | Self::ReportAssert | Self::Image(..) | Self::Probe(_) => {
+Self::Print | Self::ReportAssert | Self::Image(..) | Self::Texture(_) | Self::Probe(_) => {
                 updates | Effects::REPORTS | Effects::VARIES
             }
             // Some are ids.

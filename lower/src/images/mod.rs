@@ -7,6 +7,7 @@
 mod descriptor;
 mod sampling;
 mod texel;
+mod texture;
 
 use rustc_hash::FxHashMap;
 use trefoil_nir::{FuncId, Function, ImageOp, Loc, Module, Op, Rewrite, Type, rewrite};
@@ -14,24 +15,32 @@ use trefoil_nir::{FuncId, Function, ImageOp, Loc, Module, Op, Rewrite, Type, rew
 use descriptor::Descriptor;
 use sampling::Image;
 
-/// Leaves no [`Op::Image`]. With `by_site`, each place in the source gets texel functions of its
+/// Leaves no [`Op::Image`] or [`Op::Texture`]. With `by_site`, each place in the source gets texel functions of its
 /// own, so that a report on one of their accesses names that place.
 pub fn lower_images(module: &mut Module, by_site: bool) -> bool {
     let mut routines: FxHashMap<(bool, Loc), FuncId> = FxHashMap::default();
     let mut changed = false;
     for id in module.functions.keys() {
         let mut func = std::mem::replace(&mut module.functions[id], Function::new("", &[], &[]));
+        let mut has_textures = false;
         changed |= rewrite(&mut func, |b, inst| {
+            let mut routine = |writes: bool| {
+                let loc = if by_site { b.loc() } else { Loc::NONE };
+                // The inliner drops one that is never called.
+                *routines.entry((writes, loc)).or_insert_with(|| {
+                    let mut routine = if writes { texel::writer() } else { texel::reader() };
+                    routine.edit_locs(|own| *own = loc);
+                    module.functions.push(routine)
+                })
+            };
+            if let Op::Texture(lookup) = b.op(inst) {
+                has_textures = true;
+                return Rewrite::Replace(texture::expand(b, lookup, &b.args(inst), routine(false)));
+            }
             let Op::Image(op, shape) = b.op(inst) else { return Rewrite::Keep };
             let args = b.args(inst);
             let descriptor = Descriptor::new(b, args[0]);
-            let (writes, loc) = (op == ImageOp::Write, if by_site { b.loc() } else { Loc::NONE });
-            // The inliner drops one that is never called.
-            let routine = *routines.entry((writes, loc)).or_insert_with(|| {
-                let mut routine = if writes { texel::writer() } else { texel::reader() };
-                routine.edit_locs(|own| *own = loc);
-                module.functions.push(routine)
-            });
+            let routine = routine(op == ImageOp::Write);
             let image = || Image::new(b, shape, descriptor, routine);
             Rewrite::Replace(match op {
                 ImageOp::Fetch => image().fetch(args[1], args[2]),
@@ -56,6 +65,9 @@ pub fn lower_images(module: &mut Module, by_site: bool) -> bool {
                 _ => unreachable!("every image operation is expanded"),
             })
         });
+        if has_textures {
+            crate::builtins::expand_builtins(&mut func);
+        }
         module.functions[id] = func;
     }
     changed

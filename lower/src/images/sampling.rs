@@ -1,4 +1,4 @@
-//! From coordinates to texels: the addressing and filter modes.
+//! From coordinates to texels, with OpenCL's addressing and filter modes.
 
 use trefoil_nir::{Addressing, Builder, FuncId, ImageShape, Sampler, Type, Value, Values};
 
@@ -56,6 +56,17 @@ impl<'b, 'f> Image<'b, 'f> {
             self.pitches[axis] = b.select(b.ieq(level, 0), self.pitches[axis], packed);
         }
         Self { start: of.level_offset(level), ..self }
+    }
+
+    /// The texels along each axis that can be filtered.
+    pub fn sides(&self) -> Value {
+        self.b.vec(&self.extent[..self.shape.dimensions()])
+    }
+
+    /// The texel that is nearest to an index. Only an array heeds `layer`.
+    pub fn read_nearest(&self, index: Value, layer: Value, is_inside: Value) -> Value {
+        let tap = |(axis, index)| Tap { offset: self.clamped_offset(axis, index), is_inside };
+        self.read(self.layer(|_| layer), self.b.components(index).into_iter().enumerate().map(tap))
     }
 
     pub fn fetch_or_zero(&self, exists: Value, coordinates: Value) -> Value {

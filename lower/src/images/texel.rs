@@ -13,13 +13,14 @@ use super::descriptor::Descriptor;
 /// How a texel of each size is loaded and stored, the usual sizes first.
 const TEXELS: [Type; 5] = [Type::B32, COLOUR, Type::B8, Type::B32.with_components(2), Type::B16];
 
-const ENCODINGS: [ChannelEncoding; 6] = [
+const ENCODINGS: [ChannelEncoding; 7] = [
     ChannelEncoding::Unorm,
     ChannelEncoding::Plain,
     ChannelEncoding::Half,
     ChannelEncoding::Signed,
     ChannelEncoding::Snorm,
     ChannelEncoding::Srgb,
+    ChannelEncoding::UnsignedFloat,
 ];
 
 /// `(image, byte offset, is inside)` gives a colour. The border's is that of a texel of zeros.
@@ -41,7 +42,7 @@ pub fn reader() -> Function {
         let fields = b.iand(b.ushr(own_words, b.iand(first_bits, 31)), masks);
         let colour =
             switch(b, image.encoding(), &ENCODINGS, |encoding| encoding as u32, &|encoding| {
-                Some(b.decode_channels(encoding, fields, masks))
+                Some(convert(b, Builder::decode_channels, encoding, fields, masks, first_bits))
             });
         b.ret(&[b.select(b.ieq(masks, 0), image.defaults(), colour[0])]);
     })
@@ -53,7 +54,7 @@ pub fn writer() -> Function {
         let (first_bits, masks) = (image.first_bits(), image.write_masks());
         let fields =
             switch(b, image.encoding(), &ENCODINGS, |encoding| encoding as u32, &|encoding| {
-                Some(b.encode_channels(encoding, colour, masks))
+                Some(convert(b, Builder::encode_channels, encoding, colour, masks, first_bits))
             });
         let placed = b.ishl(fields[0], b.iand(first_bits, 31));
         let (homes, texel) = (b.ushr(first_bits, 5), address(image, offset));
@@ -69,6 +70,28 @@ pub fn writer() -> Function {
         });
         b.ret(&[]);
     })
+}
+
+/// Encodes or decodes. Alpha is not stored along sRGB's curve, and a view may have moved it to any
+/// component, so it is known by its place in the texel.
+fn convert<'f>(
+    b: &Builder<'f>,
+    how: fn(&Builder<'f>, ChannelEncoding, Value, Value) -> Value,
+    encoding: ChannelEncoding,
+    values: Value,
+    masks: Value,
+    first_bits: Value,
+) -> Value {
+    const SRGB_ALPHA_BIT: u32 = 24;
+    if encoding.of_alpha() == encoding {
+        return how(b, encoding, values, masks);
+    }
+    let component = |at: usize| {
+        let converted = |encoding| [how(b, encoding, b.extract(values, at), b.extract(masks, at))];
+        let is_alpha = b.ieq(b.extract(first_bits, at), SRGB_ALPHA_BIT);
+        b.if_else(is_alpha, || converted(encoding.of_alpha()), || converted(encoding))[0]
+    };
+    b.vec(&[0, 1, 2, 3].map(component))
 }
 
 /// A function of an image, a byte offset and a value of type `last`.

@@ -6,8 +6,8 @@ use super::attributes::{AttributeWriter, Attributes};
 use super::lexer::Parsed;
 use super::probe;
 use crate::{
-    Access, Atomic, Axis, Collective, Conversion, Fence, Intermediate, Op, Reg, Slot, SubGroupOp,
-    SystemValue, Var,
+    Access, Atomic, Axis, Collective, Conversion, Fence, Intermediate, Lookup, Op, Reg, Slot,
+    SubGroupOp, SystemValue, Var,
 };
 
 type AxisValue = fn(Axis) -> SystemValue;
@@ -47,6 +47,7 @@ impl Op {
             Self::Convert(conversion) => return format!("{}2{}", conversion.from, conversion.to),
             Self::Builtin(builtin) => return format!("builtin.{builtin}"),
             Self::Image(op, _) => return format!("image.{op}"),
+            Self::Texture(lookup) => return format!("texture.{}", lookup.op),
             Self::Probe(which) => return format!("probe.{}", probe::name(which)),
             Self::Note(note) => return format!("note.{note}"),
             Self::Load(space, _) => return format!("load_{space}"),
@@ -127,6 +128,11 @@ pub(super) fn write_attributes(op: Op) -> AttributeWriter {
         Op::Collective(which) => list.put_some("op", which.combiner()),
         Op::SubGroup(which) => list.put_some("op", which.combiner()),
         Op::Image(_, shape) => list.put("shape", shape),
+        Op::Texture(lookup) => list
+            .put("shape", lookup.shape)
+            .flag("integer", lookup.is_integer)
+            .flag("gradients", lookup.has_gradients)
+            .flag("compare", lookup.compares),
         Op::Extract(index) => list.put("index", index),
         Op::Probe(which) => probe::write(which, list),
         Op::CallResult(index) | Op::Undefined(index) => list.put("index", index),
@@ -228,6 +234,14 @@ fn read_family(name: &str, list: &mut Attributes<'_>) -> Parsed<Option<Op>> {
         builtin.parse().ok().map(Op::Builtin)
     } else if let Some(op) = name.strip_prefix("image.").and_then(|op| op.parse().ok()) {
         Some(Op::Image(op, list.get("shape")?))
+    } else if let Some(op) = name.strip_prefix("texture.").and_then(|op| op.parse().ok()) {
+        Some(Op::Texture(Lookup {
+            op,
+            shape: list.get("shape")?,
+            is_integer: list.flag("integer"),
+            has_gradients: list.flag("gradients"),
+            compares: list.flag("compare"),
+        }))
     } else if let Some(note) = name.strip_prefix("note.") {
         note.parse().ok().map(Op::Note)
     } else if let Some(name) = name.strip_prefix("probe.") {

@@ -47,7 +47,7 @@ impl Module {
 fn last_phase(func: &Function, inst: Value) -> Phase {
     match func.op(inst) {
         Op::Builtin(builtin) if builtin.accesses_memory() => Phase::Frontend,
-        Op::Collective(_) | Op::Image(..) => Phase::Frontend,
+        Op::Collective(_) | Op::Image(..) | Op::Texture(_) => Phase::Frontend,
         // Whatever takes a deref needs one of these.
         _ if func.ty(inst) == Type::DEREF => Phase::Expanded,
         Op::PackPointer | Op::UnpackPointer(_) | Op::ArgPointer(..) => Phase::Expanded,

@@ -53,6 +53,7 @@ impl Checker<'_> {
             Op::Collective(which) => (which.operands(data(result)?)?, result),
             Op::SubGroup(which) => (which.operands(result)?, result),
             Op::Image(op, shape) => op.signature(shape),
+            Op::Texture(lookup) => lookup.signature(),
 
             Op::DerefVar(var) => self.func.variables.get(var).map(|_| (vec![], T::DEREF))?,
             Op::DerefGlobal(id) => self.module.globals.get(id).map(|_| (vec![], T::DEREF))?,

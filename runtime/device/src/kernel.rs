@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use trefoil_abi::{ArgValue, ArgumentError, Arguments, Extent, Watched};
 use trefoil_lower::Specialization;
-use trefoil_nir::{ArgKind, Sampler, Space};
+use trefoil_nir::{ArgKind, Sampler, ShaderSampler, Space};
 
 use crate::command::Work;
 use crate::entry::{Entry, Prepared};
@@ -40,6 +40,8 @@ pub enum Argument {
     /// A global or constant pointer with this address. The kernel may follow it if it points into
     /// a block of the device's [shared memory](crate::SharedMemory).
     Address(usize),
+    /// A sampler with all that a shader's can have.
+    ShaderSampler(ShaderSampler),
 }
 
 impl Argument {
@@ -51,6 +53,7 @@ impl Argument {
             Self::Local(size) => ArgValue::Local(*size as u64),
             Self::Image(image) => ArgValue::Image(image.descriptor()),
             Self::Sampler(sampler) => ArgValue::Sampler(sampler.bits()),
+            Self::ShaderSampler(sampler) => ArgValue::Sampler(sampler.bits()),
             Self::Address(address) => {
                 ArgValue::Pointer(Extent { address: *address as u64, size: 0 })
             }

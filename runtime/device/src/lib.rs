@@ -75,7 +75,7 @@ pub use error::Error;
 pub use event::{Event, Stage, UserEvent, clock};
 pub use fork::Activity;
 pub use frontend::{Format, Header, Source};
-pub use image::{ChannelOrder, ChannelType, Image, ImageFormat, ImageLayout};
+pub use image::{ChannelOrder, ChannelType, Image, ImageFormat, ImageLayout, ImageView, Swizzle};
 pub use kernel::{Argument, Kernel};
 pub use log::Log;
 pub use mapped::Mapping;
@@ -97,6 +97,7 @@ pub use trefoil_abi::{
 #[cfg(feature = "llvm")]
 pub use trefoil_jit::Listing;
 pub use trefoil_nir as nir;
+pub use trefoil_nir::{Border, DepthComparison, ShaderAddressing, ShaderSampler};
 pub use trefoil_spirv::interface;
 pub use unit::{Unit, UnitKind};
 pub use unordered::{Barrier, BarrierCheck, CommandKind};

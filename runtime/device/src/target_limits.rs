@@ -103,7 +103,7 @@ fn lacked_by(limits: &DeviceLimits, func: &Function, inst: Value) -> Option<&'st
     let lacks = [
         (!limits.double && float_bits == Some(64), "`double`"),
         (!limits.half && float_bits == Some(16), "arithmetic on `half`"),
-        (!limits.images && matches!(op, Op::Image(..)), "images"),
+        (!limits.images && matches!(op, Op::Image(..) | Op::Texture(_)), "images"),
         (!limits.sub_groups && has_sub_groups, "sub-groups"),
         (
             !limits.generic_pointers

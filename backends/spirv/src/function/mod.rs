@@ -163,7 +163,7 @@ impl Body<'_, '_> {
             Op::Print => Err(Cause("`printf` is not supported".to_owned())),
             Op::ReportAssert => Err(Cause("`assert` is not supported".to_owned())),
             Op::Clock => Err(Cause("reading the clock is not supported".to_owned())),
-            Op::Image(..) => Err(Cause(NO_IMAGES.to_owned())),
+            Op::Image(..) | Op::Texture(_) => Err(Cause(NO_IMAGES.to_owned())),
             Op::Call(callee) => self.call(callee, args),
             Op::CallResult(index) => self.call_result(args[0], index, form),
             _ => self.memory(inst),

@@ -12,7 +12,7 @@ use crate::error::{Fault, Result, invalid, unsupported};
 use crate::function::Body;
 use crate::interface::{Dimension, ImageType, ScalarKind};
 
-pub const CUBE_FACES: u32 = 6;
+const CUBE_FACES: u32 = 6;
 
 /// An image as a value, with its sampler if it has one.
 #[derive(Clone, Copy)]
@@ -147,7 +147,6 @@ impl<'u, 'f> Body<'u, 'f, '_> {
             | Op::ImageQuerySamples => {
                 return Ok(Some(b.u2u(result()?.bits(), self.query(image()?, inst)?)));
             }
-            Op::ImageQueryLod => self.query_level(image()?, inst)?,
             Op::ImageSparseTexelsResident => return Err(unsupported!("a sparse image")),
             _ => match self.filtered(inst)? {
                 Some(colour) => colour,
@@ -155,7 +154,12 @@ impl<'u, 'f> Body<'u, 'f, '_> {
             },
         };
         let count = result()?.components().min(b.ty(colour).components());
-        image()?.resized(result()?.bits(), b.swizzle(colour, 0..count)).map(Some)
+        let colour = b.swizzle(colour, 0..count);
+        // A level of detail is a float, whatever the image holds.
+        if inst.op == Op::ImageQueryLod && result()?.bits() >= 16 {
+            return Ok(Some(b.f2f(result()?.bits(), colour)));
+        }
+        image()?.resized(result()?.bits(), colour).map(Some)
     }
 
     fn query(&self, image: Image, inst: &Instruction) -> Result<Value> {

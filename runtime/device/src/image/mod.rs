@@ -1,6 +1,9 @@
 //! Images: buffers whose bytes are a grid of texels.
 
 mod format;
+mod view;
+
+use std::sync::Arc;
 
 use trefoil_abi::Extent;
 use trefoil_nir::{ImageDescriptor, ImageShape};
@@ -8,6 +11,7 @@ use trefoil_nir::{ImageDescriptor, ImageShape};
 use crate::limits::max_image_extent;
 use crate::{Buffer, Error, Rect};
 pub use format::{ChannelOrder, ChannelType, ImageFormat};
+pub use view::{ImageView, Swizzle};
 
 /// Where the texels of an image lie in its bytes. An array's layers are its last axis in use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,6 +116,9 @@ impl ImageLayout {
 pub struct Image {
     layout: ImageLayout,
     texels: Buffer,
+    /// Where each level starts in `texels`.
+    level_offsets: Arc<[usize]>,
+    swizzle: [Swizzle; 4],
     /// Holds an [`ImageDescriptor`].
     descriptor: Buffer,
 }
@@ -131,12 +138,31 @@ impl Image {
                 "this image has 1 to {most} levels, not {levels}"
             )));
         }
-        let (mut level_offsets, mut end) = ([0; ImageDescriptor::MAX_LEVELS], 0_usize);
-        for (level, offset) in level_offsets.iter_mut().enumerate().take(levels) {
-            *offset = end as u64;
+        let (mut level_offsets, mut end) = (Vec::new(), 0_usize);
+        for level in 0..levels {
+            level_offsets.push(end);
             end = end.saturating_add(layout.level(level).size);
         }
-        let (texels, format) = (buffer.slice(0, end)?, layout.format);
+        Self::describe(layout, level_offsets.into(), Swizzle::IDENTITY, buffer.slice(0, end)?)
+    }
+
+    /// A swizzle costs a kernel nothing, since the descriptor says where each component lies.
+    fn describe(
+        layout: ImageLayout,
+        level_offsets: Arc<[usize]>,
+        swizzle: [Swizzle; 4],
+        texels: Buffer,
+    ) -> Result<Self, Error> {
+        let format = layout.format;
+        let swizzled = |own: [u32; 4], one: u32| {
+            swizzle.map(|from| match from.component() {
+                Some(component) => own[component],
+                None if from == Swizzle::One => one,
+                None => 0,
+            })
+        };
+        let first_bits = swizzled(format.first_bits(), 0);
+        let read_masks = swizzled(format.read_masks(), 0);
         let Extent { address, size } = texels.extent();
         let contents = ImageDescriptor {
             address,
@@ -146,17 +172,19 @@ impl Image {
             channel_order: format.order() as u32,
             channel_type: format.channel_type() as u32,
             encoding: format.encoding(),
-            first_bits: format.first_bits(),
-            read_masks: format.read_masks(),
-            write_masks: format.write_masks(),
-            defaults: format.defaults(),
-            levels: levels as u32,
-            level_offsets,
+            first_bits,
+            read_masks,
+            write_masks: format::write_masks(first_bits, read_masks),
+            defaults: swizzled(format.defaults(), format.one()),
+            levels: level_offsets.len() as u32,
+            level_offsets: std::array::from_fn(|level| {
+                level_offsets.get(level).map_or(0, |&offset| offset as u64)
+            }),
         };
         let descriptor = Buffer::zeroed(size_of::<ImageDescriptor>())?;
         // SAFETY: the new buffer has the size, is aligned for any type, and is not shared yet.
         unsafe { descriptor.as_ptr().cast::<ImageDescriptor>().write(contents) };
-        Ok(Self { layout, texels, descriptor })
+        Ok(Self { layout, texels, level_offsets, swizzle, descriptor })
     }
 
     /// Its shape, format and sizes.

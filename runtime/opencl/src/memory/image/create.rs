@@ -118,7 +118,8 @@ unsafe fn own_texels(
 
 fn read_format(format: &cl_image_format) -> ClResult<ImageFormat> {
     let (order, channel) = (format.image_channel_order, format.image_channel_data_type);
-    match (ChannelOrder::from_repr(order), ChannelType::from_repr(channel)) {
+    let known = ChannelType::from_repr(channel).filter(|_| channel <= ChannelType::Float as u32);
+    match (ChannelOrder::from_repr(order), known) {
         (Some(order), Some(channel)) => ImageFormat::new(order, channel).ok_or_else(|| {
             refusal!(
                 InvalidImageFormatDescriptor,
