@@ -9,9 +9,11 @@ PYTHON_TOOLS := $(VENV)/installed
 
 .PHONY: build demo package test test-without-llvm lint bench setup
 
-# The command and the driver, optimised.
+# The command and the drivers, optimised. One library is both drivers.
 build: setup
 	cargo build --release --locked --no-default-features --features glsl,llvm-$(LLVM)
+	ln -sf libtrefoil_opencl.so $(BUILD)/libtrefoil_vulkan.so
+	cp runtime/vulkan/trefoil_icd.json $(BUILD)
 
 demo: build
 	$(BUILD)/trefoil run examples/mandelbrot.cl --global 1920,1080 --time \

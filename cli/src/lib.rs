@@ -1,6 +1,6 @@
 //! The `trefoil` command. It is a library for the fuzzer's sake, and has no interface to rely on.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod child;
 mod commands;
@@ -25,7 +25,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::commands::{compile, doctor, exec, manual, opt, run, stats, test};
+use crate::commands::{compile, doctor, exec, loaders, manual, opt, run, stats, test};
 use crate::debugger::{Recipe, adapter, console};
 use crate::settings::WrongUsage;
 
@@ -48,12 +48,15 @@ enum Command {
     Test(test::Test),
     /// Measure the compiler and its output on kernels and shaders
     Stats(stats::Stats),
-    /// Run any OpenCL program on Trefoil
+    /// Run any OpenCL or Vulkan compute program on Trefoil
     Exec(exec::Exec),
     /// Show what was found, what is missing, and how to get it
     Doctor,
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
+    /// Ask a loader for Trefoil
+    #[command(hide = true)]
+    TryLoader { api: loaders::Api },
     /// Write the manual pages into a folder
     #[command(hide = true)]
     ManPages { folder: std::path::PathBuf },
@@ -80,6 +83,7 @@ pub fn main() -> ExitCode {
         Command::Exec(exec) => exec.execute(),
         Command::Doctor => doctor::execute(),
         Command::Completions { shell } => manual::completions(Command::command(), shell),
+        Command::TryLoader { api } => api.try_loader(),
         Command::ManPages { folder } => manual::pages(Command::command(), &folder),
     };
     let result = match std::thread::Builder::new().stack_size(STACK).spawn(work) {

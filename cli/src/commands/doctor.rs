@@ -1,14 +1,15 @@
 //! `trefoil doctor`.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use trefoil::nir::Target;
 use trefoil::{Argument, Buffer, Device, Engine, Format, NdRange, Settings, Source, Unit};
 
 use super::exec::find_driver;
+use super::loaders::Api;
 use super::success_if;
 use crate::output;
 
@@ -23,7 +24,8 @@ pub fn execute() -> Result<ExitCode> {
         findings.push(("GLSL", try_glsl()));
     }
     findings.push(("driver", find_driver().map(|path| path.display().to_string())));
-    findings.push(("ICD loader", loader()));
+    findings.push(("ICD loader", opencl_loader()));
+    findings.push(("Vulkan", vulkan_loader()));
 
     for (subject, finding) in &findings {
         output::print(match finding {
@@ -70,18 +72,42 @@ fn try_glsl() -> Result<String> {
     Ok("compiled a shader".to_owned())
 }
 
-/// Where the dynamic linker would find the library that OpenCL programs link to.
-fn loader() -> Result<String> {
-    const NAME: &str = "libOpenCL.so.1";
+/// Where the dynamic linker would find the library that an API's programs link to.
+fn find_loader(api: Api) -> Option<PathBuf> {
     let folders = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let on_path = env::split_paths(&folders).map(|folder| folder.join(NAME));
+    let on_path = env::split_paths(&folders).map(|folder| folder.join(api.loader()));
     let listing = Command::new("/sbin/ldconfig").arg("-p").output().map(|output| output.stdout);
     let listing = String::from_utf8_lossy(&listing.unwrap_or_default()).into_owned();
     let cached = listing.lines().filter_map(|line| Some(PathBuf::from(line.split_once("=> ")?.1)));
+    on_path.chain(cached).find(|path| path.ends_with(api.loader()) && path.exists())
+}
 
-    let found = |path: &Path| path.ends_with(NAME) && fs::exists(path).unwrap_or(false);
-    let path = on_path.chain(cached).find(|path| found(path)).with_context(|| {
-        format!("OpenCL programs need {NAME}: on Debian, `apt-get install ocl-icd-libopencl1`")
-    })?;
-    Ok(path.display().to_string())
+/// Has the loader look for the driver, in a process that `trefoil exec` has set up.
+fn try_loader(loader: &Path, api: &str) -> Result<String> {
+    let (loader, command) = (loader.display(), env::current_exe()?);
+    if find_driver().is_err() {
+        return Ok(loader.to_string());
+    }
+    let tried = Command::new(&command)
+        .args(["exec", "--"])
+        .arg(&command)
+        .args(["try-loader", api])
+        .output()?;
+    let [found, complaint] =
+        [&tried.stdout, &tried.stderr].map(|text| String::from_utf8_lossy(text));
+    ensure!(tried.status.success(), "{loader}: {}", complaint.trim_end());
+    Ok(format!("{loader} finds {found}"))
+}
+
+fn opencl_loader() -> Result<String> {
+    let advice =
+        "OpenCL programs need libOpenCL.so.1: on Debian, `apt-get install ocl-icd-libopencl1`";
+    try_loader(&find_loader(Api::Opencl).context(advice)?, "opencl")
+}
+
+/// Many users have no Vulkan program, so a missing loader is no problem.
+fn vulkan_loader() -> Result<String> {
+    let advice =
+        "no loader, which only Vulkan programs need: on Debian, `apt-get install libvulkan1`";
+    find_loader(Api::Vulkan).map_or(Ok(advice.to_owned()), |loader| try_loader(&loader, "vulkan"))
 }

@@ -18,13 +18,16 @@ use crate::settings::DeviceFlags;
 use crate::{child, output};
 
 /// Variables that add drivers, or choose a platform from a list that the program will not see.
-const PLATFORM_CHOICES: [&str; 6] = [
+const PLATFORM_CHOICES: [&str; 9] = [
     "OCL_ICD_DEFAULT_PLATFORM",
     "OCL_ICD_FILENAMES",
     "ONEAPI_DEVICE_SELECTOR",
     "OPENCL_VENDOR_PATH",
     "PYOPENCL_CTX",
     "PYOPENCL_TEST",
+    "VK_ADD_DRIVER_FILES",
+    "VK_LOADER_DRIVERS_DISABLE",
+    "VK_LOADER_DRIVERS_SELECT",
 ];
 
 #[derive(Args)]
@@ -62,6 +65,17 @@ pub fn find_driver() -> Result<PathBuf> {
     })
 }
 
+/// Writes the file that leads Vulkan's loader to the driver. One library is both drivers.
+fn write_vulkan_manifest(driver: &Path, folder: &Path) -> Result<PathBuf> {
+    let manifest = serde_json::json!({
+        "file_format_version": "1.0.1",
+        "ICD": { "library_path": driver.to_string_lossy(), "api_version": "1.3.0" },
+    });
+    let path = folder.join("trefoil_icd.json");
+    fs::write(&path, manifest.to_string())?;
+    Ok(path)
+}
+
 impl Exec {
     pub fn execute(self) -> Result<ExitCode> {
         self.device.settings()?;
@@ -72,7 +86,8 @@ impl Exec {
             return console::run(Recipe { arguments, ..Recipe::default() }, false);
         }
         let vendors = tempfile::Builder::new().prefix("trefoil-exec").tempdir()?;
-        let entry = [find_driver()?.as_os_str().as_encoded_bytes(), b"\n"].concat();
+        let driver = find_driver()?;
+        let entry = [driver.as_os_str().as_encoded_bytes(), b"\n"].concat();
         fs::write(vendors.path().join("trefoil.icd"), entry)?;
 
         // The driver lives in the program's process, so a file is how its reports are noticed.
@@ -83,6 +98,9 @@ impl Exec {
         command.args(&self.command[1..]);
         // Some loaders need the folder's name to end in a slash.
         command.env("OCL_ICD_VENDORS", vendors.path().join(""));
+        // The older name is for loaders before 1.3.207.
+        let manifest = write_vulkan_manifest(&driver, vendors.path())?;
+        command.env("VK_DRIVER_FILES", &manifest).env("VK_ICD_FILENAMES", &manifest);
         // Otherwise oneAPI's SYCL runtime hides every device but Intel's.
         command.env("SYCL_DEVICE_ALLOWLIST", "");
         for variable in PLATFORM_CHOICES {

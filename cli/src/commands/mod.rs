@@ -3,6 +3,7 @@
 pub mod compile;
 pub mod doctor;
 pub mod exec;
+pub mod loaders;
 pub mod manual;
 pub mod opt;
 pub mod run;

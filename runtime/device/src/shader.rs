@@ -3,7 +3,7 @@
 use trefoil_nir::{Addressing, ArgKind, Sampler};
 
 use crate::interface::{Binding, BindingKind, DataType, Interface, Stage};
-use crate::{Argument, Buffer, Command, Error, Kernel, NdRange};
+use crate::{Argument, Buffer, Command, Error, Image, Kernel, NdRange};
 
 const DEFAULT_SAMPLER: Sampler =
     Sampler { normalized: true, addressing: Addressing::Repeat, linear: true };
@@ -131,13 +131,10 @@ fn as_passed(value: &Argument, kind: ArgKind) -> Result<Argument, Error> {
 
 /// What stands for an element of an array of descriptors that has not been given.
 fn absent(binding: &Binding) -> Result<Argument, Error> {
-    use crate::{ChannelOrder, ChannelType, Image, ImageFormat, ImageLayout};
-    let format = ImageFormat::new(ChannelOrder::Rgba, ChannelType::Uint8);
-    let (DataType::Image(image), Some(format)) = (&binding.ty, format) else {
-        return Ok(Argument::Null);
-    };
-    let layout = ImageLayout::new(image.shape(), format, [1; 3], [0; 2])?;
-    Ok(Argument::Image(Image::new(layout, &Buffer::zeroed(layout.size())?)?))
+    match &binding.ty {
+        DataType::Image(image) => Image::blank(image.shape()).map(Argument::Image),
+        _ => Ok(Argument::Null),
+    }
 }
 
 fn complete(

@@ -33,3 +33,6 @@ mod platform;
 mod program;
 mod queue;
 mod sampler;
+
+// The same library is the Vulkan driver, whose symbols that crate exports.
+use trefoil_vulkan as _;

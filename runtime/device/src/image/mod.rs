@@ -129,6 +129,14 @@ impl Image {
         Self::with_levels(layout, 1, buffer)
     }
 
+    /// One texel of zeros, which can stand for an image that a shader was not given.
+    pub fn blank(shape: ImageShape) -> Result<Self, Error> {
+        let format =
+            ImageFormat::new(ChannelOrder::Rgba, ChannelType::Uint8).expect("they go together");
+        let layout = ImageLayout::new(shape, format, [1; 3], [0; 2])?;
+        Self::new(layout, &Buffer::zeroed(layout.size())?)
+    }
+
     /// An image with levels of detail. In `buffer`, each [level](ImageLayout::level) comes straight
     /// after the one before.
     pub fn with_levels(layout: ImageLayout, levels: usize, buffer: &Buffer) -> Result<Self, Error> {

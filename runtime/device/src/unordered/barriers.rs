@@ -22,6 +22,8 @@ pub enum CommandKind {
     Dispatch,
     /// A copy or a fill.
     Transfer,
+    /// The copy that reads the counts of an indirect dispatch.
+    Indirect,
 }
 
 /// Makes later commands wait for the earlier ones of one kind.
@@ -144,7 +146,11 @@ impl Work for Comparison {
     }
 
     fn run(&self, _: Range<u64>) -> Result<(), Error> {
-        let Some(deed) = self.work.deed() else { return Ok(()) };
+        let Some(mut deed) = self.work.deed() else { return Ok(()) };
+        if self.kind == CommandKind::Indirect {
+            deed.doer = "an indirect dispatch".to_owned();
+            deed.uses.retain(|used| !used.touch.writes());
+        }
         let messages = self.check.state.lock().add(self.kind, deed);
         for message in messages {
             self.check.device.report_host(ReportClass::UnorderedCommands, message);
