@@ -1,7 +1,7 @@
 //! The command's own parsers, for the fuzzer. Each says whether it accepted the file.
 
 use crate::commands::test::Header;
-use crate::data::decode_npy;
+use crate::data::Npy;
 
 /// Reads the header of a kernel test.
 pub fn test_file(bytes: &[u8]) -> bool {
@@ -10,5 +10,5 @@ pub fn test_file(bytes: &[u8]) -> bool {
 
 /// Reads a `.npy` file.
 pub fn array_file(bytes: &[u8]) -> bool {
-    decode_npy(bytes, None, false).is_ok()
+    Npy::parse(bytes.to_vec()).and_then(|file| file.to_array(None, false)).is_ok()
 }

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
+use trefoil::nir::Kernel;
 use trefoil::{Device, Format, Source, Unit, UnitKind};
 
+use crate::launch::Declarations;
 use crate::output;
 
 #[derive(Args)]
@@ -32,16 +34,26 @@ pub struct Input {
 impl Input {
     /// Compiles and links the files. Warnings go to standard error.
     pub fn compile(&self, device: &Device) -> Result<Unit> {
-        let options = self.build_options()?;
-        let units = self.files.iter().map(|file| self.compile_file(device, file, &options));
-        let mut units = units.collect::<Result<Vec<_>>>()?;
-        // One file stays exactly as its frontend made it.
-        let unit = match units.len() {
-            1 => units.remove(0),
-            _ => Unit::link(units, UnitKind::Executable)?,
-        };
+        let unit = self.link(device, false)?;
         output::note(unit.warnings());
         Ok(unit)
+    }
+
+    /// What the files say of the arguments of a kernel that is no shader.
+    pub fn declarations(&self, device: &Device, kernel: &Kernel) -> Declarations {
+        let text = || self.files.iter().flat_map(fs::read).flatten().collect();
+        Declarations::of([kernel], || self.link(device, true).ok(), text)
+    }
+
+    fn link(&self, device: &Device, wants_symbols: bool) -> Result<Unit> {
+        let options = self.build_options()?;
+        let compile = |file: &PathBuf| self.compile_file(device, file, &options, wants_symbols);
+        let mut units = self.files.iter().map(compile).collect::<Result<Vec<_>>>()?;
+        // One file stays exactly as its frontend made it.
+        Ok(match units.len() {
+            1 => units.remove(0),
+            _ => Unit::link(units, UnitKind::Executable)?,
+        })
     }
 
     /// The paths as they were given.
@@ -51,20 +63,22 @@ impl Input {
 
     /// Compiles one file as a program of its own. The flags come after `own_options`.
     pub fn compile_alone(&self, device: &Device, file: &Path, own_options: &str) -> Result<Unit> {
-        self.compile_file(device, file, &format!("{own_options} {}", self.build_options()?))
+        self.compile_file(device, file, &format!("{own_options} {}", self.build_options()?), false)
     }
 
-    fn compile_file(&self, device: &Device, path: &Path, options: &str) -> Result<Unit> {
+    fn compile_file(
+        &self,
+        device: &Device,
+        path: &Path,
+        options: &str,
+        wants_symbols: bool,
+    ) -> Result<Unit> {
         let name = path.to_string_lossy();
-        let format = Format::of_file(path).with_context(|| {
-            format!(
-                "{name}: a program's name ends in .cl, .clcpp, .comp, .vert, .frag, .spv, .spvasm, \
-                 .ll, .bc or .nir"
-            )
-        })?;
+        let format = format_of(path)?;
         let bytes = read(path)?;
         let mut source = Source::new(&name, format, &bytes);
         (source.options, source.specialization_text) = (options, &self.constants);
+        source.wants_symbols = wants_symbols;
         Ok(device.compile(&source)?)
     }
 
@@ -73,6 +87,16 @@ impl Input {
         let includes = self.includes.iter().flat_map(|folder| ["-I", folder]);
         Ok(format!("{} {}", shlex::try_join(defines.chain(includes))?, self.options.join(" ")))
     }
+}
+
+pub fn format_of(path: &Path) -> Result<Format> {
+    Format::of_file(path).with_context(|| {
+        format!(
+            "{}: a program's name ends in .cl, .clcpp, .comp, .vert, .frag, .spv, .spvasm, .ll, .bc \
+             or .nir",
+            path.display()
+        )
+    })
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {

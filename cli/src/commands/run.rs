@@ -12,7 +12,7 @@ use trefoil::{Device, Event};
 use super::success_if;
 use crate::data::FileKind;
 use crate::input::{Input, name_and_value};
-use crate::launch::{self, Launch};
+use crate::launch::{self, Declarations, Launch, Memory, Request};
 use crate::profile::ProfileFlags;
 use crate::settings::{DeviceFlags, WrongUsage};
 use crate::{output, progress};
@@ -39,7 +39,7 @@ pub struct Run {
     /// The first global id
     #[arg(long, value_name = SIZES, value_delimiter = ',', action = ArgAction::Set)]
     offset: Option<Vec<usize>>,
-    /// An argument by name or position, or a shader's binding or member: 3.5, 1,2,3, zeros:N, iota:N,
+    /// An argument by name or position, a shader's binding, or a member of either: 3.5, 1,2,3, zeros:N, iota:N,
     /// random:N, local:BYTES, null, or a .npy, .png or .bin file
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = name_and_value)]
     arguments: Vec<(String, String)>,
@@ -78,8 +78,13 @@ impl Run {
         let global = self.global_size(kernel)?;
         let range = launch::range(&global, self.local.as_deref(), self.offset.as_deref())?;
         self.check_traced(&device, &global)?;
-        let given = self.arguments.iter().map(|(name, value)| (name, value));
-        let launch = Launch::new(&unit, kernel, range, given, Path::new(""))?;
+        let declarations = match unit.interface(&kernel.name) {
+            Some(_) => Declarations::default(),
+            None => self.input.declarations(&device, kernel),
+        };
+        let mut request = Request::new(range, Path::new(""), &declarations);
+        request.values = self.arguments.iter().map(|(name, value)| (&**name, &**value)).collect();
+        let launch = Launch::new(&unit, kernel, &request)?;
         // A misspelt output should not cost a long run.
         for name in self.print.iter().chain(self.save.iter().map(|(name, ..)| name)) {
             launch.output(name)?;
@@ -91,20 +96,25 @@ impl Run {
         let wait = |event: &Event| {
             if is_watched { event.wait() } else { progress::wait(event, &kernel.name) }
         };
-        let finished = launch.run(&device, &program, &queue, wait)?;
+        let buffers = launch.allocate(&device, &queue, &mut Memory::default())?;
+        let times = launch.run(&program, &buffers, wait)?;
         if self.time {
-            let compiling = milliseconds(building + finished.preparing);
-            let running = milliseconds(finished.running);
+            let compiling = milliseconds(building + times.preparing);
+            let running = milliseconds(times.running);
             output::note(format_args!(
                 "{}: compiled in {compiling}, ran in {running}\n",
                 kernel.name
             ));
         }
         for name in &self.print {
-            output::print(format_args!("{name} = {}\n", finished.text(&launch.output(name)?)?))?;
+            let part = launch.output(name)?;
+            let text =
+                part.view.text(&buffers.read(&part)?).with_context(|| format!("`{name}`"))?;
+            output::print(format_args!("{name} = {text}\n"))?;
         }
         for (name, file, kind) in &self.save {
-            let bytes = finished.encode(&launch.output(name)?, *kind, &global);
+            let part = launch.output(name)?;
+            let bytes = part.view.encode(&buffers.read(&part)?, *kind, &global);
             output::save(Path::new(file), &bytes.with_context(|| format!("cannot write {file}"))?)?;
         }
         if let Some(log) = log {

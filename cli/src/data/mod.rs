@@ -1,9 +1,16 @@
 //! The data that kernels read and write, as text and in files.
 
-mod image;
-mod npy;
+mod contents;
+mod format;
+pub mod image;
+pub mod layout;
+pub mod npy;
+mod place;
+pub mod records;
 mod scalar;
+pub mod texture;
 mod value;
+mod view;
 
 use std::fmt;
 use std::path::Path;
@@ -11,10 +18,12 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use trefoil::nir::{ArgKind, KernelArg};
 
-pub use self::image::decode as decode_png;
-pub use self::npy::decode as decode_npy;
+pub use self::contents::{Contents, Setting};
+pub use self::npy::Npy;
+pub use self::place::Place;
 pub use self::scalar::Scalar;
-pub use self::value::{Generator, Value, count, split_list, untyped};
+pub use self::value::{Generator, Reader, count, seed, split_list, stated_type, untyped};
+pub use self::view::View;
 
 /// A scalar or vector type of OpenCL C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +36,7 @@ impl Element {
     pub const BYTE: Self = Self { scalar: Scalar::UCHAR, components: 1 };
 
     /// The type of the argument or of what it points to, if the module says.
-    fn of(argument: &KernelArg) -> Option<Self> {
+    pub fn of(argument: &KernelArg) -> Option<Self> {
         let number = argument.element?;
         let scalar = Scalar::new(number.kind, number.ty.bits())?;
         let is_struct = matches!(argument.kind, ArgKind::Struct { .. });
@@ -67,9 +76,15 @@ pub struct Array {
     pub bytes: Vec<u8>,
     /// The sides of the file that the array came from, outermost first and counted in scalars.
     pub shape: Option<Vec<usize>>,
+    /// The type of that file's items, if they are `bool`, complex or structured.
+    pub file_type: Option<npyz::DType>,
 }
 
 impl Array {
+    pub fn new(element: Element, bytes: Vec<u8>) -> Self {
+        Self { element, bytes, shape: None, file_type: None }
+    }
+
     pub fn zeroed(element: Element, len: usize) -> Result<Self> {
         let size = len.saturating_mul(element.size());
         let mut bytes = Vec::new();
@@ -78,7 +93,7 @@ impl Array {
             .ok()
             .with_context(|| format!("cannot allocate {size} bytes"))?;
         bytes.resize(size, 0);
-        Ok(Self { element, bytes, shape: None })
+        Ok(Self::new(element, bytes))
     }
 
     /// An array of `count` scalars, each given by its bits.
@@ -96,7 +111,7 @@ impl Array {
         let slots =
             elements.flat_map(|bytes| bytes.chunks_exact_mut(size).take(element.components));
         for (slot, bits) in slots.zip(scalars) {
-            slot.copy_from_slice(&bits.to_le_bytes()[..size]);
+            element.scalar.write(slot, bits);
         }
         Ok(array)
     }
@@ -116,7 +131,7 @@ impl Array {
     /// The array as a file of this kind. `range` is the launch's, which gives an image its size.
     pub fn encode(&self, kind: FileKind, range: &[usize]) -> Result<Vec<u8>> {
         match kind {
-            FileKind::Npy => Ok(npy::encode(self)),
+            FileKind::Npy => Npy::of(self)?.encode(),
             FileKind::Png => image::encode(self, range),
             FileKind::Raw => Ok(self.bytes.clone()),
         }

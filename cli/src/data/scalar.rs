@@ -57,6 +57,24 @@ impl Scalar {
         bytes.chunks_exact(self.size()).map(read)
     }
 
+    /// Puts a value at the start of `bytes`.
+    pub fn write(self, bytes: &mut [u8], bits: u64) {
+        bytes[..self.size()].copy_from_slice(&bits.to_le_bytes()[..self.size()]);
+    }
+
+    /// A value of type `from` as a cast to this type leaves it, or a cast to `bool`.
+    pub fn converted(self, from: Self, bits: u64, is_bool: bool) -> u64 {
+        if is_bool {
+            return u64::from(from.to_f64(bits) != 0.0);
+        }
+        match (from.kind, self.is_float()) {
+            _ if from == self => bits,
+            (NumberKind::Int, false) => from.ty().sign_extend(bits) as u64 & self.ty().mask(),
+            (NumberKind::Uint, false) => bits & self.ty().mask(),
+            _ => self.nearest(from.to_f64(bits)),
+        }
+    }
+
     /// A number in decimal, or an integer's bits in hexadecimal.
     pub fn parse(self, text: &str) -> Result<u64> {
         let not_one = || format!("`{text}` is not a value of type {self}");

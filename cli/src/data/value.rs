@@ -2,54 +2,21 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use trefoil::nir::{ArgKind, KernelArg, NumberKind, Space};
-use trefoil::{Argument, Buffer};
 
-use super::{Array, Element, FileKind, Scalar, image, npy};
+use super::{Array, Element, FileKind, Npy, Scalar, image};
 use crate::input;
 
-/// What an argument is given.
-#[derive(Clone, Debug)]
-pub enum Value {
-    /// A scalar, a vector or a struct.
-    Plain(Array),
-    /// The first contents of a buffer.
-    Buffer(Array),
-    Local(usize),
-    Null,
+/// Makes `random` differ between names. Test files depend on these exact values.
+pub fn seed(start: u64, name: &str) -> u64 {
+    name.bytes().fold(start, |seed, byte| (seed * 31 + u64::from(byte)) % (1 << 20))
 }
 
-impl Value {
-    /// Reads `text` for the argument at `position`. Files are looked for from `folder`.
-    pub fn parse(text: &str, argument: &KernelArg, position: usize, folder: &Path) -> Result<Self> {
-        let array = || Reader { argument, seed: position as u64, folder }.array(text);
-        match (argument.kind, text.strip_prefix("local:")) {
-            (ArgKind::Pointer(Space::Local), Some(bytes)) => Ok(Self::Local(count(bytes)?)),
-            (ArgKind::Pointer(Space::Local), None) => bail!("a local pointer takes `local:BYTES`"),
-            (_, Some(_)) => bail!("only a local pointer takes `local:BYTES`"),
-            (ArgKind::Pointer(_), None) if text == "null" => Ok(Self::Null),
-            (ArgKind::Pointer(_), None) => Ok(Self::Buffer(array()?)),
-            (ArgKind::Value(ty), None) => plain(array()?, ty.bytes().next_power_of_two()),
-            (ArgKind::Struct { size, .. }, None) => plain(array()?, size),
-            _ => bail!("this kind of argument cannot be given as text"),
-        }
-    }
-
-    pub fn to_argument(&self) -> Result<Argument> {
-        Ok(match self {
-            Self::Plain(array) => Argument::Value(array.bytes.clone()),
-            Self::Buffer(array) => Argument::Buffer(Buffer::from_bytes(&array.bytes)?),
-            Self::Local(size) => Argument::Local(*size),
-            Self::Null => Argument::Null,
-        })
-    }
-}
-
-fn plain(array: Array, size: u32) -> Result<Value> {
-    let (len, element, given) = (array.len(), array.element, array.bytes.len());
-    ensure!(given == size as usize, "it takes {size} bytes, but {len} of {element} make {given}");
-    Ok(Value::Plain(array))
+/// The type in front of a value such as `float4:zeros:16`, and the rest.
+pub fn stated_type(text: &str) -> Option<(Element, &str)> {
+    let (name, rest) = text.split_once(':')?;
+    Some((Element::named(name)?, rest))
 }
 
 pub fn count(text: &str) -> Result<usize> {
@@ -95,17 +62,17 @@ impl Generator {
     }
 }
 
-struct Reader<'a> {
-    argument: &'a KernelArg,
+/// Reads values whose numbers all have one type.
+pub struct Reader<'a> {
+    pub argument: &'a KernelArg,
     /// Differs between arguments, so that two random ones differ too.
-    seed: u64,
-    folder: &'a Path,
+    pub seed: u64,
+    pub folder: &'a Path,
 }
 
 impl Reader<'_> {
-    fn array(&self, text: &str) -> Result<Array> {
-        let stated =
-            text.split_once(':').and_then(|(name, rest)| Some((Element::named(name)?, rest)));
+    pub fn array(&self, text: &str) -> Result<Array> {
+        let stated = stated_type(text);
         let (element, text) = match stated {
             Some((element, rest)) => (Some(element), rest),
             None => (Element::of(self.argument), text),
@@ -118,11 +85,9 @@ impl Reader<'_> {
             let array = decode(kind, input::read(&path)?, element, either_sign);
             array.with_context(|| path.display().to_string())?
         } else {
-            let element = element.with_context(|| {
-                format!(
-                    "its type is not a known scalar or vector, so state one, as in `int:{text}`"
-                )
-            })?;
+            let element = element.context(
+                "the program does not say what type it has, so put one in front, such as `float:`",
+            )?;
             match text.split_once(':') {
                 Some((generator, len)) => self.generate(generator, element, count(len)?)?,
                 None => self.list(text, element, either_sign)?,
@@ -166,13 +131,13 @@ fn decode(
     either_sign: bool,
 ) -> Result<Array> {
     match kind {
-        FileKind::Npy => npy::decode(&bytes, element, either_sign),
+        FileKind::Npy => Npy::parse(bytes)?.to_array(element, either_sign),
         FileKind::Png => image::decode(&bytes, element.unwrap_or(Element::BYTE)),
         FileKind::Raw => {
             let (element, size) = (element.unwrap_or(Element::BYTE), bytes.len());
             let is_whole = size.is_multiple_of(element.size());
             ensure!(is_whole, "{size} bytes do not make a whole number of {element} values");
-            Ok(Array { element, bytes, shape: None })
+            Ok(Array::new(element, bytes))
         }
     }
 }

@@ -1,24 +1,19 @@
 //! The values that a user gives a shader, by the names of its bindings and their members.
 
-mod contents;
-mod format;
-mod layout;
 mod names;
-mod texture;
-mod view;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use trefoil::interface::{Binding, BindingKind, DataType, Interface, Stage};
+use trefoil::layout::OpenArray;
 use trefoil::nir::Sampler;
 use trefoil::{Argument, Buffer, Command, Device, Queue};
 
-use self::contents::{Contents, Setting};
-use self::layout::OpenArray;
-use self::names::{Home, Place};
-pub use self::view::View;
+use self::names::{Found, Home};
+use crate::data::texture::{self, ImageKind};
+use crate::data::{self, Contents, Setting, View, layout};
+use crate::launch::{Memory, Request, SharedBuffer};
 
 const SAMPLER: &str = ".sampler";
 const LEVELS: &str = ".levels";
@@ -27,51 +22,114 @@ pub struct Bindings<'i> {
     interface: &'i Interface,
     global: [usize; 3],
     buffers: BTreeMap<Home, Contents>,
+    /// The names of those that launches share.
+    shared: BTreeMap<Home, String>,
     /// By the names that the device knows them by.
     samplers: Vec<(String, Sampler)>,
 }
 
 impl<'i> Bindings<'i> {
-    /// `given` pairs names with values. Files are in `folder`.
-    pub fn new(
+    pub fn new(interface: &'i Interface, request: &Request) -> Result<Self> {
+        let mut bindings = Self::empty(interface, request)?;
+        let mut given = bindings.assign_all(request, &request.values, 0)?;
+        for &(name, buffer) in &request.shared {
+            let found = names::resolve(interface, name)?;
+            ensure!(
+                given.iter().all(|other| other.home != found.home),
+                "`{name}` is a shared buffer, so no part of it takes a value of its own"
+            );
+            bindings.share(&found, buffer).with_context(|| format!("`{name}`"))?;
+            given.push(found);
+        }
+        bindings.check_complete(&given)?;
+        Ok(bindings)
+    }
+
+    /// What `parts`, each a path and a value, put in the buffer or the image of this name.
+    pub fn contents(
         interface: &'i Interface,
-        global: [usize; 3],
+        request: &Request,
+        name: &str,
+        (parts, seed): (&[(&str, &str)], u64),
+    ) -> Result<Contents> {
+        let names: Vec<_> = parts.iter().map(|(path, _)| format!("{name}{path}")).collect();
+        let values: Vec<_> = names.iter().zip(parts).map(|(name, it)| (&**name, it.1)).collect();
+        let mut bindings = Self::empty(interface, request)?;
+        bindings.assign_all(request, &values, seed)?;
+        let home = names::resolve(interface, name)?.home;
+        bindings.buffers.remove(&home).with_context(|| format!("`{name}` is not a buffer"))
+    }
+
+    fn empty(interface: &'i Interface, request: &Request) -> Result<Self> {
+        let (buffers, shared, samplers) = Default::default();
+        let global = request.range.global();
+        let mut bindings = Self { interface, global, buffers, shared, samplers };
+        bindings.add_implied()?;
+        Ok(bindings)
+    }
+
+    /// `given` pairs names with values. Returns the places that got one.
+    fn assign_all(
+        &mut self,
+        request: &Request,
         given: &[(&str, &str)],
-        folder: &Path,
-    ) -> Result<Self> {
-        let mut bindings =
-            Self { interface, global, buffers: BTreeMap::new(), samplers: Vec::new() };
+        seed: u64,
+    ) -> Result<Vec<Found<'i>>> {
         let (mut values, mut levels) = (Vec::new(), BTreeMap::new());
         for &(name, text) in given {
             let sampler = || texture::sampler(text).with_context(|| format!("`{name}`"));
-            if let Some(image) = bindings.image_with(name, SAMPLER) {
-                bindings.samplers.push((image.binding.name.clone() + SAMPLER, sampler()?));
-            } else if let Some(image) = bindings.image_with(name, LEVELS) {
+            if let Some(image) = self.image_with(name, SAMPLER) {
+                self.samplers.push((image.binding.name.clone() + SAMPLER, sampler()?));
+            } else if let Some(image) = self.image_with(name, LEVELS) {
                 levels.insert(image.home, text);
             } else {
-                match names::resolve(interface, name)? {
-                    Place { binding, ty: DataType::Sampler, .. } => {
-                        bindings.samplers.push((binding.name.clone(), sampler()?));
-                    }
-                    place => values.push((place, name, text)),
+                let found = names::resolve(self.interface, name)?;
+                if found.place.ty == DataType::Sampler {
+                    self.samplers.push((found.binding.name.clone(), sampler()?));
+                } else {
+                    values.push((found, name, text));
                 }
             }
         }
-        bindings.add_implied()?;
         // A part overrides its whole, and a member of each element follows what gives their number.
-        values.sort_by_key(|(place, _, text)| (place.depth, !text.contains([':', ',', ' '])));
-        for (index, (place, name, text)) in values.iter().enumerate() {
-            let is_same = |other: &Place| {
-                (&other.home, other.offset, other.depth) == (&place.home, place.offset, place.depth)
-            };
+        values.sort_by_key(|(it, _, text)| (it.place.depth, !text.contains([':', ',', ' '])));
+        for (index, (found, name, text)) in values.iter().enumerate() {
+            let is_same =
+                |other: &Found| other.home == found.home && other.place.is_same(&found.place);
             ensure!(!values[..index].iter().any(|it| is_same(&it.0)), "`{name}` is given twice");
-            let setting = Setting { global, folder, seed: seed(name) };
-            let done = bindings.assign(place, text, levels.get(&place.home).copied(), setting);
-            done.with_context(|| format!("`{name}` ({})", place.ty))?;
+            let (global, folder) = (self.global, request.folder);
+            let setting = Setting { global, folder, seed: data::seed(seed, name) };
+            let done = self.assign(found, text, levels.get(&found.home).copied(), setting);
+            done.with_context(|| format!("`{name}` ({})", found.place.ty))?;
         }
-        let places: Vec<_> = values.into_iter().map(|(place, ..)| place).collect();
-        bindings.check_complete(&places)?;
-        Ok(bindings)
+        Ok(values.into_iter().map(|(found, ..)| found).collect())
+    }
+
+    fn share(&mut self, found: &Found, buffer: &SharedBuffer) -> Result<()> {
+        let (Found { binding, home, place }, name) = (found, &buffer.name);
+        let is_whole = layout::count(&place.ty, 1) == layout::count(place.root, 1);
+        ensure!(is_whole, "it is only a part of a buffer, so it cannot be `@{name}`");
+        let is_by_value =
+            matches!(binding.kind, BindingKind::Uniform) && home.references.is_empty();
+        match (&place.ty, &buffer.contents.texture) {
+            (DataType::Image(_), Some(_)) => {}
+            (_, Some(_)) => bail!("`@{name}` is an image, which this is not"),
+            (DataType::Image(_) | DataType::Sampler, None) => bail!("`@{name}` is not an image"),
+            _ => ensure!(!is_by_value, "a loose uniform cannot be a shared buffer"),
+        }
+        let implied = self.buffers.get(home).map_or(0, |contents| contents.bytes.len());
+        let (size, needed) = (buffer.contents.bytes.len(), implied.max(place.root.size() as usize));
+        ensure!(size >= needed, "`@{name}` has {size} bytes, but the launch needs {needed}");
+
+        self.add_holders(found)?;
+        let mut contents = buffer.contents.clone();
+        let own = layout::element(&place.ty).map(|element| element.scalar);
+        if contents.stated.is_some_and(|stated| Some(stated.scalar) != own) {
+            contents.forget_type();
+        }
+        self.buffers.insert(home.clone(), contents);
+        self.shared.insert(home.clone(), name.clone());
+        Ok(())
     }
 
     pub fn interface(&self) -> &'i Interface {
@@ -79,9 +137,9 @@ impl<'i> Bindings<'i> {
     }
 
     /// The image that `name` is a property of.
-    fn image_with(&self, name: &str, property: &str) -> Option<Place<'i>> {
-        let place = names::resolve(self.interface, name.strip_suffix(property)?).ok()?;
-        matches!(place.ty, DataType::Image(_)).then_some(place)
+    fn image_with(&self, name: &str, property: &str) -> Option<Found<'i>> {
+        let found = names::resolve(self.interface, name.strip_suffix(property)?).ok()?;
+        matches!(found.place.ty, DataType::Image(_)).then_some(found)
     }
 
     /// Inputs and outputs start as zeros, and loose uniforms as their initializers say.
@@ -106,34 +164,41 @@ impl<'i> Bindings<'i> {
 
     fn assign(
         &mut self,
-        place: &Place,
+        found: &Found,
         text: &str,
         levels: Option<&str>,
         setting: Setting,
     ) -> Result<()> {
-        if let DataType::Image(image) = &place.ty {
-            self.buffers.insert(place.home.clone(), texture::read(image, text, levels, setting)?);
+        if let DataType::Image(image) = &found.place.ty {
+            let contents = texture::read(&ImageKind::of_shader(image), text, levels, setting)?;
+            self.buffers.insert(found.home.clone(), contents);
             return Ok(());
         }
-        let mut holder = place.home.clone();
+        self.add_holders(found)?;
+        self.buffers.entry(found.home.clone()).or_default().assign(&found.place, text, setting)
+    }
+
+    /// Makes the buffers that hold the references on the way to a place.
+    fn add_holders(&mut self, found: &Found) -> Result<()> {
+        let mut holder = found.home.clone();
         while let Some(offset) = holder.references.pop() {
             let contents = self.buffers.entry(holder.clone()).or_default();
             contents.reach(offset.saturating_add(size_of::<u64>()))?;
             if holder.references.is_empty() {
-                contents.make_room(&place.binding.ty, 0)?;
+                contents.make_room(&found.binding.ty, 0)?;
             }
         }
-        self.buffers.entry(place.home.clone()).or_default().assign(place, text, setting)
+        Ok(())
     }
 
-    fn check_complete(&self, given: &[Place]) -> Result<()> {
+    fn check_complete(&self, given: &[Found]) -> Result<()> {
         let mut lines = String::new();
         for binding in self.interface.bindings.iter().filter(|binding| needs_value(binding)) {
             let home = Home::of(self.interface, binding);
             let parts: Vec<_> = given.iter().filter(|it| it.home.binding == home.binding).collect();
             // One view of a buffer serves all.
             let is_whole =
-                |place: &&Place| place.member.is_none() || place.binding.name != binding.name;
+                |it: &&Found| it.place.member.is_none() || it.binding.name != binding.name;
             if parts.iter().any(is_whole) {
                 continue;
             }
@@ -146,7 +211,7 @@ impl<'i> Bindings<'i> {
                     binding.is_writable && !parts.is_empty() && OpenArray::of(&member.ty).is_none();
                 member.is_used
                     && !may_be_zero
-                    && !parts.iter().any(|it| it.member == Some(&member.name))
+                    && !parts.iter().any(|it| it.place.member == Some(&member.name))
             });
             let missing: String =
                 missing.map(|it| format!("\n        {}: {}", it.name, it.ty)).collect();
@@ -160,26 +225,39 @@ impl<'i> Bindings<'i> {
 
     /// The position of a name's buffer among those of [`Self::allocate`], and its part of that.
     pub fn view(&self, name: &str) -> Result<(usize, View<'_>)> {
-        let place = names::resolve(self.interface, name)?;
-        let found = self.buffers.iter().enumerate().find(|(_, (home, _))| **home == place.home);
+        let Found { home, place, .. } = names::resolve(self.interface, name)?;
+        let found = self.buffers.iter().enumerate().find(|(_, (other, _))| **other == home);
         let (position, (_, contents)) =
             found.with_context(|| format!("`{name}` has been given no buffer"))?;
         Ok((position, View { place, contents, grid: [self.global[0], self.global[1]] }))
     }
 
-    /// Makes every buffer, and points each reference at its own.
-    pub fn allocate(&self, device: &Device, queue: &Queue) -> Result<Vec<Buffer>> {
+    /// Makes every buffer that `memory` lacks, and points each reference at its own.
+    pub fn allocate(
+        &self,
+        device: &Device,
+        queue: &Queue,
+        memory: &mut Memory,
+    ) -> Result<Vec<Buffer>> {
+        let copy = |from, to| queue.submit(Command::copy(from, to)?, &[]).wait();
         let mut made: BTreeMap<&Home, Buffer> = BTreeMap::new();
         for (home, contents) in &self.buffers {
-            let mut buffer = Buffer::from_bytes(&contents.bytes)?;
+            let name = self.shared.get(home).map(String::as_str);
+            let mut buffer = memory.buffer(contents, name)?;
             let mut holder = home.clone();
             if let Some(offset) = holder.references.pop() {
-                let copy = |from, to| queue.submit(Command::copy(from, to)?, &[]).wait();
-                let shared = device.shared_memory().allocate(buffer.len())?;
-                copy(buffer, shared.clone())?;
-                let address = Buffer::from_bytes(&(shared.addresses().start as u64).to_le_bytes())?;
+                // Only the device's shared memory can be reached by its address.
+                let block = device.shared_memory().allocate(buffer.len())?;
+                let is_taken = made.values().any(|other| other.addresses() == buffer.addresses());
+                ensure!(
+                    !is_taken,
+                    "a buffer behind a reference cannot have another use in a launch"
+                );
+                copy(buffer, block.clone())?;
+                let address = Buffer::from_bytes(&(block.addresses().start as u64).to_le_bytes())?;
                 copy(address, made[&holder].slice(offset, size_of::<u64>())?)?;
-                buffer = shared;
+                memory.replace(name, &block);
+                buffer = block;
             }
             made.insert(home, buffer);
         }
@@ -211,9 +289,4 @@ fn needs_value(binding: &Binding) -> bool {
     let has_default = binding.default.is_some()
         || matches!(binding.kind, BindingKind::Output | BindingKind::Sampler);
     binding.is_used && !binding.is_optional && !has_default
-}
-
-/// Makes `random` differ between names. Test files depend on these exact values.
-fn seed(name: &str) -> u64 {
-    name.bytes().fold(0, |seed, byte| (seed * 31 + u64::from(byte)) % (1 << 20))
 }

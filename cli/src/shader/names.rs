@@ -1,7 +1,9 @@
 //! From a name such as `lights[1].colour` or `0.2` to a place in a shader's bindings.
 
 use anyhow::{Context, Result, bail, ensure};
-use trefoil::interface::{Binding, DataType, Interface, Member};
+use trefoil::interface::{Binding, DataType, Interface};
+
+use crate::data::Place;
 
 /// Names one buffer: a binding's, or one that references lead to.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,43 +27,18 @@ impl Home {
     }
 }
 
-#[derive(Clone)]
-pub struct Place<'i> {
+/// A place in one of the buffers.
+pub struct Found<'i> {
     pub binding: &'i Binding,
     pub home: Home,
-    /// The type of the whole buffer.
-    pub root: &'i DataType,
-    pub offset: usize,
-    /// A member of each element of an array is an array too.
-    pub ty: DataType,
-    /// The member of the binding that it is in, unless it is the whole.
-    pub member: Option<&'i str>,
-    /// How many steps lead to it from the start of its buffer.
-    pub depth: usize,
-    /// Whether other members lie between its elements.
-    pub is_scattered: bool,
+    pub place: Place<'i>,
 }
 
-pub fn resolve<'i>(interface: &'i Interface, name: &str) -> Result<Place<'i>> {
-    let (binding, mut path) = find_binding(interface, name)?;
-    let mut walk = Walk {
-        place: Place {
-            binding,
-            home: Home::of(interface, binding),
-            root: &binding.ty,
-            offset: 0,
-            ty: DataType::Sampler,
-            member: None,
-            depth: 0,
-            is_scattered: false,
-        },
-        ty: &binding.ty,
-        crossed: Vec::new(),
-    };
-    while !path.is_empty() {
-        path = walk.step(path).with_context(|| format!("there is no `{name}`"))?;
-    }
-    Ok(walk.finish())
+pub fn resolve<'i>(interface: &'i Interface, name: &str) -> Result<Found<'i>> {
+    let (binding, path) = find_binding(interface, name)?;
+    let place = Place::find(&binding.ty, path).with_context(|| format!("there is no `{name}`"))?;
+    let home = Home { references: place.references.clone(), ..Home::of(interface, binding) };
+    Ok(Found { binding, home, place: Place { kind: Some(binding.kind), ..place } })
 }
 
 /// The binding that a name starts with, and the rest of the name.
@@ -98,86 +75,4 @@ fn find_binding<'i, 'n>(interface: &'i Interface, name: &'n str) -> Result<(&'i 
         "the shader has no binding or member `{name}`; it has:{}",
         if all.is_empty() { " none" } else { &all }
     )
-}
-
-struct Walk<'i> {
-    place: Place<'i>,
-    ty: &'i DataType,
-    /// The length and stride of each array that has been entered with no index.
-    crossed: Vec<(Option<u32>, u32)>,
-}
-
-impl<'i> Walk<'i> {
-    /// Goes one level down, and gives what is left of the path.
-    fn step<'n>(&mut self, path: &'n str) -> Result<&'n str> {
-        let index = path.strip_prefix('[').and_then(|rest| rest.split_once(']'));
-        let word = path.strip_prefix('.').unwrap_or(path);
-        let (word, rest) = word.split_at(word.find(['.', '[']).unwrap_or(word.len()));
-        match (self.ty, index) {
-            (DataType::Reference { pointee: Some(_), .. }, _) => {
-                ensure!(self.follow(), "an array of references needs an index");
-            }
-            (DataType::Array { element, length, stride }, Some((index, rest))) => {
-                let number =
-                    index.parse::<u32>().ok().filter(|&number| number < length.unwrap_or(u32::MAX));
-                let number =
-                    number.with_context(|| format!("{} has no element {index}", self.ty))?;
-                self.descend(element, number as usize * *stride as usize);
-                return Ok(rest);
-            }
-            (DataType::Array { element, length, stride }, None) => {
-                self.crossed.push((*length, *stride));
-                self.descend(element, 0);
-            }
-            (DataType::Struct { members, .. }, _) => {
-                match (members.iter().find(|member| member.name == word), &members[..]) {
-                    (Some(member), _) => {
-                        self.enter(member);
-                        return Ok(rest);
-                    }
-                    (None, [only]) => self.enter(only),
-                    (None, _) => {
-                        let names: Vec<_> = members.iter().map(|member| &*member.name).collect();
-                        bail!("{} has the members {}", self.ty, names.join(", "));
-                    }
-                }
-            }
-            _ => bail!("{} has no part `{path}`", self.ty),
-        }
-        Ok(path)
-    }
-
-    fn enter(&mut self, member: &'i Member) {
-        if self.place.depth == 0 && self.place.home.references.is_empty() {
-            self.place.member = Some(&member.name);
-        }
-        self.descend(&member.ty, member.offset as usize);
-    }
-
-    fn descend(&mut self, ty: &'i DataType, offset: usize) {
-        self.ty = ty;
-        self.place.offset = self.place.offset.saturating_add(offset);
-        self.place.depth += 1;
-    }
-
-    /// Moves to the block that a single reference points to, if this is one.
-    fn follow(&mut self) -> bool {
-        let DataType::Reference { pointee: Some(block), .. } = self.ty else { return false };
-        if self.crossed.is_empty() {
-            self.place.home.references.push(self.place.offset);
-            (self.ty, self.place.root, self.place.offset, self.place.depth) = (block, block, 0, 0);
-        }
-        self.crossed.is_empty()
-    }
-
-    fn finish(mut self) -> Place<'i> {
-        self.follow();
-        let wrap = |element: DataType, &(length, stride): &_| DataType::Array {
-            element: element.into(),
-            length,
-            stride,
-        };
-        let ty = self.crossed.iter().rev().fold(self.ty.clone(), wrap);
-        Place { ty, is_scattered: !self.crossed.is_empty(), ..self.place }
-    }
 }

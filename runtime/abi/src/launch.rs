@@ -1,5 +1,6 @@
 //! One run of a kernel, and the faults that engines find in it.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use trefoil_nir::{Function, InlinedCalls, Kernel, MemoryAccess, Module, Space, Value};
@@ -57,6 +58,8 @@ pub struct Launch<'a> {
     pub mapped: &'a [MappedBox],
     /// What stands behind the arguments, if they are descriptors. None at first.
     pub descriptors: Option<&'a dyn crate::Descriptors>,
+    /// Where the text of `printf` goes in place of standard output. None at first.
+    pub printed: Option<&'a Mutex<Vec<u8>>>,
 }
 
 /// A checked memory access in the code.
@@ -107,6 +110,7 @@ impl<'a> Launch<'a> {
             slow_accesses: None,
             observer: None,
             has_failed: None,
+            printed: None,
             inlined: &module.inlined,
             calls: None,
             number: 1,

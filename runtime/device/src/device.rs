@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::Instant;
 
 use serde::Serialize;
@@ -33,6 +33,8 @@ struct Shared {
     shared_memory: SharedMemory,
     reporter: Reporter,
     follows_every_launch: AtomicBool,
+    /// What kernels have printed, once that is collected.
+    printed: OnceLock<Mutex<Vec<u8>>>,
 }
 
 impl Device {
@@ -67,6 +69,7 @@ impl Device {
             shared_memory: SharedMemory::default(),
             reporter,
             follows_every_launch: AtomicBool::new(false),
+            printed: OnceLock::new(),
         }))
     }
 
@@ -152,6 +155,21 @@ impl Device {
     /// The device's shared virtual memory.
     pub fn shared_memory(&self) -> &SharedMemory {
         &self.0.shared_memory
+    }
+
+    /// From now on, keeps what kernels print for [`Self::take_printed`], and off standard output.
+    pub fn collect_printed(&self) {
+        self.0.printed.get_or_init(Mutex::default);
+    }
+
+    /// What has been [collected](Self::collect_printed) since the last call.
+    pub fn take_printed(&self) -> Vec<u8> {
+        let printed = self.printed().and_then(|printed| printed.lock().ok());
+        printed.map(|mut printed| std::mem::take(&mut *printed)).unwrap_or_default()
+    }
+
+    pub(crate) fn printed(&self) -> Option<&Mutex<Vec<u8>>> {
+        self.0.printed.get()
     }
 
     /// How many reports the checks have made.

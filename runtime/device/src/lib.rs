@@ -40,6 +40,8 @@ mod isa;
 mod job;
 mod kernel;
 mod launch;
+pub mod layout;
+mod levels;
 pub mod limits;
 mod log;
 mod mapped;

@@ -71,7 +71,10 @@ fn can_be_written(module: &Module) -> bool {
 fn prepare<'m>(unit: &'m Unit, entry: &LaunchEntry, folder: &Path) -> Result<Launch<'m>> {
     let kernel = launch::choose_kernel(unit.module(), entry.kernel.as_deref())?;
     let range = launch::range(&entry.global, entry.local.as_deref(), entry.offset.as_deref())?;
-    Launch::new(unit, kernel, range, &entry.args, folder)
+    let declarations = launch::Declarations::default();
+    let mut request = launch::Request::new(range, folder, &declarations);
+    request.values = entry.args.iter().map(|(name, text)| (&**name, &**text)).collect();
+    Launch::new(unit, kernel, &request)
 }
 
 struct Step<'a> {
@@ -131,13 +134,13 @@ impl Case<'_> {
         let (mut results, mut reported) = (Vec::new(), Vec::new());
         for (step, number) in self.steps.iter().zip(1..) {
             let context = || format!("launch {number}");
-            let finished =
-                step.launch.run(&device, &program, &queue, Event::wait).with_context(context)?;
+            let buffers = step.launch.allocate(&device, &queue, &mut launch::Memory::default())?;
+            step.launch.run(&program, &buffers, Event::wait).with_context(context)?;
             // A report explains a wrong value, so it comes first.
             reported.extend(reports.try_iter());
             check_none_unexpected(&reported, self.reports).with_context(context)?;
             for expectation in &step.expectations {
-                let actual = finished.read(&expectation.output)?;
+                let actual = expectation.output.view.array(&buffers.read(&expectation.output)?)?;
                 expectation.check(&actual).with_context(context)?;
                 if let Some(other) = earlier.get(results.len()) {
                     expectation.check_same(&actual, other).with_context(context)?;

@@ -23,8 +23,10 @@ pub struct Expectation<'a> {
 impl<'a> Expectation<'a> {
     pub fn new(launch: &'a Launch, entry: &LaunchEntry, name: &'a str, text: &str) -> Result<Self> {
         let output = launch.output(name)?;
-        let (scalar, needed) =
-            output.initial().map(|it| (it.element.scalar, it.scalars().count()))?;
+        let (scalar, needed) = output
+            .view
+            .array(output.view.initial())
+            .map(|it| (it.element.scalar, it.scalars().count()))?;
         let values =
             split_list(text).map(|word| (word != ANY).then(|| scalar.parse(word)).transpose());
         let values = values.collect::<Result<Vec<_>>>()?;

@@ -92,6 +92,13 @@ pub struct Member {
     pub is_used: bool,
 }
 
+impl Member {
+    /// One that is used.
+    pub fn new(name: impl Into<String>, offset: u32, ty: DataType) -> Self {
+        Self { name: name.into(), offset, ty, is_used: true }
+    }
+}
+
 /// The type of one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -114,7 +121,11 @@ pub enum ScalarKind {
 }
 
 impl Scalar {
-    pub(crate) fn new(kind: ScalarKind, bits: u32) -> Option<Self> {
+    /// What a [reference](DataType::Reference) holds.
+    pub const ADDRESS: Self = Self { kind: ScalarKind::Uint, bits: 64 };
+
+    /// `None` if no number of that kind has so many bits.
+    pub fn new(kind: ScalarKind, bits: u32) -> Option<Self> {
         let exists = matches!(bits, 16 | 32 | 64) || (bits == 8 && kind != ScalarKind::Float);
         exists.then_some(Self { kind, bits })
     }

@@ -40,6 +40,10 @@ impl Launch<'_> {
         });
         // The lock keeps the text of one call together.
         let write = |text: Vec<u8>| {
+            if let Some(printed) = self.printed {
+                printed.lock().ok()?.extend(text);
+                return Some(());
+            }
             let mut output = io::stdout().lock();
             output.write_all(&text).and_then(|()| output.flush()).ok()
         };

@@ -155,6 +155,7 @@ impl KernelRun {
         launch.number = entry.launches.load(Ordering::Relaxed) + 1;
         launch.descriptors = self.descriptors.as_ref().map(|described| described as _);
         launch.schedule = self.device().settings().schedule;
+        launch.printed = self.device().printed();
         launch
     }
 

@@ -3,7 +3,7 @@
 use trefoil::nir::{ChannelEncoding, NumberKind};
 use trefoil::{ChannelOrder, ChannelType, ImageFormat};
 
-use crate::data::{Element, Scalar};
+use super::{Element, Scalar};
 
 /// What follows the channels in a format's name, and how each channel is then stored.
 const CHANNELS: [(&str, ChannelType, NumberKind, u32); 12] = [
@@ -23,7 +23,7 @@ const CHANNELS: [(&str, ChannelType, NumberKind, u32); 12] = [
 const ORDERS: [(&str, ChannelOrder); 3] =
     [("rgba", ChannelOrder::Rgba), ("rg", ChannelOrder::Rg), ("r", ChannelOrder::R)];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Format {
     pub device: ImageFormat,
     /// A texel as it is stored.

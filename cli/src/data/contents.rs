@@ -1,24 +1,29 @@
-//! Putting a `VALUE` into a shader's buffer, with the padding that its layout asks for.
+//! Putting a `VALUE` into a buffer, with the padding that its layout asks for.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use trefoil::interface::{BindingKind, DataType};
+use trefoil::layout::OpenArray;
 
-use super::layout::{self, OpenArray};
-use super::names::Place;
+use super::records::Records;
 use super::texture::Texture;
-use crate::data::{self, Array, Element, FileKind, Generator, Scalar, split_list};
-use crate::input;
+use super::{Array, Element, FileKind, Generator, Npy, Place, Scalar, image, layout, split_list};
+use crate::{data, input};
 
 /// What one buffer holds before a launch.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Contents {
     pub bytes: Vec<u8>,
-    /// The type that a value of the whole stated for itself.
+    /// The type of the whole, if it is seen as a plain array.
     pub stated: Option<Element>,
     /// The sides of the file that it came from.
     pub shape: Option<Vec<usize>>,
+    /// As [`Array::file_type`].
+    pub file_type: Option<npyz::DType>,
+    /// The structured file that its structs came from.
+    pub records: Option<Arc<Npy>>,
     pub texture: Option<Texture>,
 }
 
@@ -36,6 +41,17 @@ pub struct Setting<'a> {
 type Supply<'a> = &'a dyn Fn(usize, Scalar) -> Result<u64>;
 
 impl Contents {
+    pub fn of(array: Array) -> Self {
+        let Array { element, bytes, shape, file_type } = array;
+        Self { bytes, stated: Some(element), shape, file_type, ..Self::default() }
+    }
+
+    /// Leaves only the bytes, for a use that sees another type in them. Structs that came from a
+    /// file are still saved like it, as long as they fit it.
+    pub fn forget_type(&mut self) {
+        (self.stated, self.shape, self.file_type) = (None, None, None);
+    }
+
     /// Adds zeros until it has at least `size` bytes.
     pub fn reach(&mut self, size: usize) -> Result<()> {
         let more = size.saturating_sub(self.bytes.len());
@@ -124,7 +140,7 @@ impl Contents {
         let vector = layout::element(&place.ty).filter(|element| element.scalar.is_float());
         let components = vector.map(|element| element.components);
         let components = components.filter(|&count| {
-            place.binding.kind == BindingKind::Input && count == layout::count(&place.ty, 1)
+            place.kind == Some(BindingKind::Input) && count == layout::count(&place.ty, 1)
         });
         let components = components.context("only an input of floats takes `grid`")?;
         self.put(place, self.open_length(place.root), &|index, scalar| {
@@ -138,14 +154,16 @@ impl Contents {
         let element = layout::element(&place.ty);
         let array = match kind {
             FileKind::Raw => {
-                return self
-                    .put_bytes(place, Array { element: Element::BYTE, bytes: file, shape: None });
+                return self.put_bytes(place, Array::new(Element::BYTE, file));
             }
-            FileKind::Png => {
-                data::decode_png(&file, element.context("its numbers differ in type")?)?
-            }
+            FileKind::Png => image::decode(&file, element.context("its numbers differ in type")?)?,
             FileKind::Npy => {
-                data::decode_npy(&file, element.map(|it| Element { components: 1, ..it }), false)?
+                let file = Npy::parse(file)?;
+                let records = Records::of(&place.ty, place.offset, Some(&file.dtype));
+                if let Some(records) = records.filter(|_| file.is_structured()) {
+                    return self.put_records(place, &records, file);
+                }
+                file.to_array(element.map(|it| Element { components: 1, ..it }), false)?
             }
         };
         let (from, each) = (array.element.scalar, layout::count(&place.ty, 1));
@@ -154,6 +172,7 @@ impl Contents {
             && OpenArray::of(&place.ty)
                 .is_some_and(|it| (it.start, it.stride) == (0, row * from.size()))
             && *row > each
+            && !place.is_scattered
         {
             return self.put_bytes(place, array);
         }
@@ -162,7 +181,21 @@ impl Contents {
             Ok(if to == from { numbers[index] } else { to.nearest(from.to_f64(numbers[index])) })
         })?;
         if numbers.len() == layout::count(place.root, self.open_length(place.root)) {
-            self.shape = array.shape;
+            (self.shape, self.file_type) = (array.shape, array.file_type);
+        }
+        Ok(())
+    }
+
+    fn put_records(&mut self, place: &Place, records: &Records, file: Npy) -> Result<()> {
+        let open = records.length_for(&file)?;
+        self.make_room_for(place, open)?;
+        // SPIR-V does not say whether a kernel's integers are signed.
+        records.read(&file, (&mut self.bytes, open), |link, bits| {
+            link.slot.check_fits(link.scalar, true).map(|()| bits)
+        })?;
+        if layout::count(&place.ty, open) == layout::count(place.root, self.open_length(place.root))
+        {
+            self.records = Some(file.into());
         }
         Ok(())
     }
@@ -177,7 +210,9 @@ impl Contents {
                 "it has {given} bytes, but the launch needs {}",
                 self.bytes.len()
             );
-            self.shape = array.shape.filter(|_| self.stated.is_some());
+            if self.stated.is_some() {
+                (self.shape, self.file_type) = (array.shape, array.file_type);
+            }
             self.bytes = array.bytes;
             return Ok(());
         }
@@ -195,7 +230,8 @@ impl Contents {
         Ok(())
     }
 
-    fn put(&mut self, place: &Place, open: usize, supply: Supply) -> Result<()> {
+    /// Makes room for the place, with `open` elements in any open array of its own.
+    fn make_room_for(&mut self, place: &Place, open: usize) -> Result<()> {
         let needed = if OpenArray::of(&place.ty).is_some() {
             let known = self.open_length(place.root);
             ensure!(open >= known, "it needs {known} elements, but has {open}");
@@ -205,13 +241,15 @@ impl Contents {
             OpenArray::of(place.root)
                 .map_or(0, |it| end.saturating_sub(it.start).div_ceil(it.stride))
         };
-        self.make_room(place.root, needed)?;
+        self.make_room(place.root, needed)
+    }
+
+    fn put(&mut self, place: &Place, open: usize, supply: Supply) -> Result<()> {
+        self.make_room_for(place, open)?;
         let (mut index, mut outcome) = (0, Ok(()));
         layout::each_number(&place.ty, place.offset, open, &mut |offset, scalar| {
             match (supply(index, scalar), self.bytes.get_mut(offset..offset + scalar.size())) {
-                (Ok(bits), Some(slot)) => {
-                    slot.copy_from_slice(&bits.to_le_bytes()[..scalar.size()])
-                }
+                (Ok(bits), Some(slot)) => scalar.write(slot, bits),
                 (Err(error), _) if outcome.is_ok() => outcome = Err(error),
                 _ => {}
             }

@@ -4,63 +4,104 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use trefoil::interface::{Dimension, ImageType};
-use trefoil::nir::{Addressing, NumberKind, Sampler};
+use trefoil::nir::{Addressing, ImageShape, NumberKind, Sampler};
 use trefoil::{Buffer, Image, ImageLayout};
 
-use super::contents::{Contents, Setting};
 use super::format::Format;
-use super::layout;
-use crate::data::{self, Array, Element, FileKind, Generator, Scalar, split_list};
-use crate::input;
+use super::{Array, Contents, Element, FileKind, Generator, Npy, Scalar, Setting};
+use super::{image, layout, split_list};
+use crate::{data, input};
 
 const CUBE_FACES: usize = 6;
 
 /// How a buffer's bytes are an image.
+#[derive(Clone)]
 pub struct Texture {
     format: Format,
     layout: ImageLayout,
     levels: usize,
 }
 
+/// What a kernel or a shader declares of an image.
+pub struct ImageKind {
+    /// Its type, for messages.
+    name: String,
+    shape: ImageShape,
+    /// What it sees in each channel, if that is known.
+    channel: Option<Scalar>,
+    /// Whether `channel` is a declaration, which the format must then agree with.
+    is_channel_declared: bool,
+    format: Option<Format>,
+    is_cube: bool,
+    is_depth: bool,
+    has_levels: bool,
+}
+
+impl ImageKind {
+    pub fn of_shader(ty: &ImageType) -> Self {
+        let is_flat = matches!(ty.dimension, Dimension::Rectangle | Dimension::Attachment);
+        Self {
+            name: ty.to_string(),
+            shape: ty.shape(),
+            channel: Some(layout::scalar(ty.channel)),
+            is_channel_declared: true,
+            format: ty.format.as_deref().and_then(Format::named),
+            is_cube: ty.dimension == Dimension::Cube,
+            is_depth: ty.is_shadow,
+            has_levels: !ty.is_storage && !ty.is_multisampled && !is_flat,
+        }
+    }
+
+    pub fn of_kernel(shape: ImageShape, channel: Option<Scalar>, is_depth: bool) -> Self {
+        Self {
+            name: format!("kernel's {shape}"),
+            shape,
+            channel,
+            is_channel_declared: false,
+            format: None,
+            is_cube: false,
+            is_depth,
+            has_levels: false,
+        }
+    }
+}
+
 /// Reads `[FORMAT:]` and then a file, `GENERATOR[:SIZE]` or `SIZE:NUMBERS`.
 pub fn read(
-    ty: &ImageType,
+    kind: &ImageKind,
     text: &str,
     levels: Option<&str>,
     setting: Setting,
 ) -> Result<Contents> {
     let stated = text.split_once(':').and_then(|(name, rest)| Some((Format::named(name)?, rest)));
-    let format = stated.map(|it| it.0).or_else(|| Format::named(ty.format.as_deref()?));
+    let format = stated.map(|it| it.0).or(kind.format);
     let text = stated.map_or(text, |it| it.1);
-    let reader = Reader { ty, format, setting };
+    let reader = Reader { kind, format, setting };
     let (format, extent, texels) = match FileKind::of(Path::new(text)) {
-        Some(kind) => reader.file(kind, text).with_context(|| text.to_owned())?,
+        Some(file) => reader.file(file, text).with_context(|| text.to_owned())?,
         None => reader.inline(text)?,
     };
     ensure!(
-        format.gives_floats() == reader.wants_floats(),
-        "the format does not give what a {ty} reads"
+        !kind.is_channel_declared || format.gives_floats() == reader.channel()?.is_float(),
+        "the format does not give what a {} reads",
+        kind.name
     );
     let is_cubic = extent[0] == extent[1] && extent[2].is_multiple_of(CUBE_FACES);
-    ensure!(is_cubic || ty.dimension != Dimension::Cube, "a cube has six square layers");
+    ensure!(is_cubic || !kind.is_cube, "a cube has six square layers");
 
-    let layout = ImageLayout::new(ty.shape(), format.device, extent, [0; 2])?;
-    let has_levels = !ty.is_storage
-        && !ty.is_multisampled
-        && !matches!(ty.dimension, Dimension::Rectangle | Dimension::Attachment);
-    let most = if has_levels { layout.level_count() } else { 1 };
+    let layout = ImageLayout::new(kind.shape, format.device, extent, [0; 2])?;
+    let most = if kind.has_levels { layout.level_count() } else { 1 };
     let levels = levels.map_or(Ok(most), data::count)?;
     ensure!(levels <= most, "it has at most {most} level(s) of detail");
-    let texture = Texture { format, layout, levels };
     Ok(Contents {
-        bytes: texture.with_levels(texels)?,
-        texture: Some(texture),
+        bytes: layout.make_levels(texels.bytes, levels)?,
+        texture: Some(Texture { format, layout, levels }),
         ..Contents::default()
     })
 }
 
 struct Reader<'a> {
-    ty: &'a ImageType,
+    kind: &'a ImageKind,
     format: Option<Format>,
     setting: Setting<'a>,
 }
@@ -68,21 +109,28 @@ struct Reader<'a> {
 type Texels = (Format, [usize; 3], Array);
 
 impl Reader<'_> {
-    fn wants_floats(&self) -> bool {
-        layout::scalar(self.ty.channel).is_float()
+    fn channel(&self) -> Result<Scalar> {
+        self.kind.channel.context(
+            "the source reads or writes images in several ways, so put a format in front, such as \
+             `rgba8:` for floats or `rgba8ui:` for integers",
+        )
     }
 
     /// The stated or declared format, or else one that holds such data.
     fn format_for(&self, scalar: Scalar, channels: usize) -> Result<Format> {
-        let format = self.format.or_else(|| Format::storing(scalar, channels, self.wants_floats()));
-        format.with_context(|| {
-            format!("no format gives a {} {channels} channel(s) of {scalar}", self.ty)
+        if let Some(format) = self.format {
+            return Ok(format);
+        }
+        Format::storing(scalar, channels, self.channel()?.is_float()).with_context(|| {
+            format!("no format gives a {} {channels} channel(s) of {scalar}", self.kind.name)
         })
     }
 
     fn inline(&self, text: &str) -> Result<Texels> {
-        let channels = if self.ty.is_shadow { 1 } else { 4 };
-        let format = self.format_for(layout::scalar(self.ty.channel), channels)?;
+        let format = match self.format {
+            Some(format) => format,
+            None => self.format_for(self.channel()?, if self.kind.is_depth { 1 } else { 4 })?,
+        };
         let (word, rest) = text.split_once(':').map_or((text, None), |it| (it.0, Some(it.1)));
         let generator = Generator::named(word, self.setting.seed);
         ensure!(
@@ -90,7 +138,7 @@ impl Reader<'_> {
             "an image is a .png or .npy file, or as in `zeros:64x64` or `2x1:NUMBERS`"
         );
         let extent = self.extent(if generator.is_some() { rest } else { Some(word) })?;
-        let count = ImageLayout::new(self.ty.shape(), format.device, extent, [0; 2])?.size()
+        let count = ImageLayout::new(self.kind.shape, format.device, extent, [0; 2])?.size()
             / format.texel.scalar.size();
         let scalar = format.texel.scalar;
         let texels = match generator {
@@ -111,32 +159,31 @@ impl Reader<'_> {
 
     /// With no size, or just the number of invocations, an image has the launch's.
     fn extent(&self, size: Option<&str>) -> Result<[usize; 3]> {
-        let (axes, global) = (self.ty.shape().axes(), self.setting.global);
+        let (axes, global) = (self.kind.shape.axes(), self.setting.global);
         let sides = size.map(|size| size.split('x').map(data::count).collect::<Result<Vec<_>>>());
         let mut sides = match sides.transpose()? {
             Some(sides) if axes == 1 || sides != [global.iter().product::<usize>()] => sides,
             _ => global[..axes].to_vec(),
         };
-        if self.ty.dimension == Dimension::Cube && sides.len() == 2 {
+        if self.kind.is_cube && sides.len() == 2 {
             sides.push(CUBE_FACES);
         }
         let example = ["64", "64x64", "64x64x4"][axes - 1];
-        ensure!(sides.len() == axes, "a {} has a size such as {example}", self.ty);
+        ensure!(sides.len() == axes, "a {} has a size such as {example}", self.kind.name);
         Ok(std::array::from_fn(|axis| sides.get(axis).copied().unwrap_or(1)))
     }
 
     fn file(&self, kind: FileKind, name: &str) -> Result<Texels> {
-        let (file, axes) = (input::read(&self.setting.folder.join(name))?, self.ty.shape().axes());
+        let (file, axes) = (input::read(&self.setting.folder.join(name))?, self.kind.shape.axes());
         let (array, mut sides) = match kind {
             FileKind::Raw => bail!("a .bin file does not say how large an image is"),
             FileKind::Npy => {
-                let array = data::decode_npy(&file, None, false)?;
+                let array = Npy::parse(file)?.to_array(None, false)?;
                 let sides = array.shape.clone().unwrap_or_default();
                 (array, sides)
             }
             FileKind::Png => {
-                let array =
-                    data::decode_png(&file, Element { scalar: Scalar::UCHAR, components: 4 })?;
+                let array = image::decode(&file, Element { scalar: Scalar::UCHAR, components: 4 })?;
                 let sides = self.picture_sides(array.shape.as_deref().unwrap_or_default());
                 (array, sides)
             }
@@ -145,7 +192,7 @@ impl Reader<'_> {
         ensure!(
             sides.len() == axes && (1..=4).contains(&channels),
             "a {} needs {axes} side(s), and then 1 to 4 channels",
-            self.ty
+            self.kind.name
         );
         let extent = std::array::from_fn(|axis| sides.iter().rev().nth(axis).copied().unwrap_or(1));
         let format = self.format_for(array.element.scalar, channels)?;
@@ -154,10 +201,10 @@ impl Reader<'_> {
 
     /// A picture is one row, one layer, or a cube's faces from top to bottom.
     fn picture_sides(&self, shape: &[usize]) -> Vec<usize> {
-        match (self.ty.shape().axes(), shape) {
+        match (self.kind.shape.axes(), shape) {
             (1, &[height, width, channels]) => vec![height * width, channels],
             (3, &[height, width, channels])
-                if self.ty.dimension == Dimension::Cube && height.is_multiple_of(width) =>
+                if self.kind.is_cube && height.is_multiple_of(width) =>
             {
                 vec![height / width, width, width, channels]
             }
@@ -195,32 +242,14 @@ impl Texture {
         Ok(Image::with_levels(self.layout, self.levels, buffer)?)
     }
 
-    /// The bytes of every level. Each texel is the mean of those that it covers in the one before.
-    fn with_levels(&self, first: Array) -> Result<Vec<u8>> {
-        let (texel, dimensions) = (self.format.texel, self.layout.shape().dimensions());
-        let mut levels = vec![first];
-        for level in 1..self.levels {
-            let [from, to] = [level - 1, level].map(|level| self.layout.level(level).extent());
-            let larger: Vec<_> = levels[level - 1].scalars().collect();
-            let mean = |index: usize| {
-                let at = index / texel.components;
-                let at = [at % to[0], at / to[0] % to[1], at / to[0] / to[1]];
-                let covered = |corner: usize| {
-                    let [x, y, z] = [0, 1, 2].map(|axis| {
-                        let doubled = (2 * at[axis] + (corner >> axis & 1)).min(from[axis] - 1);
-                        if axis < dimensions { doubled } else { at[axis] }
-                    });
-                    let first = ((z * from[1] + y) * from[0] + x) * texel.components;
-                    texel.scalar.to_f64(larger[first + index % texel.components])
-                };
-                self.format.store(
-                    (0..1 << dimensions).map(covered).sum::<f64>() / f64::from(1 << dimensions),
-                )
-            };
-            let count = to.iter().product::<usize>() * texel.components;
-            levels.push(Array::from_scalars(texel, count, (0..count).map(mean))?);
-        }
-        Ok(levels.into_iter().map(|level| level.bytes).collect::<Vec<_>>().concat())
+    /// Whether texels that are stored as integers are seen as floats.
+    pub fn is_normalized(&self) -> bool {
+        self.format.is_normalized
+    }
+
+    /// What is stored for a float that a kernel writes.
+    pub fn stored(&self, value: f64) -> u64 {
+        self.format.encode(value)
     }
 
     /// The texels as they are stored.
@@ -228,10 +257,10 @@ impl Texture {
         let (element, extent) = (self.format.texel, self.layout.extent());
         let sides = extent[..self.layout.shape().axes()].iter().rev().copied();
         let shape = sides.chain(Some(element.components).filter(|&count| count > 1)).collect();
-        Array { element, bytes: bytes[..self.layout.size()].to_vec(), shape: Some(shape) }
+        Array { shape: Some(shape), ..Array::new(element, bytes[..self.layout.size()].to_vec()) }
     }
 
-    /// What the shader sees, with any layers from top to bottom.
+    /// What the kernel sees, with any layers from top to bottom.
     pub fn picture(&self, bytes: &[u8]) -> Result<Array> {
         let (stored, [width, height, depth]) = (self.first_level(bytes), self.layout.extent());
         let components = stored.element.components;
@@ -248,16 +277,25 @@ impl Texture {
 
 /// Reads words such as `nearest,clamp`.
 pub fn sampler(text: &str) -> Result<Sampler> {
-    let mut sampler = Sampler { normalized: true, addressing: Addressing::Repeat, linear: true };
+    let (mut linear, mut normalized, mut addressing) = (true, true, None);
     for word in split_list(text) {
         match word {
-            "linear" | "nearest" => sampler.linear = word == "linear",
-            "repeat" => sampler.addressing = Addressing::Repeat,
-            "mirror" => sampler.addressing = Addressing::MirroredRepeat,
-            "clamp" => sampler.addressing = Addressing::ClampToEdge,
-            "border" => sampler.addressing = Addressing::Clamp,
-            _ => bail!("`{word}` is not linear, nearest, repeat, mirror, clamp or border"),
+            "linear" | "nearest" => linear = word == "linear",
+            "normalized" | "unnormalized" => normalized = word == "normalized",
+            "repeat" => addressing = Some(Addressing::Repeat),
+            "mirror" => addressing = Some(Addressing::MirroredRepeat),
+            "clamp" => addressing = Some(Addressing::ClampToEdge),
+            "border" => addressing = Some(Addressing::Clamp),
+            "none" => addressing = Some(Addressing::None),
+            _ => bail!(
+                "`{word}` is not linear, nearest, repeat, mirror, clamp, border, none, normalized \
+                 or unnormalized"
+            ),
         }
     }
-    Ok(sampler)
+    let usual = if normalized { Addressing::Repeat } else { Addressing::ClampToEdge };
+    let addressing = addressing.unwrap_or(usual);
+    let tiles = matches!(addressing, Addressing::Repeat | Addressing::MirroredRepeat);
+    ensure!(normalized || !tiles, "`repeat` and `mirror` need normalized coordinates");
+    Ok(Sampler { normalized, addressing, linear })
 }
