@@ -21,9 +21,10 @@ demo: build
 	    --save image=mandelbrot.png
 	@echo "Wrote mandelbrot.png"
 
-package: build
+package: build $(PYTHON_TOOLS)
 	@scripts/setup.sh package
 	scripts/package.sh $(BUILD) $(TARGET)/package
+	$(VENV)/bin/python scripts/make_wheel.py $(BUILD) $(TARGET)/package
 
 test: setup $(PYTHON_TOOLS) test-without-llvm
 	cargo build --locked --workspace

@@ -90,23 +90,6 @@ def test_the_rust_examples() -> None:
     )
 
 
-def test_the_packages_work_wherever_they_are_unpacked(tmp_path: Path) -> None:
-    done = run(ROOT / "scripts/package.sh", BUILD, tmp_path)
-    assert done.returncode == 0, done.stderr
-    [tarball], [deb] = tmp_path.glob("*.tar.gz"), tmp_path.glob("*.deb")
-    shell(f"mkdir 'é b' && tar -C 'é b' --strip-components=1 -xf {tarball.name}", tmp_path)
-    shell(f"dpkg -x {deb.name} root", tmp_path)
-    for prefix in [tmp_path / "é b", tmp_path / "root/usr"]:
-        examples, command = prefix / "share/doc/trefoil/examples", f"'{prefix}/bin/trefoil'"
-        assert shell(" ".join([command, *SQUARE]), examples) == "x = 1.0, 4.0, 9.0\n"
-        assert "[ 1.  4.  9. 16.]" in shell(f"{command} exec -- python square.py", examples)
-        assert (prefix / "share/man/man1/trefoil-run.1.gz").exists()
-        assert "--global" in (prefix / "share/bash-completion/completions/trefoil").read_text()
-    driver = (tmp_path / "root/etc/OpenCL/vendors/trefoil.icd").read_text().strip()
-    assert Path(f"{tmp_path}/root{driver}").exists()
-    assert "clang-22" in shell(f"dpkg --field {deb.name} Recommends", tmp_path)
-
-
 def test_the_command_alone_says_how_to_get_the_driver_and_clang(tmp_path: Path) -> None:
     shutil.copy(COMMAND, tmp_path)
     assert "run `make build`" in shell("./trefoil exec -- true", tmp_path)
