@@ -55,7 +55,7 @@ def test_one_process_serves_build_after_build_without_clang_or_a_temporary_folde
     first = frontends()
     print(add(2), len(first), frontends() == first)
     print(Path(f"/proc/{first[0]}/exe").resolve() == COMMAND)
-    header = cl.Program(context, "#include <stdint.h>\\n#define BY INT8_MAX")
+    header = cl.Program(context, "#include <float.h>\\n#define BY FLT_MANT_DIG")
     source = '#include "../in/by.h"\\nkernel void k(global int *x) { x[0] = BY; }'
     compiled = cl.Program(context, source).compile(headers=[("../in/by.h", header)])
     buffer = upload(context, [0])
@@ -63,7 +63,7 @@ def test_one_process_serves_build_after_build_without_clang_or_a_temporary_folde
     print(download(queue, buffer))
     """
     done = run(*script(HELPERS + body), TMPDIR="/nowhere", PATH="/nowhere")
-    assert done.stdout == "2\n3 1 True\nTrue\n[127]\n", done.stderr
+    assert done.stdout == "2\n3 1 True\nTrue\n[24]\n", done.stderr
 
 
 def test_a_build_follows_the_hosts_current_folder(tmp_path: Path) -> None:
