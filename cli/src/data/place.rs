@@ -65,6 +65,11 @@ impl<'i> Walk<'i> {
             (DataType::Reference { pointee: Some(_), .. }, _) => {
                 ensure!(self.follow(), "an array of references needs an index");
             }
+            (DataType::Array { element, length, stride }, None | Some(("", _))) => {
+                self.crossed.push((*length, *stride));
+                self.descend(element, 0);
+                return Ok(path.strip_prefix("[]").unwrap_or(path));
+            }
             (DataType::Array { element, length, stride }, Some((index, rest))) => {
                 let number =
                     index.parse::<u32>().ok().filter(|&number| number < length.unwrap_or(u32::MAX));
@@ -72,10 +77,6 @@ impl<'i> Walk<'i> {
                     number.with_context(|| format!("{} has no element {index}", self.ty))?;
                 self.descend(element, number as usize * *stride as usize);
                 return Ok(rest);
-            }
-            (DataType::Array { element, length, stride }, None) => {
-                self.crossed.push((*length, *stride));
-                self.descend(element, 0);
             }
             (DataType::Struct { members, .. }, _) => {
                 match (members.iter().find(|member| member.name == word), &members[..]) {

@@ -36,6 +36,9 @@ pub struct Found<'i> {
 
 pub fn resolve<'i>(interface: &'i Interface, name: &str) -> Result<Found<'i>> {
     let (binding, path) = find_binding(interface, name)?;
+    // `gl_TexCoord[1]` is that element for every invocation, as it is in the source.
+    let is_per_unit = matches!(&*binding.name, "gl_TexCoord" | "gl_FragData");
+    let path = if is_per_unit && path.starts_with('[') { &format!("[]{path}") } else { path };
     let place = Place::find(&binding.ty, path).with_context(|| format!("there is no `{name}`"))?;
     let home = Home { references: place.references.clone(), ..Home::of(interface, binding) };
     Ok(Found { binding, home, place: Place { kind: Some(binding.kind), ..place } })

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use trefoil_nir::{Diagnostic, Severity};
 
+use crate::legacy::tokens::{is_in_word, words};
+use crate::legacy::vocabulary::successor;
 use crate::options::Options;
 use crate::text::{decode, quotable};
 use crate::{Source, includes};
@@ -27,9 +29,15 @@ pub fn blames_flavour(log: &str) -> bool {
     rules.iter().chain(&names).any(|words| log.contains(words))
 }
 
-/// The line of a log's first error.
-pub fn first_line(log: &str) -> Option<usize> {
-    log.lines().find_map(|entry| Some(split_place(entry.strip_prefix("ERROR: ")?)?.1))
+/// Whether the first of two failures has its first error further on. One with no place is from
+/// linking, which comes last.
+pub fn is_nearer(log: &str, other: &str) -> bool {
+    let first_error = |log: &str| {
+        let mut errors =
+            log.lines().filter_map(|entry| split_place(entry.strip_prefix("ERROR: ")?));
+        errors.next().map_or((usize::MAX, 0), |(_, line, column, _)| (line, column))
+    };
+    first_error(log) > first_error(other)
 }
 
 /// One entry of a log.
@@ -89,16 +97,25 @@ fn describe(entry: &str, source: &Source) -> Message {
     let (token, text) =
         rest.strip_prefix('\'').and_then(|rest| rest.split_once("' :")).unwrap_or(("", rest));
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let quoted = line_of(file, line, source);
+    let token = quoted.as_deref().map_or(token, |quoted| as_written(token, quoted));
     let text = if token.is_empty() { text } else { format!("`{token}`: {text}") };
-    let Some(quoted) = line_of(file, line, source) else {
+    let Some(quoted) = &quoted else {
         return Diagnostic::error(text).at(file, line as u32, 0).into();
     };
-    let start = caret(&quoted, token, column);
+    let start = caret(quoted, token, column);
     let pad: String = quoted[..start].chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
     Message {
         diagnostic: Diagnostic::error(text).at(file, line as u32, start as u32 + 1),
         excerpt: format!("{line:>5} | {quoted}\n      | {pad}^\n"),
     }
+}
+
+/// The old function in a line that `token` has replaced, or else `token`.
+fn as_written<'t>(token: &'t str, line: &'t str) -> &'t str {
+    let calls = |name: &str| line.contains(&format!("{name}("));
+    let became_it = |word: &&str| successor(word).is_some_and(|new| new.name == token);
+    words(line).find(became_it).filter(|_| !calls(token)).unwrap_or(token)
 }
 
 fn split_place(entry: &str) -> Option<(&str, usize, usize, &str)> {
@@ -121,7 +138,6 @@ fn line_of(file: &str, line: usize, source: &Source) -> Option<String> {
 /// Where the caret goes, in bytes. glslang counts columns after preprocessing, which changes the
 /// spaces, so the token that it names is the better guide.
 fn caret(line: &str, token: &str, column: usize) -> usize {
-    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
     let is_whole = |&start: &usize| {
         !token.starts_with(is_in_word)
             || !(line[..start].ends_with(is_in_word)

@@ -12,9 +12,11 @@ use glslang::limits::ResourceLimits;
 use glslang_sys as sys;
 
 use crate::includes::Includes;
+use crate::legacy::StandIns;
 use crate::options::Options;
 use crate::stage::Stage;
-use crate::text::{Prepared, quotable};
+use crate::text::{Body, quotable};
+use crate::version::{Profile, Version};
 use crate::{Error, Source, legacy};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +30,8 @@ pub enum Flavour {
 pub struct Job<'a> {
     pub source: &'a Source<'a>,
     pub options: &'a Options,
-    pub prepared: &'a Prepared,
+    pub body: &'a Body,
+    pub version: Version,
     pub flavour: Flavour,
 }
 
@@ -48,36 +51,60 @@ impl Job<'_> {
     pub fn run(self) -> Result<Outcome, Error> {
         self.prime();
         let _forking = PRIMED.read().unwrap_or_else(PoisonError::into_inner);
-        let work = AssertUnwindSafe(|| self.compile(&self.prepared.text).encode());
+        let text =
+            self.body.prepared(self.source, self.options, self.version, self.stated_version());
+        let work = AssertUnwindSafe(|| self.compile(&text).encode());
         let refused = |cause| self.source.error_at(0, cause);
-        let answer = trefoil_quarantine::in_child(self.prepared.text.len(), work);
+        let answer = trefoil_quarantine::in_child(text.len(), work);
         let answer = answer.map_err(|error| refused(format!("cannot start glslang: {error}")))?;
         let gave_up = || refused("glslang crashed on it, or ran out of time or memory".to_owned());
         Outcome::decode(&answer).ok_or_else(gave_up)
     }
 
+    /// Whether it is preprocessed as the version that it is, which has no SPIR-V but the right macros.
+    fn is_preprocessed_apart(self) -> bool {
+        let is_legacy = self.version.is_old() || self.version.profile == Profile::Compatibility;
+        is_legacy && self.flavour == Flavour::OpenGl && self.body.stage != Stage::Compute
+    }
+
+    fn stated_version(self) -> Version {
+        if self.is_preprocessed_apart() {
+            self.version
+        } else {
+            self.version.compiled_as(self.body.stage)
+        }
+    }
+
     /// Parsing the built-ins takes far longer than most shaders, so it is done once, before forking.
     fn prime(self) {
-        let dialect = format!("{:?} {}", self.flavour, self.prepared.version);
+        let dialect = format!("{:?} {}", self.flavour, self.stated_version());
         if PRIMED.read().unwrap_or_else(PoisonError::into_inner).contains(&dialect) {
             return;
         }
         let mut primed = PRIMED.write().unwrap_or_else(PoisonError::into_inner);
         glslang::Compiler::acquire();
-        self.compile(&self.prepared.version);
+        self.compile(&self.stated_version().to_string());
         primed.insert(dialect);
     }
 
     fn compile(self, text: &str) -> Outcome {
         let (code, limits) = (c_string(text), limits());
-        let mut includes = Includes::new(self.source, self.options, !self.prepared.is_versioned);
+        let mut includes = Includes::new(self.source, self.options, self.body.version.is_none());
         let input = self.input(&code, &limits, &mut includes);
         let mut log = String::new();
+        // SAFETY: all that `input` points to outlives the call.
+        let Some(mut code) = (unsafe { self.preprocess(&input, &mut log) }) else {
+            return Outcome { spirv: Vec::new(), log, dependencies: includes.tried };
+        };
+        let mut stand_ins = StandIns::default();
+        if self.flavour == Flavour::OpenGl {
+            (code, stand_ins) = legacy::modernize(&code, self.body.stage, self.version);
+        }
         // SAFETY: all that `input` points to outlives the handles, and the program goes first.
         let spirv = unsafe {
             let (shader, program) =
                 (sys::glslang_shader_create(&input), sys::glslang_program_create());
-            let spirv = self.build(shader, program, &input);
+            let spirv = self.build(shader, program, &input, &c_string(&code));
             log += &rust_string(sys::glslang_shader_get_info_log(shader));
             log += &rust_string(sys::glslang_program_get_info_log(program));
             let unfinished = rust_string(sys::glslang_program_SPIRV_get_messages(program));
@@ -86,7 +113,30 @@ impl Job<'_> {
             sys::glslang_shader_delete(shader);
             spirv
         };
-        Outcome { spirv: spirv.unwrap_or_default(), log, dependencies: includes.tried }
+        let mut spirv = spirv.unwrap_or_default();
+        stand_ins.restore_module(&mut spirv);
+        Outcome { spirv, log: stand_ins.restore_text(&log), dependencies: includes.tried }
+    }
+
+    /// # Safety
+    /// All that `input` points to must be alive.
+    unsafe fn preprocess(self, input: &sys::glslang_input_t, log: &mut String) -> Option<String> {
+        // SAFETY: the input is only numbers and pointers, so it can be copied. The shader is
+        // deleted after its strings have been copied.
+        unsafe {
+            let mut input = ptr::read(input);
+            if self.is_preprocessed_apart() {
+                input.client = sys::glslang_client_t::None;
+                input.target_language = sys::glslang_target_language_t::None;
+                input.messages = sys::glslang_messages_t::DISPLAY_ERROR_COLUMN;
+            }
+            let shader = sys::glslang_shader_create(&input);
+            let succeeded = sys::glslang_shader_preprocess(shader, &input) != 0;
+            let code = rust_string(sys::glslang_shader_get_preprocessed_code(shader));
+            *log += &rust_string(sys::glslang_shader_get_info_log(shader));
+            sys::glslang_shader_delete(shader);
+            succeeded.then_some(code)
+        }
     }
 
     /// # Safety
@@ -96,6 +146,7 @@ impl Job<'_> {
         shader: *mut sys::glslang_shader_t,
         program: *mut sys::glslang_program_t,
         input: &sys::glslang_input_t,
+        code: &CStr,
     ) -> Option<Vec<u8>> {
         use sys::glslang_shader_options_t as Wish;
         let succeeded = |status: c_int| (status != 0).then_some(());
@@ -107,10 +158,6 @@ impl Job<'_> {
                 shader,
                 (Wish::AUTO_MAP_BINDINGS | Wish::AUTO_MAP_LOCATIONS).0,
             );
-            succeeded(sys::glslang_shader_preprocess(shader, input))?;
-            let code = rust_string(sys::glslang_shader_get_preprocessed_code(shader));
-            let is_old = self.flavour == Flavour::OpenGl;
-            let code = c_string(&if is_old { legacy::modernize(&code) } else { code });
             sys::glslang_shader_set_preprocessed_code(shader, code.as_ptr());
             succeeded(sys::glslang_shader_parse(shader, input))?;
             sys::glslang_program_add_shader(program, shader);
@@ -135,14 +182,14 @@ impl Job<'_> {
         includes: &mut Includes,
     ) -> sys::glslang_input_t {
         use sys::{glslang_client_t as Client, glslang_messages_t as Rules};
-        use sys::{glslang_stage_t as Kind, glslang_target_client_version_t as Version};
+        use sys::{glslang_stage_t as Kind, glslang_target_client_version_t as Api};
         let (client, client_version, rules) = match self.flavour {
-            Flavour::Vulkan => (Client::Vulkan, Version::Vulkan1_2, Rules::VULKAN_RULES),
-            Flavour::OpenGl => (Client::OpenGL, Version::OpenGL450, Rules::DEFAULT),
+            Flavour::Vulkan => (Client::Vulkan, Api::Vulkan1_2, Rules::VULKAN_RULES),
+            Flavour::OpenGl => (Client::OpenGL, Api::OpenGL450, Rules::DEFAULT),
         };
         sys::glslang_input_t {
             language: sys::glslang_source_t::GLSL,
-            stage: match self.prepared.stage {
+            stage: match self.body.stage {
                 Stage::Compute => Kind::Compute,
                 Stage::Vertex => Kind::Vertex,
                 Stage::Fragment => Kind::Fragment,

@@ -17,16 +17,18 @@ mod legacy;
 mod options;
 mod stage;
 mod text;
+mod version;
 
 use std::path::PathBuf;
 
 use trefoil_nir::Diagnostic;
 use trefoil_quarantine::frontend::{GlslAnswer, GlslRequest};
 
-use crate::diagnostics::{Message, blames_flavour, first_line, read_log, render};
-use crate::glslang::{Flavour, Job};
+use crate::diagnostics::{Message, blames_flavour, is_nearer, read_log, render};
+use crate::glslang::{Flavour, Job, Outcome};
 use crate::options::Options;
-use crate::text::Prepared;
+use crate::text::Body;
+use crate::version::Version;
 
 /// A shader, with all that decides how it compiles.
 #[derive(Clone, Copy, Debug)]
@@ -110,34 +112,59 @@ impl Source<'_> {
     }
 }
 
-/// Compiles a shader as Vulkan's GLSL, or if it is not that, as OpenGL's.
+/// Compiles a shader as Vulkan's GLSL, or if it is not that, as OpenGL's. One with no `#version`
+/// is of the newest, or if it is not that, of the oldest.
 pub fn compile(source: &Source) -> Result<Compiled, Error> {
     let options = Options::parse(source.options)?;
-    let prepared = Prepared::new(source, &options)?;
-    let attempt = |flavour| Job { source, options: &options, prepared: &prepared, flavour }.run();
+    let body = Body::new(source)?;
+    let attempt =
+        |version, flavour| Job { source, options: &options, body: &body, version, flavour }.run();
 
-    let mut outcome = attempt(Flavour::Vulkan)?;
-    if outcome.spirv.is_empty() {
-        let mut second = attempt(Flavour::OpenGl)?;
-        second.dependencies.extend(outcome.dependencies.iter().cloned());
-        match [&outcome, &second].map(|it| blames_flavour(&it.log)) {
-            _ if !second.spirv.is_empty() => outcome = second,
-            [true, false] => outcome = second,
-            [true, true] => outcome.log += &second.log,
-            // Vulkan reserves words that OpenGL's shaders may use, such as `sampler`.
-            [false, false] if first_line(&second.log) > first_line(&outcome.log) => {
-                outcome = second
-            }
-            _ => {}
+    let version = body.version.unwrap_or(Version::NEWEST);
+    let mut outcome = if version.is_old() {
+        attempt(version, Flavour::OpenGl)?
+    } else {
+        in_either_flavour(|flavour| attempt(version, flavour))?
+    };
+    for version in body.old_versions() {
+        if !outcome.spirv.is_empty() {
+            break;
+        }
+        let old = attempt(version, Flavour::OpenGl)?;
+        outcome.dependencies.extend(old.dependencies);
+        if !old.spirv.is_empty() || is_nearer(&old.log, &outcome.log) {
+            (outcome.spirv, outcome.log) = (old.spirv, old.log);
         }
     }
-    legacy::restore_names(&mut outcome.spirv);
     let messages = read_log(&outcome.log, source, &options);
     if outcome.spirv.is_empty() || (options.warnings_are_errors && !messages.is_empty()) {
         return Err(source.refusal(messages));
     }
     let warnings = render(&messages);
     Ok(Compiled { spirv: outcome.spirv, warnings, dependencies: outcome.dependencies })
+}
+
+/// If both fail, this gives the errors of the flavour that the shader seems to be.
+fn in_either_flavour(
+    attempt: impl Fn(Flavour) -> Result<Outcome, Error>,
+) -> Result<Outcome, Error> {
+    let mut first = attempt(Flavour::Vulkan)?;
+    if !first.spirv.is_empty() {
+        return Ok(first);
+    }
+    let mut second = attempt(Flavour::OpenGl)?;
+    second.dependencies.extend(first.dependencies.iter().cloned());
+    Ok(match [&first, &second].map(|it| blames_flavour(&it.log)) {
+        _ if !second.spirv.is_empty() => second,
+        [true, false] => second,
+        [true, true] => {
+            first.log += &second.log;
+            first
+        }
+        // Vulkan reserves words that OpenGL's shaders may use, such as `sampler`.
+        [false, false] if is_nearer(&second.log, &first.log) => second,
+        _ => first,
+    })
 }
 
 /// [`compile`], in the terms of the frontend process. It is no part of this crate's interface.

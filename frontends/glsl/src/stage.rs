@@ -21,8 +21,8 @@ impl Stage {
         let refused = |cause| source.error_at(0, cause);
         let kind = match stated.or(ending).unwrap_or_default() {
             "comp" | "compute" | "cs" => return Ok(Self::Compute),
-            "vert" | "vertex" | "vs" => return Ok(Self::Vertex),
-            "frag" | "fragment" | "fs" => return Ok(Self::Fragment),
+            "vert" | "vertex" | "vs" | "vsh" => return Ok(Self::Vertex),
+            "frag" | "fragment" | "fs" | "fsh" => return Ok(Self::Fragment),
             "geom" | "geometry" => "geometry",
             "tesc" | "tesscontrol" => "tessellation control",
             "tese" | "tesseval" => "tessellation evaluation",

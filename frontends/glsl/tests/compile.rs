@@ -49,3 +49,40 @@ fn a_header_in_memory_finds_others_from_its_own_folder() {
     ];
     assert!(compile(&source).unwrap().dependencies.is_empty());
 }
+
+fn first_error(name: &str, text: &str) -> (u32, u32, String) {
+    let mut source = Source::new(name, text.as_bytes());
+    source.headers = &[("two_lines.h", b"float one;\nfloat other;\n")];
+    source.locates_errors = true;
+    let first = compile(&source).unwrap_err().diagnostics().remove(0);
+    (first.line, first.column, first.message)
+}
+
+#[test]
+fn errors_in_old_shaders_keep_their_places_and_words() {
+    let start = "#include \"two_lines.h\"\nvarying vec2 sample;\nuniform sampler2D texture;\nvoid main() {\n";
+    let cases = [
+        ("gl_FragColor = texture2D(texture, sample) * nobody;", 45, "`nobody`: undeclared"),
+        ("gl_FragColor = texture2D(texture, 1.0);", 16, "`texture2D`: no matching"),
+        ("  sample = gl_FragCoord.xy;", 10, "`assign`: l-value required \"sample\""),
+    ];
+    for version in ["#version 100", "#version 110", "#version 130", ""] {
+        for (statement, column, words) in cases {
+            let error = first_error("s.frag", &format!("{version}\n{start}{statement}\n}}"));
+            assert_eq!((error.0, error.1), (6, column), "{version}: {error:?}");
+            assert!(error.2.starts_with(words), "{version}: {error:?}");
+        }
+    }
+}
+
+#[test]
+fn core_and_es_have_no_fixed_functions() {
+    for version in ["100", "150 core", "330", "300 es"] {
+        let text = format!("#version {version}\nvoid main() {{ gl_Position = gl_Vertex; }}");
+        assert_eq!(
+            first_error("s.vert", &text),
+            (2, 29, "`gl_Vertex`: undeclared identifier".into())
+        );
+    }
+    assert!(first_error("s.comp", "#version 120\nvoid main() {}").2.contains("no compute shaders"));
+}

@@ -36,7 +36,7 @@ impl Format {
     pub fn of_file(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "cl" | "clcpp" => Some(Self::OpenClC),
-            "comp" | "vert" | "frag" | "glsl" | "vs" | "fs" => Some(Self::Glsl),
+            "comp" | "vert" | "frag" | "glsl" | "vs" | "fs" | "vsh" | "fsh" => Some(Self::Glsl),
             // These are then refused by name.
             "geom" | "tesc" | "tese" | "mesh" | "task" => Some(Self::Glsl),
             "rgen" | "rint" | "rahit" | "rchit" | "rmiss" | "rcall" => Some(Self::Glsl),
