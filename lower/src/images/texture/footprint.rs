@@ -117,24 +117,37 @@ impl Texture<'_, '_> {
         let first = b.f2i(32, b.select(repeats, b.fsub(first, b.fmul(periods, length)), first));
         let next = b.iadd(first, 1);
         let next = b.select(b.iand(repeats, b.ieq(next, period)), 0, next);
-        [first, next].map(|index| {
+        let mirrors_once = self.sampler.has_mode(MirrorClampToEdge);
+        let mirrored = |index| {
             let flipped = b.inot(index);
             let index = b.select(alternates, b.imin(index, b.iadd(period, flipped)), index);
-            b.select(self.sampler.has_mode(MirrorClampToEdge), b.imax(index, flipped), index)
-        })
+            b.select(mirrors_once, b.imax(index, flipped), index)
+        };
+        // Few samplers mirror, and a branch on a sampler is uniform.
+        let mirrors = self.any(b.ior(alternates, mirrors_once));
+        let ends = b.if_else(mirrors, || [first, next].map(mirrored), || [first, next]);
+        [ends[0], ends[1]]
+    }
+
+    fn any(&self, conditions: Value) -> Value {
+        let all = self.b.components(conditions);
+        all[1..].iter().fold(all[0], |one, &other| self.b.ior(one, other))
     }
 
     /// The colour at an index, or whether its depth passes.
     fn texel(&self, level: &Image, index: Value, face: Option<Value>) -> Value {
         let b = self.b;
         let leaves = b.iand(self.sampler.has_mode(ClampToBorder), b.ule(level.sides(), index));
-        let is_border = b.components(leaves).into_iter().reduce(|one, other| b.ior(one, other));
-        let is_border = is_border.expect("an image has an axis");
+        let is_border = self.any(leaves);
         let layer = face.map_or(self.layer, |face| b.iadd(self.layer, face));
         let colour = level.read_nearest(index, layer, b.inot(is_border));
-        let is_absent = b.ieq(self.descriptor.read_masks(), 0);
-        let border = b.select(is_absent, self.descriptor.defaults(), self.sampler.border());
-        let colour = b.select(is_border, border, colour);
+        let with_border = || {
+            let is_absent = b.ieq(self.descriptor.read_masks(), 0);
+            let border = b.select(is_absent, self.descriptor.defaults(), self.sampler.border());
+            [b.select(is_border, border, colour)]
+        };
+        // A transparent border is what the reader gives anyway.
+        let colour = b.if_else(self.sampler.has_opaque_border(), with_border, || [colour])[0];
         let Some(reference) = self.reference else { return colour };
         let is_unorm = b.ieq(self.descriptor.encoding(), ChannelEncoding::Unorm as u32);
         let clamps = b.iand(is_unorm, self.sampler.is_for_shaders());

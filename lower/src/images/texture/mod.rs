@@ -118,17 +118,12 @@ impl<'b, 'f> Texture<'b, 'f> {
         let is_linear = self.sampler.is_linear(b.flt(0.0, detail));
         let in_level =
             |level| self.filter(&self.first_level().at_level(self.descriptor, level), is_linear);
+        let colour = in_level(first);
         if self.lookup.is_integer {
-            return in_level(first);
+            return colour;
         }
-        // A loop over the one or two levels, so that the filter's code is there only once.
-        let last = b.iadd(first, b.u2u(32, b.flt(0.0, share)));
-        let nothing = b.constant(self.texel_type(), 0);
-        let step = |[level, earlier]: [Value; 2]| {
-            let own = in_level(level);
-            [b.iadd(level, 1), b.select(b.ieq(level, first), own, b.flrp(earlier, own, share))]
-        };
-        b.while_loop([first, nothing], |[level, _]| b.ile(level, last), step)[1]
+        let blended = || [b.flrp(colour, in_level(b.iadd(first, 1)), share)];
+        b.if_else(b.flt(0.0, share), blended, || [colour])[0]
     }
 
     fn gather(&self, channel: Value) -> Value {

@@ -70,12 +70,16 @@ impl<'b, 'f> SamplerBits<'b, 'f> {
         self.in_levels(self.b.ixor(self.field(F::MOST_LEVEL), F::MOST_LEVEL.most()))
     }
 
+    pub fn has_opaque_border(self) -> Value {
+        self.b.ine(self.field(F::BORDER), Border::TransparentBlack as u32)
+    }
+
     pub fn border(self) -> Value {
         let (b, border) = (self.b, self.field(F::BORDER));
         let one = if self.lookup.is_integer { 1 } else { 1_f32.to_bits() };
         let one_if = |condition| b.select(condition, b.constant(Type::B32, one.into()), 0);
         let grey = one_if(b.ieq(border, Border::OpaqueWhite as u32));
-        let alpha = one_if(b.ine(border, Border::TransparentBlack as u32));
+        let alpha = one_if(self.has_opaque_border());
         b.vec(&[grey, grey, grey, alpha])
     }
 
