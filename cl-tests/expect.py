@@ -3,6 +3,8 @@
 
     expect.py [--check] PATH...
 
+It is for headers of version 1, whose `reference` `trefoil test` does not evaluate.
+
 A test's `reference` is Python. It sees each argument by name, as an array or scalar of the
 kernel's type, and assigns the results to the names of the buffers. It also sees `np`, `kernel`
 (the name), `size` and `local` (the work sizes), `offset`, `g` (0 to the number of work-items) and

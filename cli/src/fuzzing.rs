@@ -3,9 +3,10 @@
 use crate::commands::test::Header;
 use crate::data::Npy;
 
-/// Reads the header of a kernel test.
+/// Reads the header of a kernel test, or a `.test.toml` file.
 pub fn test_file(bytes: &[u8]) -> bool {
-    Header::parse(&String::from_utf8_lossy(bytes)).is_ok()
+    let text = String::from_utf8_lossy(bytes);
+    Header::parse(&text).or_else(|_| Header::parse_toml(&text)).is_ok()
 }
 
 /// Reads a `.npy` file.

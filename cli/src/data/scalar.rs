@@ -23,12 +23,13 @@ const ALL: [Scalar; 11] = [
     Scalar { name: "long", kind: NumberKind::Int, bits: 64 },
     Scalar { name: "half", kind: NumberKind::Float, bits: 16 },
     Scalar { name: "float", kind: NumberKind::Float, bits: 32 },
-    Scalar { name: "double", kind: NumberKind::Float, bits: 64 },
+    Scalar::DOUBLE,
 ];
 
 impl Scalar {
     pub const UCHAR: Self = Self { name: "uchar", kind: NumberKind::Uint, bits: 8 };
     pub const ULONG: Self = Self { name: "ulong", kind: NumberKind::Uint, bits: 64 };
+    pub const DOUBLE: Self = Self { name: "double", kind: NumberKind::Float, bits: 64 };
 
     pub fn new(kind: NumberKind, bits: u32) -> Option<Self> {
         ALL.into_iter().find(|scalar| (scalar.kind, scalar.bits) == (kind, bits))
@@ -44,6 +45,12 @@ impl Scalar {
 
     pub fn is_float(self) -> bool {
         self.kind == NumberKind::Float
+    }
+
+    /// The greatest value of an integer type.
+    pub fn greatest(self) -> f64 {
+        let mask = self.ty().mask();
+        (if self.kind == NumberKind::Int { mask >> 1 } else { mask }) as f64
     }
 
     fn ty(self) -> Type {

@@ -247,6 +247,10 @@ impl Texture {
         self.format.is_normalized
     }
 
+    pub fn gives_floats(&self) -> bool {
+        self.format.gives_floats()
+    }
+
     /// What is stored for a float that a kernel writes.
     pub fn stored(&self, value: f64) -> u64 {
         self.format.encode(value)

@@ -95,7 +95,7 @@ impl<'m> Arguments<'m> {
         Ok((position, View { place, contents, grid: self.grid }))
     }
 
-    /// The name and the bytes of each argument by value, with their type if it is known.
+    /// The position and the bytes of each argument by value, with their type if it is known.
     pub fn plain(&self, declarations: &Declarations) -> Vec<(usize, &[u8], Option<DataType>)> {
         let mut found = Vec::new();
         for (position, value) in self.values.iter().enumerate() {

@@ -154,6 +154,11 @@ impl<'m> Launch<'m> {
         matches!(self.values, Values::Shader(_))
     }
 
+    /// The kernels of SPIR-V and of bare LLVM IR do not say whether an integer is signed.
+    pub fn knows_signs(&self) -> bool {
+        self.is_shader() || self.kernel.args.iter().all(|argument| !argument.type_name.is_empty())
+    }
+
     /// The position and the bytes of each of a kernel's arguments by value, and any known type.
     pub fn plain_arguments(&self, of: &Declarations) -> Vec<(usize, &[u8], Option<DataType>)> {
         match &self.values {

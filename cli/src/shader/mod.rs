@@ -38,6 +38,11 @@ impl<'i> Bindings<'i> {
                 given.iter().all(|other| other.home != found.home),
                 "`{name}` is a shared buffer, so no part of it takes a value of its own"
             );
+            let sets_levels = |it: &(&str, &str)| it.0.strip_suffix(LEVELS) == Some(name);
+            ensure!(
+                !request.values.iter().any(sets_levels),
+                "`{name}` is a shared image, so its levels are given with that"
+            );
             bindings.share(&found, buffer).with_context(|| format!("`{name}`"))?;
             given.push(found);
         }
@@ -56,6 +61,7 @@ impl<'i> Bindings<'i> {
         let values: Vec<_> = names.iter().zip(parts).map(|(name, it)| (&**name, it.1)).collect();
         let mut bindings = Self::empty(interface, request)?;
         bindings.assign_all(request, &values, seed)?;
+        ensure!(bindings.samplers.is_empty(), "a sampler is given to a launch, not to a buffer");
         let home = names::resolve(interface, name)?.home;
         bindings.buffers.remove(&home).with_context(|| format!("`{name}` is not a buffer"))
     }
@@ -112,7 +118,10 @@ impl<'i> Bindings<'i> {
         let is_by_value =
             matches!(binding.kind, BindingKind::Uniform) && home.references.is_empty();
         match (&place.ty, &buffer.contents.texture) {
-            (DataType::Image(_), Some(_)) => {}
+            (DataType::Image(image), Some(texture)) => ensure!(
+                texture.gives_floats() == layout::scalar(image.channel).is_float(),
+                "the format of `@{name}` does not give what a {image} reads"
+            ),
             (_, Some(_)) => bail!("`@{name}` is an image, which this is not"),
             (DataType::Image(_) | DataType::Sampler, None) => bail!("`@{name}` is not an image"),
             _ => ensure!(!is_by_value, "a loose uniform cannot be a shared buffer"),

@@ -185,7 +185,7 @@ fn a_test_fails_when_it_should() {
         (format!("1\n{launch}"), "// report: oob-read", "no oob-read was reported at line 6"),
         (format!("1\n{launch}\nexpect.x = '_ _'").replace("[2]", "[3]"), "", "unexpected report"),
         (format!("1\n{launch}\nexpcet.x = '2 4'"), "", "line 5"),
-        (format!("2\n{launch}"), "", "version 2"),
+        (format!("3\n{launch}"), "", "version 3"),
     ] {
         folder.write("t.cl", format!("/* trefoil-test {header}\n*/\n{SCALE} {mark}"));
         folder.fails("test t.cl --engine sim --route llvm --target scalar32", 1, message);

@@ -41,6 +41,7 @@ PAGES = [
     "getting-started",
     "command-line",
     "glsl",
+    "kernel-tests",
     "multipass",
     "profiles",
     "reports",

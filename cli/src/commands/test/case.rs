@@ -1,154 +1,130 @@
-//! Running one test file in every way.
+//! Running one test in every way.
 
 use std::path::Path;
 use std::sync::mpsc;
 
 use anyhow::{Context, Result};
-use trefoil::nir::{ArgKind, Builtin, Function, Module, Op, Target};
-use trefoil::{Checks, Device, Event, Format, ReportClass, Settings, Source, Unit};
+use trefoil::nir::Target;
+use trefoil::{Device, Settings, Unit};
 
-use super::expect::{Expectation, check_none_missing, check_none_unexpected};
-use super::header::{Header, LaunchEntry};
-use super::{Matrix, Route};
-use crate::data::Array;
+use super::program::{Program, Recipe};
+use super::step::{self, Step};
+use super::verdict::Verdict;
+use super::ways::{Route, Ways, Wishes};
+use super::{Header, find, reports};
 use crate::input;
-use crate::launch::{self, Launch};
+use crate::launch::Memory;
 
-/// A message for each way in which the test failed. An error means that it could not be tried.
-pub fn run(file: &Path, matrix: &Matrix) -> Result<Vec<String>> {
-    let bytes = input::read(file)?;
-    let header = Header::parse(&String::from_utf8_lossy(&bytes))?;
-    let name = file.to_string_lossy();
-    let constants: Vec<_> = header.spec.clone().into_iter().collect();
-    let compile = |format| {
-        let mut source = Source::new(&name, format, &bytes);
-        (source.options, source.specialization_text) = (&header.options, &constants);
-        Unit::compile(&source)
+/// Adds each way to the verdict. An error means that the test could not be tried.
+pub fn run(file: &Path, wishes: &Wishes, verdict: &mut Verdict) -> Result<()> {
+    let text = String::from_utf8_lossy(&input::read(file)?).into_owned();
+    let header = if find::is_toml(file) {
+        Header::parse_toml(&text)?
+    } else if find::is_source(file) || Header::is_in(&text) {
+        Header::parse(&text)?
+    } else {
+        anyhow::bail!("it has no header, and there is no {}.test.toml", file.display())
     };
-
-    // Of OpenCL C's routes only this keeps the arguments' types, so all get their values from it.
-    let is_shader = Format::of_file(file) == Some(Format::Glsl);
-    let direct = compile(if is_shader { Format::Glsl } else { Format::OpenClC })?;
+    if header.has_idle_reference() {
+        let note =
+            "a launch has no `expect`, and `reference` is only evaluated in `trefoil-test 2`";
+        verdict.note = Some(note.to_owned());
+    }
     let folder = file.parent().unwrap_or(Path::new(""));
-    let launches = header.launches.iter().zip(1..).map(|(entry, number)| {
-        prepare(&direct, entry, folder).with_context(|| format!("launch {number}"))
-    });
-    let launches = launches.collect::<Result<Vec<_>>>()?;
-    let steps =
-        launches.iter().zip(&header.launches).map(|(launch, entry)| Step::new(launch, entry));
-    let case = Case { steps: steps.collect::<Result<_>>()?, reports: &header.reports };
+    let ways = Ways::of(&header, folder, wishes)?;
 
-    if is_shader {
-        let on_target = |target| case.run(&direct, target, matrix);
-        return Ok(matrix.targets.iter().flat_map(on_target).collect());
+    let (mut programs, mut program_of) = (Vec::<Program>::new(), Vec::new());
+    for launch in &header.launches {
+        let recipe = Recipe::of(file, &header, launch)?;
+        let known = programs.iter().position(|program| program.recipe == recipe);
+        program_of.push(known.unwrap_or(programs.len()));
+        if known.is_none() {
+            programs.push(Program::compile(recipe)?);
+        }
     }
-    let mut failures = Vec::new();
-    for &route in matrix.routes.iter().filter(|&&route| header.takes(route)) {
-        let on_each_target = |unit: &Unit| {
-            matrix.targets.iter().flat_map(|target| case.run(unit, target, matrix)).collect()
-        };
-        let of_route: Vec<_> = match route {
-            Route::Llvm => on_each_target(&direct),
-            Route::Spirv => compile(Format::OpenClCViaSpirV)
-                .map_or_else(|error| vec![error.to_string()], |unit| on_each_target(&unit)),
-            Route::Written if !can_be_written(direct.module()) => continue,
-            Route::Written => case.run_written(&direct, matrix),
-        };
-        failures.extend(of_route.iter().map(|failure| format!("{}, {failure}", route.name())));
+    let steps = step::prepare(&header, &programs, &program_of, folder)?;
+    let case = Case { header: &header, programs: &programs, steps, ways: &ways };
+
+    if !programs.iter().any(Program::has_routes) {
+        case.run_route(Route::Llvm, "", verdict);
+        return Ok(());
     }
-    Ok(failures)
-}
-
-/// The SPIR-V writer refuses images, samplers, sub-groups and `printf`.
-fn can_be_written(module: &Module) -> bool {
-    let mut kinds = module.kernels.iter().flat_map(|kernel| &kernel.args).map(|arg| arg.kind);
-    let is_refused = |op: Op| op == Op::Builtin(Builtin::Printf) || op.concerns_sub_group();
-    let has_refused = |func: &Function| func.insts().any(|inst| is_refused(func.op(inst)));
-    !kinds.any(|kind| matches!(kind, ArgKind::Image(_) | ArgKind::Sampler))
-        && !module.functions.values().any(has_refused)
-}
-
-fn prepare<'m>(unit: &'m Unit, entry: &LaunchEntry, folder: &Path) -> Result<Launch<'m>> {
-    let kernel = launch::choose_kernel(unit.module(), entry.kernel.as_deref())?;
-    let range = launch::range(&entry.global, entry.local.as_deref(), entry.offset.as_deref())?;
-    let declarations = launch::Declarations::default();
-    let mut request = launch::Request::new(range, folder, &declarations);
-    request.values = entry.args.iter().map(|(name, text)| (&**name, &**text)).collect();
-    Launch::new(unit, kernel, &request)
-}
-
-struct Step<'a> {
-    launch: &'a Launch<'a>,
-    expectations: Vec<Expectation<'a>>,
-}
-
-impl<'a> Step<'a> {
-    fn new(launch: &'a Launch, entry: &'a LaunchEntry) -> Result<Self> {
-        let expect =
-            |(name, text): (&'a String, &String)| Expectation::new(launch, entry, name, text);
-        Ok(Self { launch, expectations: entry.expect.iter().map(expect).collect::<Result<_>>()? })
+    for &route in &ways.routes {
+        if programs.iter().all(|program| program.takes(route)) {
+            case.run_route(route, &format!("{}/", route.name()), verdict);
+        }
     }
+    Ok(())
 }
 
 struct Case<'a> {
+    header: &'a Header,
+    programs: &'a [Program],
     steps: Vec<Step<'a>>,
-    reports: &'a [(ReportClass, u32)],
+    ways: &'a Ways,
 }
 
+/// For each launch, the buffer of each of its expectations.
+type Results = Vec<Vec<Vec<u8>>>;
+
 impl Case<'_> {
-    fn run(&self, unit: &Unit, target: &Target, matrix: &Matrix) -> Vec<String> {
-        let (mut failures, mut earlier) = (Vec::new(), Vec::new());
-        for &engine in &matrix.engines {
-            let mut settings = matrix.base.clone();
-            (settings.target, settings.engine) = (target.clone(), engine);
-            if self.reports.iter().any(|&(class, _)| !settings.checks.contains(class)) {
-                let marked = self.reports.iter().map(|&(class, _)| class);
-                settings.checks = marked.fold(Checks::ALL, Checks::with);
-            }
-            match self.run_once(unit, settings, &earlier) {
-                Ok(results) => earlier = results,
-                Err(error) => failures.push(format!("{}, {engine}: {error:#}", target.name)),
-            }
-        }
-        failures
-    }
-
-    fn run_written(&self, unit: &Unit, matrix: &Matrix) -> Vec<String> {
-        let on_target = |target: &Target| {
-            let read =
-                |module: Vec<u8>| Unit::compile(&Source::new("written", Format::SpirV, &module));
-            match unit.to_spirv(target).and_then(read) {
-                Ok(unit) => self.run(&unit, target, matrix),
-                Err(error) => vec![format!("{}: {error}", target.name)],
-            }
+    /// `prefix` comes before the name of each way.
+    fn run_route(&self, route: Route, prefix: &str, verdict: &mut Verdict) {
+        let compile = |target: &Target| -> Result<Vec<Unit>> {
+            self.programs.iter().map(|program| program.by(route, target)).collect()
         };
-        matrix.written_for.iter().flat_map(on_target).collect()
-    }
-
-    /// Returns the buffers that it checked. `earlier` has another engine's, if one has passed.
-    fn run_once(&self, unit: &Unit, settings: Settings, earlier: &[Array]) -> Result<Vec<Array>> {
-        let (sender, reports) = mpsc::channel();
-        let device = Device::with_reporter(settings, move |report| drop(sender.send(report)));
-        let (program, queue) = (device.build(unit)?, device.queue());
-
-        let (mut results, mut reported) = (Vec::new(), Vec::new());
-        for (step, number) in self.steps.iter().zip(1..) {
-            let context = || format!("launch {number}");
-            let buffers = step.launch.allocate(&device, &queue, &mut launch::Memory::default())?;
-            step.launch.run(&program, &buffers, Event::wait).with_context(context)?;
-            // A report explains a wrong value, so it comes first.
-            reported.extend(reports.try_iter());
-            check_none_unexpected(&reported, self.reports).with_context(context)?;
-            for expectation in &step.expectations {
-                let actual = expectation.output.view.array(&buffers.read(&expectation.output)?)?;
-                expectation.check(&actual).with_context(context)?;
-                if let Some(other) = earlier.get(results.len()) {
-                    expectation.check_same(&actual, other).with_context(context)?;
+        let mut compiled = None;
+        for target in self.ways.targets(route) {
+            if route == Route::Written {
+                compiled = None;
+            }
+            let units = compiled.get_or_insert_with(|| compile(target));
+            let mut earlier = Results::new();
+            for (name, settings) in self.ways.on(target) {
+                let way = format!("{prefix}{name}");
+                let outcome = match units {
+                    Ok(units) => self.run_once(units, settings, &earlier),
+                    Err(error) => Err(anyhow::anyhow!("{error:#}")),
+                };
+                verdict.add(way, outcome.as_ref().err());
+                // Version 2 leaves this out, since atomics may come in another order.
+                if let (Ok(results), 1) = (outcome, self.header.version) {
+                    earlier = results;
                 }
-                results.push(actual);
             }
         }
-        check_none_missing(&reported, self.reports)?;
+    }
+
+    /// `earlier` has another engine's results, which have to be the same, or none.
+    fn run_once(&self, units: &[Unit], settings: Settings, earlier: &Results) -> Result<Results> {
+        let (sender, received) = mpsc::channel();
+        let device = Device::with_reporter(settings, move |report| drop(sender.send(report)));
+        device.collect_printed();
+        let built = units.iter().map(|unit| device.build(unit)).collect::<Result<Vec<_>, _>>()?;
+        let (queue, mut memory) = (device.queue(), Memory::default());
+
+        let (mut results, mut reported, mut is_reference_used) = (Vec::new(), Vec::new(), false);
+        for (index, step) in self.steps.iter().enumerate() {
+            let mut run = || -> Result<_> {
+                let buffers = step.launch.allocate(&device, &queue, &mut memory)?;
+                let calculated = step.calculate(&buffers, &self.steps)?;
+                is_reference_used |= !calculated.is_empty();
+                let ran = step.launch.run(&built[step.program], &buffers, trefoil::Event::wait);
+                // A report explains a failed launch or a wrong value, so it comes first.
+                reported.extend(received.try_iter());
+                reports::check_none_unexpected(&reported, &self.header.reports)?;
+                ran?;
+                step.check_printed(&device.take_printed())?;
+                for expectation in calculated.iter() {
+                    expectation.check(&step.launch, &buffers, None)?;
+                }
+                step.check_values(&buffers, earlier.get(index))
+            };
+            results.push(run().with_context(|| step.title.clone())?);
+        }
+        let has_reference = self.steps.iter().any(Step::has_reference);
+        anyhow::ensure!(is_reference_used || !has_reference, step::IDLE_REFERENCE);
+        reports::check_none_missing(&reported, &self.header.reports)?;
         Ok(results)
     }
 }

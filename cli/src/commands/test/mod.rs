@@ -1,139 +1,120 @@
-//! `trefoil test`. The format of a test is in `docs/testing.md`.
+//! `trefoil test`. The format of a test is in `docs/kernel-tests.md`.
 
 mod case;
 mod expect;
+mod find;
 mod header;
+mod junit;
+mod program;
+mod reference;
+mod reports;
+mod step;
+mod verdict;
+mod ways;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{iter, thread};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
-use clap::{Args, ValueEnum};
-use trefoil::nir::Target;
-use trefoil::{Engine, Format, Setting, Settings};
+use anyhow::{Context, Result};
+use clap::Args;
 
 pub use self::header::Header;
+use self::verdict::Verdict;
+use self::ways::{Route, Wishes};
 use super::success_if;
+use crate::output;
 use crate::settings::DeviceFlags;
-use crate::{input, output};
 
 #[derive(Args)]
-#[command(after_help = "With --engine, --target or --route, tests run on that one alone.")]
+#[command(
+    after_help = "With --engine, --target, --schedule or --route, tests run on that one alone."
+)]
 pub struct Test {
-    /// Test files, or folders to search for them
+    /// Sources with a header, .test.toml files, or folders to search for both
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// How OpenCL C reaches the IR
     #[arg(long, value_enum)]
     route: Option<Route>,
+    /// Write the results to a file too, as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
     #[command(flatten)]
     device: DeviceFlags,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Route {
-    /// Through LLVM IR
-    Llvm,
-    /// Through SPIR-V
-    Spirv,
-    /// Through LLVM IR, and then out to SPIR-V and back
-    Written,
-}
-
-impl Route {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Llvm => "llvm",
-            Self::Spirv => "spirv",
-            Self::Written => "written",
-        }
-    }
-}
-
-/// The ways in which each test runs.
-struct Matrix {
-    routes: Vec<Route>,
-    targets: Vec<Target>,
-    /// As many targets for [`Route::Written`], to which other things matter than vector widths.
-    written_for: Vec<Target>,
-    engines: Vec<Engine>,
-    /// The settings that do not vary.
-    base: Settings,
-}
-
 impl Test {
     pub fn execute(self) -> Result<ExitCode> {
-        let matrix = self.matrix()?;
-        let mut files = Vec::new();
-        for path in &self.paths {
-            input::collect(path, is_test, &mut files)
-                .with_context(|| format!("cannot read {}", path.display()))?;
-        }
-        ensure!(
-            !files.is_empty(),
-            "no test was found: a test's name ends in .cl, .comp, .vert or .frag"
-        );
+        let wishes = Wishes::new(&self.device, self.route)?;
+        let found = find::tests(&self.paths)?;
+        let verdicts = run_all(&found.tests, &wishes)?;
 
-        let (next, passed) = (AtomicUsize::new(0), AtomicUsize::new(0));
-        let work = || {
-            for file in iter::from_fn(|| files.get(next.fetch_add(1, Ordering::Relaxed))) {
-                passed.fetch_add(run_and_tell(file, &matrix).into(), Ordering::Relaxed);
+        let count = |which: fn(&Verdict) -> bool| verdicts.iter().filter(|it| which(it)).count();
+        let (failed, skipped) = (count(Verdict::has_failed), count(Verdict::is_skipped));
+        let (total, ways) = (verdicts.len() - skipped, verdicts.iter().map(|it| it.ways).max());
+        let mut summary = format!("{} of {total} tests passed", total - failed);
+        if let Some(ways @ 1..) = ways {
+            summary += &format!(", each in up to {ways} way(s)");
+        }
+        if skipped > 0 {
+            summary += &format!("; {skipped} cannot take this route");
+        }
+        if found.other_sources > 0 {
+            summary += &format!("; {} source(s) have no header", found.other_sources);
+        }
+        output::print(summary + "\n")?;
+        if let Some(file) = &self.junit {
+            // A fresh checkout has no folder for its reports.
+            if let Some(folder) = file.parent() {
+                std::fs::create_dir_all(folder)
+                    .with_context(|| format!("cannot make {}", folder.display()))?;
             }
-        };
-        thread::scope(|scope| {
-            for _ in 1..matrix.base.threads.get().min(files.len()) {
-                scope.spawn(work);
-            }
-            work();
-        });
-
-        let (passed, total) = (passed.into_inner(), files.len());
-        let ways = matrix.routes.len() * matrix.targets.len() * matrix.engines.len();
-        output::print(format_args!(
-            "{passed} of {total} tests passed, each in up to {ways} way(s)\n"
-        ))?;
-        Ok(success_if(passed == total))
-    }
-
-    fn matrix(&self) -> Result<Matrix> {
-        let mut base = self.device.settings()?;
-        // A test is there to try the compiler.
-        base.cache = base.cache.filter(|_| self.device.sets(Setting::Cache));
-        let mut routes = Route::value_variants().to_vec();
-        // clang 19 has no SPIR-V back end.
-        routes.retain(|&route| route != Route::Spirv || !cfg!(feature = "llvm-19"));
-        let mut matrix = Matrix {
-            routes: self.route.map_or(routes, |route| vec![route]),
-            targets: ["scalar32", "vec4"].into_iter().filter_map(Target::builtin).collect(),
-            written_for: ["scalar32", "tiny"].into_iter().filter_map(Target::builtin).collect(),
-            engines: vec![Engine::Sim, Engine::Jit],
-            base,
-        };
-        if self.device.sets(Setting::Target) {
-            matrix.targets = vec![matrix.base.target.clone()];
-            matrix.written_for = matrix.targets.clone();
+            output::save(file, junit::report(&verdicts).as_bytes())?;
         }
-        if self.device.sets(Setting::Engine) {
-            matrix.engines = vec![matrix.base.engine];
-        }
-        Ok(matrix)
+        Ok(success_if(failed == 0))
     }
 }
 
-fn is_test(path: &Path) -> bool {
-    matches!(Format::of_file(path), Some(Format::OpenClC | Format::Glsl))
-        && !input::is_only_included(path)
+/// Runs the tests on several threads, and prints their verdicts in the order of `files`.
+fn run_all(files: &[PathBuf], wishes: &Wishes) -> Result<Vec<Verdict>> {
+    let (next, (sender, finished)) = (&AtomicUsize::new(0), mpsc::channel());
+    thread::scope(|scope| {
+        for _ in 0..wishes.settings.threads.get().min(files.len()) {
+            let sender = sender.clone();
+            thread::Builder::new().stack_size(crate::STACK).spawn_scoped(scope, move || {
+                loop {
+                    let index = next.fetch_add(1, Ordering::Relaxed);
+                    let Some(file) = files.get(index) else { break };
+                    if sender.send((index, run_one(file, wishes))).is_err() {
+                        break;
+                    }
+                }
+            })?;
+        }
+        drop(sender);
+
+        let (mut verdicts, mut early) = (Vec::new(), BTreeMap::new());
+        for (index, verdict) in finished {
+            early.insert(index, verdict);
+            while let Some(verdict) = early.remove(&verdicts.len()) {
+                output::print(&verdict)?;
+                verdicts.push(verdict);
+            }
+        }
+        Ok(verdicts)
+    })
 }
 
-/// Runs one test, prints the verdict, and says whether it passed.
-fn run_and_tell(file: &Path, matrix: &Matrix) -> bool {
-    let failures = case::run(file, matrix).unwrap_or_else(|error| vec![format!("{error:#}")]);
-    let verdict = if failures.is_empty() { "ok  " } else { "FAIL" };
-    let lines = failures.iter().flat_map(|failure| failure.lines());
-    let details: String = lines.map(|line| format!("       {line}\n")).collect();
-    let told = output::print(format_args!("{verdict} {}\n{details}", file.display()));
-    failures.is_empty() && told.is_ok()
+fn run_one(file: &Path, wishes: &Wishes) -> Verdict {
+    let (mut verdict, start) = (Verdict::of(file.to_owned()), Instant::now());
+    if let Err(error) = case::run(file, wishes, &mut verdict) {
+        verdict.refuse(&error);
+    }
+    verdict.time = start.elapsed();
+    verdict
 }

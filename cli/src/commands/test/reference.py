@@ -1,0 +1,126 @@
+"""Evaluates a test's `reference`. `reference.rs` leaves a request in the folder that it names."""
+
+from __future__ import annotations
+
+import json
+import keyword
+import re
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+FILE_NAME = "<reference>"
+
+
+def undefined(values: Any, where: Any) -> Any:
+    return np.ma.masked_array(values, np.broadcast_to(where, np.shape(values)))
+
+
+def python_name(name: str) -> str:
+    """The last word of an argument's name, made fit for Python."""
+    word = re.findall(r"\w+", name)[-1]
+    if word[0].isdigit():
+        return f"arg{word}" if word == name else name
+    if word == "in":
+        return "inp"
+    return f"{word}_" if keyword.iskeyword(word) else word
+
+
+def run(code: str, scope: dict[str, Any]) -> None:
+    try:
+        with np.errstate(all="ignore"):
+            exec(compile(code, FILE_NAME, "exec"), scope)  # noqa: S102
+    except Exception as error:  # noqa: BLE001
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == FILE_NAME]
+        place = f"line {lines[-1]}: " if lines else ""
+        sys.exit(f"{place}{type(error).__name__}: {error}")
+
+
+def as_pairs(values: Any) -> Any:
+    """Each complex number as two floats."""
+    return np.ma.stack([values.real, values.imag], axis=-1) if values.dtype.kind == "c" else values
+
+
+def fitted(result: Any, dtype: Any) -> Any:
+    """The result in its buffer's type. Fields are left for the command to match by name."""
+    values = np.ma.asarray(result)
+    if dtype.names or values.dtype.names:
+        return values
+    return (values if dtype.kind == "c" else as_pairs(values)).astype(dtype)
+
+
+def evaluate(request: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The expected values, by the names that the command knows."""
+    expect: dict[str, Any] = {}
+    initial: dict[str, Any] = {}
+    size = request["global"]
+    scope = {
+        "np": np,
+        "kernel": request["kernel"],
+        "size": size,
+        "local": request["local"],
+        "offset": request["offset"] or [0] * len(size),
+        "g": np.arange(np.prod(size)),
+        "undefined": undefined,
+        "expect": expect,
+        "initial": initial,
+    }
+    buffers = {}
+    for index, variable in enumerate(request["variables"]):
+        name, stored = variable["name"], np.load(folder / f"{index}.npy")
+        is_widened = request["is_shader"] and stored.dtype.kind == "f"
+        value = stored.astype(float) if is_widened else stored
+        value = value[()] if value.ndim == 0 else value
+        if variable["role"] == "initial":
+            initial[name] = value
+            continue
+        scope[python_name(name)] = value
+        if variable["role"] == "buffer":
+            buffers[python_name(name)] = (name, value, value.tobytes(), stored.dtype)
+
+    run(request["code"], scope)
+    if request["is_shader"] and expect:
+        return expect
+    results = {}
+    for word, (name, given, before, dtype) in buffers.items():
+        after = scope.get(word, given)
+        if after is not given or given.tobytes() != before:
+            try:
+                results[name] = fitted(after, dtype)
+            except (TypeError, ValueError, OverflowError) as error:
+                sys.exit(f"`{word}` is not an array of {dtype}: {error}")
+    return {**results, **expect}
+
+
+def save(name: str, result: Any, index: int, folder: Path) -> dict[str, Any]:
+    values = np.ma.asarray(result)
+    if values.dtype.hasobject:
+        sys.exit(f"`{name}` is not an array of numbers")
+    if values.dtype.names:
+        if np.ma.flatten_mask(np.ma.getmaskarray(values)).any():
+            sys.exit(f"`{name}` holds structs, so give `undefined` one member at a time")
+        has_mask = False
+    else:
+        values = as_pairs(values)
+        has_mask = bool(np.ma.is_masked(values))
+    np.save(folder / f"result-{index}.npy", np.ma.getdata(values))
+    if has_mask:
+        np.save(folder / f"mask-{index}.npy", np.ma.getmaskarray(values))
+    return {"name": name, "has_mask": has_mask}
+
+
+def main() -> None:
+    folder = Path(sys.argv[1])
+    request = json.loads((folder / "request.json").read_bytes())
+    with np.errstate(all="ignore"):
+        results = evaluate(request, folder)
+    answer = [save(str(name), results[name], index, folder) for index, name in enumerate(results)]
+    (folder / "answer.json").write_text(json.dumps(answer))
+
+
+if __name__ == "__main__":
+    main()
