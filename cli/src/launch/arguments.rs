@@ -208,10 +208,18 @@ impl<'a> Parameter<'a> {
                     contents.forget_type();
                 }
                 let element = contents.stated.or(own).unwrap_or(Element::BYTE);
-                if self.item.is_none() {
+                let origin = contents.records.as_deref().filter(|_| !self.has_own_type());
+                let item = match (&self.item, origin) {
+                    // The file only gives the layout if the buffer lies as the file did.
+                    (None, Some(file)) if file.data.len() == contents.bytes.len() => {
+                        Some(item_of(file)?)
+                    }
+                    (declared, _) => declared.clone(),
+                };
+                if item.is_none() {
                     contents.stated = Some(element);
                 }
-                self.root(self.item.clone(), element)?
+                self.root(item, element)?
             }
             (_, Some(_)) => bail!("`@{}` is an image, which this is not", buffer.name),
             (_, None) => bail!("`@{}` is a buffer, which this is not", buffer.name),
@@ -255,10 +263,15 @@ impl<'a> Parameter<'a> {
         Ok((contents, root))
     }
 
+    /// A pointer to bytes may stand for any other, and in clang's SPIR-V it often does.
+    fn has_own_type(&self) -> bool {
+        Element::of(self.argument).is_some_and(|element| element.size() > 1)
+    }
+
     /// Whether the value of the whole is laid out as `item`s are, rather than by a type of its own.
     /// A structured file gives its type to an argument that has none.
     fn goes_by_members(&self, text: &str, item: &mut Option<(DataType, u32)>) -> Result<bool> {
-        if Element::of(self.argument).is_some() || data::stated_type(text).is_some() {
+        if self.has_own_type() || data::stated_type(text).is_some() {
             return Ok(false);
         }
         let path = self.setting.folder.join(text);
@@ -274,13 +287,16 @@ impl<'a> Parameter<'a> {
                 let file = Npy::parse(input::read(&path)?);
                 let file = file.with_context(|| path.display().to_string())?;
                 if file.is_structured() && item.is_none() {
-                    let size = data::npy::size_of(&file.dtype).try_into()?;
-                    *item = Some((records::data_type(&file.dtype)?, size));
+                    *item = Some(item_of(&file)?);
                 }
                 item.is_some() && !file.is_plain()
             }
         })
     }
+}
+
+fn item_of(file: &Npy) -> Result<(DataType, u32)> {
+    Ok((records::data_type(&file.dtype)?, data::npy::size_of(&file.dtype).try_into()?))
 }
 
 /// A part overrides its whole. Values for many elements give a buffer its length, whatever their

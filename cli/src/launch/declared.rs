@@ -42,16 +42,20 @@ impl Declarations {
     pub fn item(&self, kernel: &Kernel, position: usize) -> Option<(DataType, u32)> {
         let argument = Some(&kernel.args[position]).filter(|it| may_hold_structs(it))?;
         let symbols = &self.described.as_ref()?.module().symbols;
-        let is_wanted = |variable: &SourceVariable| {
+        let is_own = |variable: &SourceVariable| {
             let function = variable.function.and_then(|number| symbols.get(&number));
-            variable.is_parameter
-                && variable.name == *argument.name
-                && matches!(function, Some(Symbol::Function(name)) if *name == *kernel.name)
+            matches!(function, Some(Symbol::Function(name)) if *name == *kernel.name)
         };
-        let declared = symbols.values().find_map(|symbol| match symbol {
-            Symbol::Variable(variable) if is_wanted(variable) => Some(&variable.ty),
+        let parameters = symbols.values().filter_map(|symbol| match symbol {
+            Symbol::Variable(it) if it.is_parameter && is_own(it) => Some(it),
             _ => None,
-        })?;
+        });
+        let parameters: Vec<_> = parameters.collect();
+        let by_name = parameters.iter().find(|it| it.name == *argument.name);
+        // Symbols are numbered in the order in which the code declares them.
+        let by_position =
+            parameters.get(position).filter(|_| parameters.len() == kernel.args.len());
+        let declared = &by_name.or(by_position)?.ty;
         let item = match declared {
             SourceType::Pointer(pointee) => pointee,
             by_value => by_value,

@@ -130,6 +130,13 @@ def test_a_module_without_types_takes_those_of_the_file(folder):
     assert printed == "p = {n: 1, x: 2.5}\n"
 
 
+def test_a_pointer_to_bytes_takes_a_structured_array_as_it_lies(folder):
+    source = "kernel void k(global uchar *p) { p[4] = 9; }"
+    folder.write({"k.cl": source, "p.npy": np.ones(1, [("x", "f4"), ("n", "i2")])})
+    printed = folder.succeeds("run k.cl --global 1 --arg p=p.npy --print p")
+    assert printed == "p = {x: 1.0, n: 9}\n"
+
+
 def test_a_shader_takes_and_gives_structured_arrays(folder):
     shader = """#version 450
         struct Light { bool on; vec3 colour; };

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::mpsc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use trefoil::nir::Target;
 use trefoil::{Device, Settings, Unit};
 
@@ -20,10 +20,11 @@ pub fn run(file: &Path, wishes: &Wishes, verdict: &mut Verdict) -> Result<()> {
     let text = String::from_utf8_lossy(&input::read(file)?).into_owned();
     let header = if find::is_toml(file) {
         Header::parse_toml(&text)?
-    } else if find::is_source(file) || Header::is_in(&text) {
+    } else if Header::is_in(&text) {
         Header::parse(&text)?
     } else {
-        anyhow::bail!("it has no header, and there is no {}.test.toml", file.display())
+        let name = file.display();
+        bail!("the header is missing: it starts `/* trefoil-test 2`, or is in {name}.test.toml")
     };
     if header.has_idle_reference() {
         let note =
@@ -84,7 +85,7 @@ impl Case<'_> {
                 let way = format!("{prefix}{name}");
                 let outcome = match units {
                     Ok(units) => self.run_once(units, settings, &earlier),
-                    Err(error) => Err(anyhow::anyhow!("{error:#}")),
+                    Err(error) => Err(anyhow!("{error:#}")),
                 };
                 verdict.add(way, outcome.as_ref().err());
                 // Version 2 leaves this out, since atomics may come in another order.
@@ -123,7 +124,7 @@ impl Case<'_> {
             results.push(run().with_context(|| step.title.clone())?);
         }
         let has_reference = self.steps.iter().any(Step::has_reference);
-        anyhow::ensure!(is_reference_used || !has_reference, step::IDLE_REFERENCE);
+        ensure!(is_reference_used || !has_reference, step::IDLE_REFERENCE);
         reports::check_none_missing(&reported, &self.header.reports)?;
         Ok(results)
     }

@@ -59,7 +59,7 @@ pub fn source_beside(test: &Path) -> Option<PathBuf> {
     has_ending.then(|| test.with_extension("").with_extension(""))
 }
 
-pub fn is_source(file: &Path) -> bool {
+fn is_source(file: &Path) -> bool {
     matches!(Format::of_file(file), Some(Format::OpenClC | Format::Glsl))
         && !input::is_only_included(file)
 }

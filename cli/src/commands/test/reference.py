@@ -78,7 +78,7 @@ def evaluate(request: dict[str, Any], folder: Path) -> dict[str, Any]:
         if variable["role"] == "initial":
             initial[name] = value
             continue
-        scope[python_name(name)] = value
+        scope[name] = scope[python_name(name)] = value
         if variable["role"] == "buffer":
             buffers[python_name(name)] = (name, value, value.tobytes(), stored.dtype)
 
@@ -96,10 +96,21 @@ def evaluate(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     return {**results, **expect}
 
 
+def from_objects(name: str, values: Any) -> Any:
+    """Python's own numbers, which exact arithmetic leaves, in a type of NumPy's."""
+    numbers = values.compressed()
+    if not all(isinstance(number, (int, float, np.integer, np.floating)) for number in numbers):
+        sys.exit(f"`{name}` is not an array of numbers")
+    if any(isinstance(number, (float, np.floating)) for number in numbers):
+        return values.astype(float)
+    wrapped = (values % 2**64).astype(np.uint64)
+    return wrapped.astype(np.int64) if any(number < 0 for number in numbers) else wrapped
+
+
 def save(name: str, result: Any, index: int, folder: Path) -> dict[str, Any]:
     values = np.ma.asarray(result)
     if values.dtype.hasobject:
-        sys.exit(f"`{name}` is not an array of numbers")
+        values = from_objects(name, values)
     if values.dtype.names:
         if np.ma.flatten_mask(np.ma.getmaskarray(values)).any():
             sys.exit(f"`{name}` holds structs, so give `undefined` one member at a time")
