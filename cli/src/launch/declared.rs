@@ -46,22 +46,26 @@ impl Declarations {
             let function = variable.function.and_then(|number| symbols.get(&number));
             matches!(function, Some(Symbol::Function(name)) if *name == *kernel.name)
         };
-        let parameters = symbols.values().filter_map(|symbol| match symbol {
-            Symbol::Variable(it) if it.is_parameter && is_own(it) => Some(it),
-            _ => None,
-        });
-        let parameters: Vec<_> = parameters.collect();
-        let by_name = parameters.iter().find(|it| it.name == *argument.name);
-        // Symbols are numbered in the order in which the code declares them.
-        let by_position =
-            parameters.get(position).filter(|_| parameters.len() == kernel.args.len());
-        let declared = &by_name.or(by_position)?.ty;
-        let item = match declared {
-            SourceType::Pointer(pointee) => pointee,
-            by_value => by_value,
-        };
-        let size = Some(item.size(symbols)).filter(|&size| size > 0)?;
-        Some((data_type(item, symbols, DEEPEST)?, size))
+        let mut items = Vec::new();
+        for symbol in symbols.values() {
+            let Symbol::Variable(variable) = symbol else { continue };
+            let item = match &variable.ty {
+                _ if !variable.is_parameter || !is_own(variable) => continue,
+                SourceType::Pointer(pointee) => pointee,
+                by_value => by_value,
+            };
+            // In clang's SPIR-V, a pointer to bytes stands for any pointer.
+            if item.size(symbols) > 0 && !matches!(item, SourceType::Number(_, 1)) {
+                let ty = data_type(item, symbols, DEEPEST);
+                items.extend(ty.map(|ty| (&variable.name, ty, item.size(symbols))));
+            }
+        }
+        // LLVM IR may keep the name of an argument's type, and not its own.
+        let type_name = argument.type_name.trim_start_matches("struct ").trim_end_matches('*');
+        let has_type_name = |ty: &DataType| matches!(ty, DataType::Struct { name, .. } if !name.is_empty() && name == type_name);
+        let by_name = items.iter().find(|(name, ..)| **name == *argument.name);
+        let (_, ty, size) = by_name.or(items.iter().find(|(_, ty, _)| has_type_name(ty)))?;
+        Some((ty.clone(), *size))
     }
 
     /// What the kernel sees in the channels of an image, judged by the functions that the source
