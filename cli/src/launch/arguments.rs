@@ -25,7 +25,7 @@ enum Value {
     /// A scalar, a vector or a struct.
     Plain(Vec<u8>),
     /// The first contents of a buffer or an image, their type, and any name that launches share.
-    Memory(Contents, DataType, Option<String>),
+    Memory(Box<Contents>, DataType, Option<String>),
     Sampler(Sampler),
     Local(usize),
     Null,
@@ -79,7 +79,7 @@ impl<'m> Arguments<'m> {
     ) -> Result<Contents> {
         let (position, _) = find(kernel, name)?;
         match Parameter::new(kernel, position, request, seed).value(parts)? {
-            Value::Memory(contents, ..) => Ok(contents),
+            Value::Memory(contents, ..) => Ok(*contents),
             _ => bail!("argument {} is not given a buffer by that", describe(kernel, position)),
         }
     }
@@ -110,7 +110,7 @@ impl<'m> Arguments<'m> {
     /// The first contents of each argument that has memory, and any name that launches share.
     pub fn memory(&self) -> impl Iterator<Item = Option<(&Contents, Option<&str>)>> {
         self.values.iter().map(|value| match value {
-            Value::Memory(contents, _, name) => Some((contents, name.as_deref())),
+            Value::Memory(contents, _, name) => Some((&**contents, name.as_deref())),
             _ => None,
         })
     }
@@ -120,10 +120,10 @@ impl<'m> Arguments<'m> {
         let argument = |(value, buffer): (&Value, &Option<Buffer>)| {
             Ok(match (value, buffer) {
                 (Value::Plain(bytes), _) => Argument::Value(bytes.clone()),
-                (Value::Memory(Contents { texture: Some(texture), .. }, ..), Some(buffer)) => {
-                    Argument::Image(texture.image(buffer)?)
-                }
-                (Value::Memory(..), Some(buffer)) => Argument::Buffer(buffer.clone()),
+                (Value::Memory(contents, ..), Some(buffer)) => match &contents.texture {
+                    Some(texture) => Argument::Image(texture.image(buffer)?),
+                    None => Argument::Buffer(buffer.clone()),
+                },
                 (Value::Sampler(sampler), _) => Argument::Sampler(*sampler),
                 (Value::Local(size), _) => Argument::Local(*size),
                 (Value::Null | Value::Memory(..), _) => Argument::Null,
@@ -162,7 +162,7 @@ impl<'a> Parameter<'a> {
             (ArgKind::Pointer(_), _) if parts == [("", "null")] => Ok(Value::Null),
             (ArgKind::Pointer(_), _) => {
                 let (contents, root) = self.fill(parts)?;
-                Ok(Value::Memory(contents, root, None))
+                Ok(Value::Memory(contents.into(), root, None))
             }
             (ArgKind::Value(ty), _) => {
                 let array = self.reader().array(only_whole()?)?;
@@ -179,7 +179,7 @@ impl<'a> Parameter<'a> {
             (ArgKind::Image(ty), _) => {
                 let image = self.image_kind(ty);
                 let contents = texture::read(&image, only_whole()?, None, self.setting)?;
-                Ok(Value::Memory(contents, DataType::Sampler, None))
+                Ok(Value::Memory(contents.into(), DataType::Sampler, None))
             }
             (ArgKind::Sampler, _) => Ok(Value::Sampler(texture::sampler(only_whole()?)?)),
             _ => bail!("this kind of argument cannot be given as text"),
@@ -224,7 +224,7 @@ impl<'a> Parameter<'a> {
             (_, Some(_)) => bail!("`@{}` is an image, which this is not", buffer.name),
             (_, None) => bail!("`@{}` is a buffer, which this is not", buffer.name),
         };
-        Ok(Value::Memory(contents, root, Some(buffer.name.clone())))
+        Ok(Value::Memory(contents.into(), root, Some(buffer.name.clone())))
     }
 
     /// The type of all of its memory, which holds `item`s or else `element`s.

@@ -46,26 +46,21 @@ impl Declarations {
             let function = variable.function.and_then(|number| symbols.get(&number));
             matches!(function, Some(Symbol::Function(name)) if *name == *kernel.name)
         };
-        let mut items = Vec::new();
-        for symbol in symbols.values() {
-            let Symbol::Variable(variable) = symbol else { continue };
-            let item = match &variable.ty {
-                _ if !variable.is_parameter || !is_own(variable) => continue,
-                SourceType::Pointer(pointee) => pointee,
-                by_value => by_value,
-            };
-            // In clang's SPIR-V, a pointer to bytes stands for any pointer.
-            if item.size(symbols) > 0 && !matches!(item, SourceType::Number(_, 1)) {
-                let ty = data_type(item, symbols, DEEPEST);
-                items.extend(ty.map(|ty| (&variable.name, ty, item.size(symbols))));
+        let by_name = symbols.values().find_map(|symbol| match symbol {
+            Symbol::Variable(it) if it.is_parameter && it.name == *argument.name && is_own(it) => {
+                Some(it.ty.clone())
             }
-        }
+            _ => None,
+        });
         // LLVM IR may keep the name of an argument's type, and not its own.
-        let type_name = argument.type_name.trim_start_matches("struct ").trim_end_matches('*');
-        let has_type_name = |ty: &DataType| matches!(ty, DataType::Struct { name, .. } if !name.is_empty() && name == type_name);
-        let by_name = items.iter().find(|(name, ..)| **name == *argument.name);
-        let (_, ty, size) = by_name.or(items.iter().find(|(_, ty, _)| has_type_name(ty)))?;
-        Some((ty.clone(), *size))
+        let item = match by_name.or_else(|| type_named(&argument.type_name, symbols))? {
+            SourceType::Pointer(pointee) => *pointee,
+            by_value => by_value,
+        };
+        // In clang's SPIR-V, a pointer to bytes stands for any pointer.
+        let is_byte = matches!(item, SourceType::Number(_, 1));
+        let size = Some(item.size(symbols)).filter(|&size| size > 0 && !is_byte)?;
+        Some((data_type(&item, symbols, DEEPEST)?, size))
     }
 
     /// What the kernel sees in the channels of an image, judged by the functions that the source
@@ -92,6 +87,18 @@ impl Declarations {
         let first = kinds.first().copied().unwrap_or(NumberKind::Float);
         data::Scalar::new(first, 32).filter(|_| kinds.iter().all(|&kind| kind == first))
     }
+}
+
+/// The struct that OpenCL C spells this way, or that it points to.
+fn type_named(spelling: &str, symbols: &Symbols) -> Option<SourceType> {
+    let wanted = spelling.strip_suffix('*').unwrap_or(spelling);
+    symbols.iter().find_map(|(&number, symbol)| match symbol {
+        Symbol::Alias(name, ty @ SourceType::Struct(_)) if name == wanted => Some(ty.clone()),
+        Symbol::Struct(tag, ..) if wanted.strip_prefix("struct ") == Some(tag) => {
+            Some(SourceType::Struct(number))
+        }
+        _ => None,
+    })
 }
 
 fn may_hold_structs(argument: &KernelArg) -> bool {

@@ -27,9 +27,12 @@ pub struct Reference<'a> {
     program: &'a Program,
     folder: &'a Path,
     allowance: Allowance,
-    /// The last values that it saw, and what it made of them. Most ways give it the same.
-    last: RefCell<Option<(Vec<Variable>, Rc<[Expectation]>)>>,
+    /// Most ways give it the same values, and starting Python is slow.
+    last: RefCell<Option<Evaluation>>,
 }
+
+/// The values that the code saw, and what it made of them.
+type Evaluation = (Vec<Variable>, Rc<[Expectation]>);
 
 /// A value that the code sees.
 #[derive(PartialEq, Serialize)]
