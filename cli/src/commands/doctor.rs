@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use trefoil::nir::Target;
 use trefoil::{Argument, Buffer, Device, Engine, Format, NdRange, Settings, Source, Unit};
 
@@ -99,15 +99,14 @@ fn try_loader(loader: &Path, api: &str) -> Result<String> {
     Ok(format!("{loader} finds {found}"))
 }
 
+/// PyOpenCL brings its own loader, so a missing one is no problem.
 fn opencl_loader() -> Result<String> {
     let advice =
-        "OpenCL programs need libOpenCL.so.1: on Debian, `apt-get install ocl-icd-libopencl1`";
-    try_loader(&find_loader(Api::Opencl).context(advice)?, "opencl")
+        "none; programs but PyOpenCL need one: on Debian, `apt-get install ocl-icd-libopencl1`";
+    find_loader(Api::Opencl).map_or(Ok(advice.to_owned()), |loader| try_loader(&loader, "opencl"))
 }
 
-/// Many users have no Vulkan program, so a missing loader is no problem.
 fn vulkan_loader() -> Result<String> {
-    let advice =
-        "no loader, which only Vulkan programs need: on Debian, `apt-get install libvulkan1`";
+    let advice = "no loader; Vulkan programs need one: on Debian, `apt-get install libvulkan1`";
     find_loader(Api::Vulkan).map_or(Ok(advice.to_owned()), |loader| try_loader(&loader, "vulkan"))
 }

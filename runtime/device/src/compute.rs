@@ -55,6 +55,19 @@ impl trefoil_abi::Descriptors for Described {
     }
 }
 
+/// The work-groups of one run of a [`ComputeShader`].
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Groups {
+    /// The id of the first.
+    pub first: [u32; 3],
+    /// How many there are along each axis.
+    pub count: [u32; 3],
+    /// Whether the program has submitted few other dispatches with it, as a test does. Such a
+    /// shader may never run again, so it is compiled less readily.
+    pub is_lone: bool,
+}
+
 /// A compute shader that has been checked. It is lowered when it is first dispatched.
 #[derive(Clone)]
 pub struct ComputeShader {
@@ -115,12 +128,11 @@ impl ComputeShader {
         self.kernel.declaration().args.len()
     }
 
-    /// A command that runs `count` work-groups, from the one whose id is `first`.
+    /// A command that runs some work-groups.
     pub fn dispatch(
         &self,
         arguments: &[Argument],
-        first: [u32; 3],
-        count: [u32; 3],
+        Groups { first, count, is_lone }: Groups,
         descriptors: Arc<dyn Descriptors>,
     ) -> Result<Command, Error> {
         if count.contains(&0) {
@@ -133,7 +145,12 @@ impl ComputeShader {
         let [offset, global] = [first, count]
             .map(|groups| [0, 1, 2].map(|axis| groups[axis] as usize * local[axis] as usize));
         let range = NdRange::new(&global[..axes])?.with_offset(&offset[..axes])?;
-        Ok(Command::new(self.kernel.prepare_run_with(arguments, &range, Some(descriptors))?))
+        Ok(Command::new(self.kernel.prepare_run_with(
+            arguments,
+            &range,
+            Some(descriptors),
+            is_lone,
+        )?))
     }
 }
 

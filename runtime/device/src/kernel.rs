@@ -170,7 +170,7 @@ impl Kernel {
         arguments: &[Argument],
         range: &NdRange,
     ) -> Result<KernelRun, Error> {
-        self.prepare_run_with(arguments, range, None)
+        self.prepare_run_with(arguments, range, None, false)
     }
 
     pub(crate) fn prepare_run_with(
@@ -178,6 +178,7 @@ impl Kernel {
         arguments: &[Argument],
         range: &NdRange,
         descriptors: Option<Arc<dyn Descriptors>>,
+        is_lone: bool,
     ) -> Result<KernelRun, Error> {
         self.check_image_shapes(arguments)?;
         let shared_memory = self.program.0.device.shared_memory().snapshot();
@@ -237,7 +238,8 @@ impl Kernel {
             shape.has_huge_buffers |= object.size >= HUGE_BUFFER;
         }
         let mut tiers = tiers.lock();
-        let choice = tiers.choose(&shape, items, block.block(), self.program.0.device.habits())?;
+        let habits = self.program.0.device.habits();
+        let choice = tiers.choose(&shape, items, block.block(), habits, is_lone)?;
         let quick_items = tiers.quick_items();
         drop(tiers);
         match &choice {
@@ -257,7 +259,7 @@ impl Kernel {
             shared_memory,
             following != Following::Nothing,
         );
-        Ok(run.with_descriptors(descriptors))
+        Ok(run.into_dispatch(descriptors, is_lone))
     }
 
     pub(crate) fn simulated(&self) -> Result<Arc<Variant>, Error> {

@@ -71,7 +71,7 @@ mod workers;
 #[doc(hidden)]
 pub use cache::unit_if_current;
 pub use command::Command;
-pub use compute::{ComputeShader, ComputeSource, Descriptors};
+pub use compute::{ComputeShader, ComputeSource, Descriptors, Groups};
 pub use device::Device;
 pub use error::Error;
 pub use event::{Event, Stage, UserEvent, clock};

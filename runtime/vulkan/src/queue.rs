@@ -19,6 +19,9 @@ use crate::sync::{FOREVER, Fence, Monitor, Semaphore};
 /// How far the thread prepares commands ahead of those that run. The compiler works on them meanwhile.
 const MOST_IN_FLIGHT: usize = 256;
 
+/// A batch of up to this many dispatches may well be one case of a test suite.
+const MOST_LONE_DISPATCHES: usize = 4;
+
 /// One `VkSubmitInfo`.
 #[derive(Default)]
 pub struct Batch {
@@ -82,6 +85,7 @@ impl Queue {
             check: BarrierCheck::new(self.gpu),
             in_flight: VecDeque::new(),
             sightings: 0,
+            has_few_dispatches: false,
         };
         let work = move || {
             for batch in batches {
@@ -118,8 +122,9 @@ struct Runner {
     queue: trefoil::Queue,
     check: Option<BarrierCheck>,
     in_flight: VecDeque<trefoil::Event>,
-    /// That of the latest batch.
+    /// These two are of the latest batch.
     sightings: u64,
+    has_few_dispatches: bool,
 }
 
 impl Runner {
@@ -133,6 +138,8 @@ impl Runner {
             self.tell_check(BarrierCheck::pass_all)?;
         }
         self.sightings = batch.sightings;
+        let dispatches: usize = batch.commands.iter().map(|ops| Op::count_dispatches(ops)).sum();
+        self.has_few_dispatches = dispatches <= MOST_LONE_DISPATCHES;
         for ops in batch.commands {
             self.run_ops(&ops, monitor)?;
         }
@@ -163,10 +170,11 @@ impl Runner {
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch) -> Result {
-        let command = match &dispatch.groups {
-            Groups::Direct { first, count } => dispatch.command(*first, *count)?,
-            Groups::Indirect(counts) => dispatch.command([0; 3], self.read_counts(counts)?)?,
+        let (first, count) = match &dispatch.groups {
+            Groups::Direct { first, count } => (*first, *count),
+            Groups::Indirect(counts) => ([0; 3], self.read_counts(counts)?),
         };
+        let command = dispatch.command(first, count, self.has_few_dispatches)?;
         self.submit_watched(CommandKind::Dispatch, command)
     }
 

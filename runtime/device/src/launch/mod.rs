@@ -113,7 +113,12 @@ impl KernelRun {
         }
     }
 
-    pub(crate) fn with_descriptors(mut self, descriptors: Option<Arc<dyn Descriptors>>) -> Self {
+    pub(crate) fn into_dispatch(
+        mut self,
+        descriptors: Option<Arc<dyn Descriptors>>,
+        is_lone: bool,
+    ) -> Self {
+        self.pace.is_lone = is_lone;
         self.descriptors = descriptors.map(Described);
         self
     }

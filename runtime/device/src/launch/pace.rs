@@ -5,6 +5,9 @@
 //! | Longer than compiling would, or much of the time limit | The launch waits for machine code |
 //! | Long enough for a program to notice | Code is compiled meanwhile. The next launch waits for it, or this one if the program [repeats its launches](crate::tiers::Habits) |
 //! | Less | Code is compiled once such launches add up to a share of its cost |
+//!
+//! A [lone](crate::Groups::is_lone) dispatch leaves the second row's compiling to the next launch, if one
+//! comes, and never compiles for others.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -24,6 +27,8 @@ const REHEARSAL_SHARE: u32 = 16;
 /// Short launches get machine code once they have taken this fraction of its cost. It is less than
 /// all of it, since another core compiles and later runs find the code on disk.
 const SHORT_LAUNCHES_SHARE: u32 = 8;
+/// The launch after a lone one only waits for machine code if that took this fraction of its cost.
+const LONE_SHARE: u32 = 32;
 /// The simulator may use up this fraction of a time limit that machine code might well keep to.
 const TIME_LIMIT_SHARE: u32 = 8;
 /// Better machine code only saves a part of the time, so launches must take this multiple of its cost.
@@ -31,6 +36,7 @@ const BETTER_CODE_MULTIPLE: u32 = 4;
 
 #[derive(Default)]
 pub(super) struct Pace {
+    pub(super) is_lone: bool,
     /// How long the launch waited for the compiler before it began.
     pub(super) waited: OnceLock<Duration>,
     /// The work-groups that the simulator has run, and its time for them.
@@ -58,7 +64,7 @@ impl KernelRun {
             let compilers = self.device().compilers();
             if must_wait {
                 compilers.wait_for(upgrade);
-            } else if !compilers.catch_up() {
+            } else if self.pace.is_lone || !compilers.catch_up() {
                 return Duration::ZERO;
             }
             start.elapsed()
@@ -129,17 +135,20 @@ impl KernelRun {
         let ended = done.fetch_add(groups, Relaxed) + groups;
         let earlier = simulated_nanoseconds.fetch_add(took.as_nanos() as u64, Relaxed);
         let sample = took + Duration::from_nanos(earlier);
-        if sample >= upgrade.patience() {
+        let lone_patience =
+            if self.pace.is_lone { upgrade.cost / LONE_SHARE } else { Duration::ZERO };
+        if sample >= upgrade.patience().max(lone_patience) {
             upgrade.miss();
         }
-        if upgrade.is_missed() || spent >= upgrade.cost / SHORT_LAUNCHES_SHARE {
+        let is_awaited = upgrade.is_missed() && !self.pace.is_lone;
+        if is_awaited || spent >= upgrade.cost / SHORT_LAUNCHES_SHARE {
             compilers.order(upgrade);
         }
         let share_left = (all - ended) as f64 / ended as f64;
         let ahead = sample.as_secs_f64() * share_left / f64::from(threads);
         let is_long =
             sample >= LEAST_SAMPLE && ahead >= self.longest_simulated(upgrade).as_secs_f64();
-        if is_long || (upgrade.is_missed() && self.device().habits().repeats_launches()) {
+        if is_long || (is_awaited && self.device().habits().repeats_launches()) {
             self.without_time_limit(|| compilers.wait_for(upgrade));
         }
     }

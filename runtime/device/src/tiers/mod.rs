@@ -67,13 +67,14 @@ impl Tiers {
     }
 
     /// For a launch of `items` work-items in this shape, which names no arguments, and with this
-    /// argument block.
+    /// argument block. See [`Groups::is_lone`](crate::Groups::is_lone).
     pub(crate) fn choose(
         &mut self,
         shape: &Specialization,
         items: u64,
         block: &[u8],
         habits: &Habits,
+        is_lone: bool,
     ) -> Result<Choice, Error> {
         if self.recipe.settings().is_simulated() {
             return Ok(Choice::Settled(self.simulated()?));
@@ -91,7 +92,7 @@ impl Tiers {
             None if is_auto && let Some(wider) = self.compiled_for_more(shape) => {
                 Choice::General(wider, general)
             }
-            None if is_auto && self.is_worth_simulating(&general, items, habits) => {
+            None if is_auto && self.is_worth_simulating(&general, items, habits, is_lone) => {
                 Choice::Simulate(self.simulated()?, general, self.record.has_loops)
             }
             None => Choice::Compile(general),
@@ -109,14 +110,22 @@ impl Tiers {
         Ok(Arc::clone(self.simulated.insert(variant)))
     }
 
-    fn is_worth_simulating(&self, general: &Upgrade, items: u64, habits: &Habits) -> bool {
+    fn is_worth_simulating(
+        &self,
+        general: &Upgrade,
+        items: u64,
+        habits: &Habits,
+        is_lone: bool,
+    ) -> bool {
         let settings = self.recipe.settings();
         // A rehearsal may stray where the launch itself would not, so it needs the bounds check.
         let can_rehearse = settings.checks != Checks::OFF || !self.record.has_loops;
         let seconds = items as f64 * self.record.operations as f64 * SIMULATED_OPERATION
             / settings.threads.get() as f64;
         let longest = if habits.repeats_launches() { general.patience() } else { general.cost };
-        let is_short = seconds < longest.as_secs_f64();
+        // The count is of all the code, most of which a shader's branches often leave out. So where
+        // a wrong guess would be dear, the first work-groups are timed instead.
+        let is_short = is_lone || seconds < longest.as_secs_f64();
         can_rehearse && is_short && !general.is_missed()
     }
 

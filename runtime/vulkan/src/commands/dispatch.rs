@@ -31,8 +31,10 @@ pub enum Groups {
 }
 
 impl Dispatch {
-    pub fn command(&self, first: [u32; 3], count: [u32; 3]) -> Result<Command> {
-        Ok(self.shader.dispatch(&self.arguments, first, count, Arc::clone(&self.labels) as _)?)
+    pub fn command(&self, first: [u32; 3], count: [u32; 3], is_lone: bool) -> Result<Command> {
+        let mut groups = trefoil::Groups::default();
+        (groups.first, groups.count, groups.is_lone) = (first, count, is_lone);
+        Ok(self.shader.dispatch(&self.arguments, groups, Arc::clone(&self.labels) as _)?)
     }
 
     fn new(bound: &Bound, is_robust: bool, groups: Groups) -> Result<Self> {

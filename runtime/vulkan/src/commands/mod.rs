@@ -39,6 +39,15 @@ impl Op {
     pub fn on_host(work: impl Fn(&Monitor) -> Result + Send + Sync + 'static) -> Self {
         Self::OnHost(Box::new(work))
     }
+
+    pub fn count_dispatches(ops: &[Self]) -> usize {
+        let count = |op: &Self| match op {
+            Self::Dispatch(_) => 1,
+            Self::Secondary(ops) => Self::count_dispatches(ops),
+            _ => 0,
+        };
+        ops.iter().map(count).sum()
+    }
 }
 
 #[derive(Default)]
