@@ -63,7 +63,7 @@ fn wrong_values_are_named() {
         ("--arg cloud=zeros:99999999999999999", "cannot allocate"),
         ("--spec 3=1", "there is no specialisation constant `3`; the module has 7"),
         ("--spec 7=2000", "a work-group has 1 to 1024 invocations"),
-        ("--arg cloud=zeros:1 --arg by=1 --save cloud=c.npy", "name one member"),
+        ("--arg cloud=zeros:1 --arg by=1 --save cloud=c.png", "name one member"),
     ] {
         folder.fails(&format!("run s.comp --global 1 {flags}"), 1, message);
     }
@@ -158,7 +158,7 @@ fn a_picture_goes_out_and_comes_back_as_a_texture() {
         }";
     let folder = Folder::with(&[("draw.frag", draw), ("copy.comp", copy)]);
     folder.succeeds("run draw.frag --global 3,2 --save colour=c.png --save index=i.npy");
-    assert!(String::from_utf8_lossy(&folder.read("i.npy")).contains("(2,3,)"));
+    assert!(String::from_utf8_lossy(&folder.read("i.npy")).replace(' ', "").contains("(2,3,)"));
     let run = "run copy.comp --global 1 --arg colours=c.png --arg indices=i.npy --arg copy=zeros --print copy";
     assert_eq!(folder.succeeds(run), "copy = (102, 51, 255, 5)\n");
 }
