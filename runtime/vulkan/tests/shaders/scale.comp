@@ -1,0 +1,10 @@
+#version 450
+layout(local_size_x = 8) in;
+layout(binding = 0) readonly buffer In { uint values[]; };
+layout(binding = 1) buffer Out { uint results[]; };
+
+void main() {
+    uint id = gl_GlobalInvocationID.x;
+    uint value = values[id];
+    results[id] = value * 3;
+}
