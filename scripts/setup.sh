@@ -18,6 +18,7 @@ build)
     ;;
 python)
     packages=(clinfo spirv-tools ocl-icd-opencl-dev dpkg-dev)
+    packages+=(glslang-tools libvulkan-dev vulkan-tools vulkan-validationlayers)
     python3 -c 'import ensurepip, venv' 2>/dev/null || packages+=(python3-venv)
     ;;
 package)

@@ -16,6 +16,8 @@ pub struct Options {
     pub(crate) specializations: BTreeMap<u32, u64>,
     /// Each after the id or the name of its constant.
     texts: Vec<(String, String)>,
+    /// By set and binding.
+    pub(crate) descriptor_counts: BTreeMap<(u32, u32), u32>,
     pub(crate) has_automatic_bindings: bool,
     pub(crate) locates_errors: bool,
     pub(crate) wants_symbols: bool,
@@ -33,6 +35,11 @@ impl Options {
     /// It is an error if the module lacks the constant, or the value does not fit its type.
     pub fn specialize_from_text(&mut self, id_or_name: &str, value: &str) {
         self.texts.push((id_or_name.to_owned(), value.to_owned()));
+    }
+
+    /// Gives the array of descriptors at this set and binding its length, if it states none.
+    pub fn count_descriptors(&mut self, place: (u32, u32), count: u32) {
+        self.descriptor_counts.insert(place, count);
     }
 
     /// Says that the compiler chose the bindings, and left at zero those that are not used.

@@ -19,6 +19,8 @@ pub struct ComputeSource<'a> {
     pub entry: &'a str,
     /// Ids of specialisation constants, and the bytes of their values.
     pub specialization: &'a [(u32, Vec<u8>)],
+    /// Sets and bindings, and how many descriptors each has. Arrays that state no length get these.
+    pub descriptor_counts: &'a [((u32, u32), u32)],
     /// The size of its sub-groups, if that is not left to the target.
     pub sub_group_size: Option<u32>,
     /// Whether a dispatch may start at another work-group than the first.
@@ -28,7 +30,7 @@ pub struct ComputeSource<'a> {
 impl<'a> ComputeSource<'a> {
     /// The shader as the module has it.
     pub fn new(spirv: &'a [u8], entry: &'a str) -> Self {
-        Self { spirv, entry, specialization: &[], sub_group_size: None, has_base: false }
+        Self { spirv, entry, specialization: &[], descriptor_counts: &[], sub_group_size: None, has_base: false }
     }
 }
 
@@ -85,6 +87,7 @@ impl Device {
         })?;
         let mut whole = Source::new("<shader>", Format::SpirV, &spirv);
         whole.specialization = source.specialization;
+        whole.descriptor_counts = source.descriptor_counts;
         let mut unit = self.compile(&whole)?;
         let texts = trefoil_spirv::embedded_sources(&spirv).map_err(invalid)?;
         unit.texts = texts.into_iter().map(|(name, text)| (name, text.into())).collect();

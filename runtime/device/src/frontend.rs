@@ -75,6 +75,8 @@ pub struct Source<'a> {
     pub wants_symbols: bool,
     /// For OpenCL C: the extensions and features that it may use. A device puts its own here.
     pub features: &'a [&'a str],
+    /// See [`ComputeSource::descriptor_counts`](crate::ComputeSource::descriptor_counts).
+    pub(crate) descriptor_counts: &'a [((u32, u32), u32)],
 }
 
 impl<'a> Source<'a> {
@@ -91,6 +93,7 @@ impl<'a> Source<'a> {
             specialization_text,
             wants_symbols: false,
             features: crate::features::ENABLED,
+            descriptor_counts: &[],
         }
     }
 
@@ -218,6 +221,9 @@ fn read_spirv(source: &Source, module: &[u8]) -> Result<Translated, Error> {
     }
     for (key, value) in source.specialization_text {
         options.specialize_from_text(key, value);
+    }
+    for &(place, count) in source.descriptor_counts {
+        options.count_descriptors(place, count);
     }
     if source.format == Format::Glsl {
         options.assume_automatic_bindings();

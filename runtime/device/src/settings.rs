@@ -55,7 +55,7 @@ pub enum DeviceType {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct VulkanChoices {
-    /// The first queue family says that it can do graphics, for programs that take no other device.
+    /// The device passes for one that can draw, for programs that take no other.
     pub claims_graphics: bool,
     /// An access outside a buffer is reported even if the program has asked for robust access.
     pub reports_robust_access: bool,

@@ -125,7 +125,7 @@ fn covered(pieces: Range<u64>, piece_len: usize, len: usize) -> Range<usize> {
 }
 
 fn deed_of(doer: &str, uses: Vec<Use>) -> Option<Deed> {
-    Some(Deed { doer: doer.to_owned(), uses, possible: None })
+    Some(Deed { doer: doer.to_owned(), uses, possible: None, origin: None })
 }
 
 struct LinearCopy {

@@ -23,6 +23,12 @@ pub unsafe extern "system" fn set_debug_utils_object_name(
     vk::Result::SUCCESS
 }
 
+/// For labels and tags, which only tools that record commands have a use for. C's calling convention
+/// lets it ignore its arguments, and lets the caller ignore its result.
+pub extern "system" fn ignore_annotation() -> vk::Result {
+    vk::Result::SUCCESS
+}
+
 /// Its number is never used again, so a new slot starts empty in every object.
 pub struct PrivateDataSlot(u64);
 

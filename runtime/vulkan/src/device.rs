@@ -34,7 +34,7 @@ pub unsafe extern "system" fn create_device(
     created(out, || {
         let (gpu, info) = (PhysicalDevice::get(physical).gpu, &*info);
         let wanted = array(info.pp_enabled_extension_names, info.enabled_extension_count);
-        extensions::check(wanted, extensions::OF_DEVICE)?;
+        extensions::check(wanted, &extensions::of_device(gpu))?;
         let chained = find::<vk::PhysicalDeviceFeatures2>(info.p_next).map(|it| &it.features);
         let enabled = chained.or(info.p_enabled_features.as_ref()).copied().unwrap_or_default();
         features::check(&enabled, info.p_next, &gpu.settings().target)?;
@@ -89,7 +89,11 @@ pub unsafe extern "system" fn get_device_queue2(
 }
 
 pub unsafe extern "system" fn device_wait_idle(device: vk::Device) -> vk::Result {
-    status(|| Device::get(device).queues.iter().flatten().try_for_each(|queue| queue.wait_idle()))
+    status(|| {
+        // Taichi waits for a device that it has failed to make.
+        let device = Device::keep_unless_null(device).ok_or(vk::Result::ERROR_DEVICE_LOST)?;
+        device.queues.iter().flatten().try_for_each(|queue| queue.wait_idle())
+    })
 }
 
 pub unsafe extern "system" fn get_device_group_peer_memory_features(

@@ -9,7 +9,7 @@ use crate::descriptors::{layout, pool, update};
 use crate::object::destroy;
 use crate::{
     buffer, commands, debug, device, format, graphics, image, instance, memory, physical, pipeline,
-    query, sampler, submit, sync,
+    presentation, query, sampler, submit, sync,
 };
 
 /// The newest version of the loader's interface that the driver knows.
@@ -194,6 +194,13 @@ entry_points! {
 fn shared_function(name: &str) -> Option<*const c_void> {
     Some(match name {
         "vkCmdSetEvent2" => barrier::cmd_change_event::<true, *const c_void> as _,
+        "vkCmdBeginDebugUtilsLabelEXT"
+        | "vkCmdEndDebugUtilsLabelEXT"
+        | "vkCmdInsertDebugUtilsLabelEXT"
+        | "vkQueueBeginDebugUtilsLabelEXT"
+        | "vkQueueEndDebugUtilsLabelEXT"
+        | "vkQueueInsertDebugUtilsLabelEXT"
+        | "vkSetDebugUtilsObjectTagEXT" => debug::ignore_annotation as _,
         "vkCreateFramebuffer" | "vkCreateRenderPass" | "vkCreateRenderPass2" => {
             graphics::create_unusable as _
         }
@@ -210,7 +217,7 @@ fn shared_function(name: &str) -> Option<*const c_void> {
         | "vkGetPhysicalDeviceSparseImageFormatProperties2" => {
             format::get_no_sparse_properties as _
         }
-        _ => graphics::command(name)? as _,
+        _ => return graphics::command(name).map(|it| it as _).or_else(|| presentation::function(name)),
     })
 }
 

@@ -49,7 +49,8 @@ impl From<trefoil::Error> for Error {
     fn from(error: trefoil::Error) -> Self {
         match error {
             trefoil::Error::OutOfMemory(_) => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into(),
-            _ => Self::refused(error.to_string()),
+            // `tell` says that it is one.
+            _ => Self::refused(error.to_string().trim_start_matches("error: ")),
         }
     }
 }

@@ -165,7 +165,7 @@ pub unsafe extern "system" fn get_image_format_properties(
             usages |= Usage::STORAGE;
         }
         let known =
-            Flag::MUTABLE_FORMAT | Flag::CUBE_COMPATIBLE | Flag::ALIAS | Flag::EXTENDED_USAGE;
+            Flag::MUTABLE_FORMAT | Flag::CUBE_COMPATIBLE | Flag::ALIAS | Flag::EXTENDED_USAGE | Flag::TYPE_2D_ARRAY_COMPATIBLE;
         let shape = image::shape_of(ty);
         let serves = !can.contains(Can::SAMPLED_IMAGE_DEPTH_COMPARISON) || shape.dimensions() == 2;
         if can.is_empty() || !serves || !usages.contains(usage) || !known.contains(flags) {

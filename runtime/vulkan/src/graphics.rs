@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::ffi::{Allocator, write_all};
 use crate::object::{Kind, created};
 
-fn no_rasteriser(function: &str) -> Error {
+pub fn no_rasteriser(function: &str) -> Error {
     let cause = format!("{function} is not supported: Trefoil has no rasteriser");
     Error::explained(vk::Result::ERROR_FEATURE_NOT_PRESENT, cause)
 }

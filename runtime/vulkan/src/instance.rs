@@ -41,7 +41,7 @@ pub unsafe extern "system" fn enumerate_instance_extension_properties(
     count: *mut u32,
     properties: *mut vk::ExtensionProperties,
 ) -> vk::Result {
-    status(|| physical::list_extensions(layer, extensions::OF_INSTANCE, count, properties))
+    status(|| physical::list_extensions(layer, &extensions::of_instance(gpu()), count, properties))
 }
 
 pub unsafe extern "system" fn enumerate_instance_layer_properties(
@@ -58,7 +58,7 @@ pub unsafe extern "system" fn create_instance(
 ) -> vk::Result {
     created(out, || {
         let wanted = array((*info).pp_enabled_extension_names, (*info).enabled_extension_count);
-        extensions::check(wanted, extensions::OF_INSTANCE)?;
+        extensions::check(wanted, &extensions::of_instance(gpu()))?;
         Ok(Instance { physical: gpu().map(|gpu| PhysicalDevice { gpu }.into_ref()) })
     })
 }

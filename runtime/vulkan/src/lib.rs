@@ -29,6 +29,7 @@ mod memory;
 mod object;
 mod physical;
 mod pipeline;
+mod presentation;
 mod query;
 mod queue;
 mod sampler;

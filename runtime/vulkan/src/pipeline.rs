@@ -7,6 +7,7 @@ use std::time::Instant;
 use ash::vk;
 use trefoil::{ComputeShader, ComputeSource};
 
+use crate::descriptors::layout::PipelineLayout;
 use crate::device::Device;
 use crate::error::{Error, Result, status};
 use crate::ffi::{Allocator, array, find, text};
@@ -68,7 +69,10 @@ impl Pipeline {
         let (start, stage) = (Instant::now(), &info.stage);
         let module = module_of(stage)?;
         let (entry, constants) = (text(stage.p_name), specialization(stage.p_specialization_info)?);
+        let layout = PipelineLayout::keep_unless_null(info.layout);
+        let counts = layout.map(|layout| layout.array_lengths()).unwrap_or_default();
         let mut source = ComputeSource::new(&module.0, &entry);
+        source.descriptor_counts = &counts;
         source.specialization = &constants;
         source.has_base = info.flags.contains(vk::PipelineCreateFlags::DISPATCH_BASE);
         source.sub_group_size =

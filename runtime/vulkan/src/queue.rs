@@ -82,6 +82,7 @@ impl Queue {
         let (monitor, pending) = (Arc::clone(&self.monitor), Arc::clone(&self.pending));
         let mut runner = Runner {
             queue: self.gpu.queue(),
+            monitor: Arc::clone(&monitor),
             check: BarrierCheck::new(self.gpu),
             in_flight: VecDeque::new(),
             sightings: 0,
@@ -89,7 +90,7 @@ impl Queue {
         };
         let work = move || {
             for batch in batches {
-                if let Err(error) = contained(|| runner.run_batch(batch, &monitor)) {
+                if let Err(error) = contained(|| runner.run_batch(batch)) {
                     let _ = error.tell();
                     // The program is about to free what those commands use.
                     runner.queue.finish();
@@ -120,6 +121,7 @@ impl Drop for Queue {
 /// What a queue's thread works with.
 struct Runner {
     queue: trefoil::Queue,
+    monitor: Arc<Monitor>,
     check: Option<BarrierCheck>,
     in_flight: VecDeque<trefoil::Event>,
     /// These two are of the latest batch.
@@ -128,10 +130,11 @@ struct Runner {
 }
 
 impl Runner {
-    fn run_batch(&mut self, batch: Batch, monitor: &Monitor) -> Result {
-        monitor.check()?;
+    fn run_batch(&mut self, batch: Batch) -> Result {
+        self.monitor.check()?;
         for (semaphore, value) in &batch.waits {
-            monitor.wait_until(FOREVER, || semaphore.try_wait(*value))?;
+            self.monitor.wait_until(FOREVER, || semaphore.try_wait(*value))?;
+            self.monitor.order_queues();
         }
         // Which earlier batches such a wait was for is not followed, so it counts for all.
         if !batch.waits.is_empty() || batch.sightings != self.sightings {
@@ -141,7 +144,7 @@ impl Runner {
         let dispatches: usize = batch.commands.iter().map(|ops| Op::count_dispatches(ops)).sum();
         self.has_few_dispatches = dispatches <= MOST_LONE_DISPATCHES;
         for ops in batch.commands {
-            self.run_ops(&ops, monitor)?;
+            self.run_ops(&ops)?;
         }
         self.finish()?;
         for (semaphore, value) in &batch.signals {
@@ -153,7 +156,7 @@ impl Runner {
         Ok(())
     }
 
-    fn run_ops(&mut self, ops: &[Op], monitor: &Monitor) -> Result {
+    fn run_ops(&mut self, ops: &[Op]) -> Result {
         for op in ops {
             match op {
                 Op::Dispatch(dispatch) => self.dispatch(dispatch)?,
@@ -161,20 +164,22 @@ impl Runner {
                 Op::Barriers(barriers) => self.tell_check(|check| check.pass(barriers.clone()))?,
                 Op::OnHost(work) => {
                     self.finish()?;
-                    work(monitor)?;
+                    work(&self.monitor)?;
                 }
-                Op::Secondary(ops) => self.run_ops(ops, monitor)?,
+                Op::Secondary(ops) => self.run_ops(ops)?,
             }
         }
         Ok(())
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch) -> Result {
-        let (first, count) = match &dispatch.groups {
+        let mut groups = trefoil::Groups::default();
+        groups.is_lone = self.has_few_dispatches;
+        (groups.first, groups.count) = match &dispatch.groups {
             Groups::Direct { first, count } => (*first, *count),
             Groups::Indirect(counts) => ([0; 3], self.read_counts(counts)?),
         };
-        let command = dispatch.command(first, count, self.has_few_dispatches)?;
+        let command = dispatch.command(groups)?;
         self.submit_watched(CommandKind::Dispatch, command)
     }
 
@@ -205,8 +210,11 @@ impl Runner {
     }
 
     fn finish(&mut self) -> Result {
-        self.queue.finish();
+        let Some(last) = self.in_flight.back().cloned() else { return Ok(()) };
+        // This thread's waits are not the program's, so they order nothing.
+        let _ = last.unseen().wait();
+        self.monitor.note_finished(last);
         let lost = |error| Error::refused(format!("the device is lost: {error}"));
-        self.in_flight.drain(..).try_for_each(|event| event.wait()).map_err(lost)
+        self.in_flight.drain(..).try_for_each(|event| event.unseen().wait()).map_err(lost)
     }
 }

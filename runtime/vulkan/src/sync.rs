@@ -1,6 +1,8 @@
 //! Fences, semaphores and events.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use ash::vk;
@@ -21,6 +23,8 @@ pub struct Monitor {
     is_lost: AtomicBool,
     /// How often the host has learnt that some work has finished.
     sightings: AtomicU64,
+    /// The last command that each queue's thread has seen finish, until another party learns of it.
+    finished: Mutex<HashMap<ThreadId, trefoil::Event>>,
 }
 
 impl Monitor {
@@ -64,7 +68,21 @@ impl Monitor {
         self.wait_until(nanoseconds, is_done).map(|()| self.note_sighting())
     }
 
+    /// Called by a queue's thread, before it signals anything.
+    pub fn note_finished(&self, last: trefoil::Event) {
+        self.finished.lock().insert(thread::current().id(), last);
+    }
+
+    /// Orders all that has finished before whatever any queue runs from now on. Without this, the
+    /// check of commands holds those of different queues to be unordered.
+    pub fn order_queues(&self) {
+        for (_, event) in self.finished.lock().drain() {
+            let _ = event.wait();
+        }
+    }
+
     pub fn note_sighting(&self) {
+        self.order_queues();
         self.sightings.fetch_add(1, SeqCst);
     }
 
@@ -107,7 +125,7 @@ pub unsafe extern "system" fn get_fence_status(device: vk::Device, fence: vk::Fe
     match wait_for_fences(device, 1, &raw const fence, vk::TRUE, 0) {
         vk::Result::TIMEOUT => {
             // Some programs spin on this, and would take a core from their own shaders.
-            std::thread::sleep(Duration::from_micros(1));
+            thread::sleep(Duration::from_micros(1));
             vk::Result::NOT_READY
         }
         other => other,

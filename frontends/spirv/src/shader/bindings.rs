@@ -9,7 +9,6 @@ use trefoil_nir::{
 
 use super::Variable;
 use super::stage_io::Invocation;
-use super::variables::UNSIZED_DESCRIPTORS;
 use crate::binary::Id;
 use crate::error::{Result, invalid, unsupported};
 use crate::function::{Body, store_parts};
@@ -183,7 +182,10 @@ impl<'u, 'f, 'a> Binder<'u, 'f, 'a> {
         };
         match types.get(whole.ty)?.kind {
             Kind::Array { element, length } if is_block || is_opaque => {
-                let count = if length == 0 { UNSIZED_DESCRIPTORS } else { length };
+                let count = match types.get(held)?.kind {
+                    Kind::Array { length: held_length, .. } if length == 0 => held_length,
+                    _ => length,
+                };
                 (0..count).try_for_each(|index| {
                     descend(index, format!("{}[{index}]", whole.name), element, length == 0)
                 })

@@ -12,8 +12,8 @@ use crate::error::Result;
 use crate::module::{Unit, storage_class};
 use crate::types::Kind;
 
-/// The elements that an array of descriptors has if it states no length.
-pub const UNSIZED_DESCRIPTORS: u32 = 16;
+/// The elements that an array of descriptors has if neither it nor the options state a length.
+const UNSIZED_DESCRIPTORS: u32 = 16;
 
 impl Unit<'_> {
     pub fn add_shader_variable(&mut self, inst: &Instruction) -> Result<()> {
@@ -35,7 +35,7 @@ impl Unit<'_> {
         );
         let mut pointer = inst.result_type;
         if is_descriptor && self.types.get(ty).is_ok() {
-            let pointee = self.as_held(class, ty, false)?;
+            let pointee = self.as_held(class, ty, self.unsized_length(id), false)?;
             pointer = self.types.unused_id();
             self.types.add(pointer, Kind::Pointer { class, pointee });
         }
@@ -49,14 +49,22 @@ impl Unit<'_> {
         self.annotations.operand(id, Decoration::BuiltIn).and_then(BuiltIn::from_u32)
     }
 
+    /// The length of a variable that is an array of descriptors and states none.
+    fn unsized_length(&self, variable: Id) -> u32 {
+        let place = [Decoration::DescriptorSet, Decoration::Binding]
+            .map(|what| self.annotations.operand(variable, what).unwrap_or(0));
+        let given = self.options.descriptor_counts.get(&place.into());
+        given.copied().filter(|&count| count > 0).unwrap_or(UNSIZED_DESCRIPTORS)
+    }
+
     /// The type in which the entry point holds descriptors: every array has a length, and an array
     /// of blocks holds their addresses.
-    fn as_held(&mut self, class: StorageClass, ty: Id, is_element: bool) -> Result<Id> {
+    fn as_held(&mut self, class: StorageClass, ty: Id, unsized_length: u32, is_element: bool) -> Result<Id> {
         let is_block = class != StorageClass::UniformConstant;
         match self.types.get(ty)?.kind {
             Kind::Array { element, length } if is_block || length == 0 => {
-                let element = self.as_held(class, element, true)?;
-                let length = if length == 0 { UNSIZED_DESCRIPTORS } else { length };
+                let element = self.as_held(class, element, unsized_length, true)?;
+                let length = if length == 0 { unsized_length } else { length };
                 let id = self.types.unused_id();
                 self.types.add_array(id, element, length.into(), None).map(|()| id)
             }

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use trefoil_nir::{CopyStep, Probe, Scope, Touch, Watch};
 
-use crate::{Extent, Launch, ReportClass, Site, WorkItem, lanes_of};
+use crate::{Extent, Launch, Place, ReportClass, Site, WorkItem, lanes_of};
 use footprint::Footprint;
 use places::{Addresses, Places};
 use race::Scene;
@@ -81,6 +81,16 @@ impl LaunchChecks {
     /// With `keeps_footprint`, the first `most` ranges of host addresses that probes saw touched so.
     pub fn footprint(&self, touch: Touch, most: usize) -> Vec<Range<u64>> {
         self.footprint.lock().ranges(touch, most)
+    }
+
+    /// The same for each place in the source. It is only kept for a launch with descriptors.
+    pub fn footprint_by_place(
+        &self,
+        launch: &Launch<'_>,
+        most: usize,
+    ) -> Vec<(Touch, Place, Vec<Range<u64>>)> {
+        let sites = self.footprint.lock().ranges_by_site(most).into_iter();
+        sites.map(|(touch, site, ranges)| (touch, launch.place(site), ranges)).collect()
     }
 }
 

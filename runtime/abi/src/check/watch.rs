@@ -87,7 +87,8 @@ impl Launch<'_> {
         if watch.span.space.has_host_addresses() {
             self.check_terms(&shared.objects, access, first, places);
             if shared.keeps_footprint {
-                state.footprint.add(watch, places);
+                let site = self.descriptors.is_some().then_some(access.0);
+                state.footprint.add(site, watch, places);
             }
         }
         if watch.span.space != Space::Private && self.reports.checks().contains(ReportClass::Race) {

@@ -8,7 +8,7 @@ use trefoil_lower::{ArgumentUse, Watching};
 use trefoil_nir::Touch;
 
 use super::KernelRun;
-use crate::unordered::{Deed, MOST_RANGES, Use, addresses, shared};
+use crate::unordered::{Deed, MOST_RANGES, Origin, Use, addresses, shared};
 use crate::{Argument, Buffer};
 
 fn bytes_of(argument: &Argument) -> Option<&Buffer> {
@@ -89,6 +89,11 @@ impl KernelRun {
             Some(Use::whole(buffer, if used.writes { Touch::Write } else { Touch::Read }))
         });
         let possible = Some((possible.collect(), Arc::clone(&prepared.allowance)));
-        Some(Deed { doer: format!("kernel `{}`", declaration.name), uses, possible })
+        let origin = self.descriptors.is_some().then(|| Origin {
+            kernel: declaration.name.to_string(),
+            sources: Arc::clone(&self.kernel.program.0.sources),
+            accesses: checks.footprint_by_place(&self.plain_launch(), MOST_RANGES),
+        });
+        Some(Deed { doer: format!("kernel `{}`", declaration.name), uses, possible, origin })
     }
 }

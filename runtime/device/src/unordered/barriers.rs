@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Deed, MOST_ENTRIES, Reported, Use, conflicts, describe, shared};
+use super::{Deed, Finding, MOST_ENTRIES, Reported, Use, conflicts, shared};
 use crate::command::Work;
 use crate::{Command, Device, Error, ReportClass};
 
@@ -108,13 +108,13 @@ impl State {
         self.uncovered.retain(|earlier| !earlier.deed.uses.is_empty());
     }
 
-    /// Gives a message for each conflict of a new kind.
-    fn add(&mut self, kind: CommandKind, deed: Deed) -> Vec<String> {
-        let mut messages = Vec::new();
+    /// Gives a finding for each conflict of a new kind.
+    fn add(&mut self, kind: CommandKind, deed: Deed) -> Vec<Finding> {
+        let mut findings = Vec::new();
         for earlier in &self.uncovered {
             let found = conflicts(&deed.uses, &earlier.deed.uses)
                 .filter(|(own, ..)| !(earlier.is_awaited && own.touch.writes()))
-                .min_by_key(|(own, ..)| own.touch.writes());
+                .min_by_key(|(own, theirs, _)| (own.touch.writes(), own.name.is_none(), theirs.name.is_none()));
             let Some((own, theirs, bytes)) = found else { continue };
             let both = [(&deed, own), (&earlier.deed, theirs)];
             if self.reported.is_new(both) {
@@ -122,14 +122,14 @@ impl State {
                     true => "and no barrier between them makes that write visible",
                     false => "with no barrier between them",
                 };
-                messages.push(describe(both, bytes, "in the same queue", lack));
+                findings.push(Finding::new(both, bytes, "in the same queue", lack));
             }
         }
         if self.uncovered.len() == MOST_ENTRIES {
             self.uncovered.pop_front();
         }
         self.uncovered.push_back(Uncovered { kind, deed, is_awaited: false });
-        messages
+        findings
     }
 }
 
@@ -151,9 +151,9 @@ impl Work for Comparison {
             deed.doer = "an indirect dispatch".to_owned();
             deed.uses.retain(|used| !used.touch.writes());
         }
-        let messages = self.check.state.lock().add(self.kind, deed);
-        for message in messages {
-            self.check.device.report_host(ReportClass::UnorderedCommands, message);
+        let findings = self.check.state.lock().add(self.kind, deed);
+        for finding in findings {
+            finding.report(&self.check.device);
         }
         Ok(())
     }

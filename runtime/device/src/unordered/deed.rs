@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use trefoil_nir::Touch;
 
 use crate::memory::Allocation;
-use crate::{Buffer, Checks, ReportClass};
+use crate::sources::Sources;
+use crate::{Buffer, Checks, Place, ReportClass};
 
 /// A command's ranges of one kind beyond this many are not compared.
 pub(crate) const MOST_RANGES: usize = 1 << 12;
@@ -24,6 +25,26 @@ pub(crate) struct Deed {
     pub(crate) uses: Vec<Use>,
     /// For a launch: the buffers that it may use at all, whole, and its kernel's allowance.
     pub(crate) possible: Option<(Vec<Use>, Arc<Allowance>)>,
+    /// For a dispatch of a shader.
+    pub(crate) origin: Option<Origin>,
+}
+
+/// Where in its source a kernel has touched which bytes.
+pub(crate) struct Origin {
+    pub(crate) kernel: String,
+    pub(crate) sources: Arc<Sources>,
+    pub(crate) accesses: Vec<(Touch, Place, Vec<Range<u64>>)>,
+}
+
+impl Deed {
+    /// The first place that has touched `address` in this way, if that is known.
+    pub(super) fn place_of(&self, touch: Touch, address: u64) -> Option<(&Origin, &Place)> {
+        let origin = self.origin.as_ref()?;
+        let (_, place, _) = origin.accesses.iter().find(|(own, _, ranges)| {
+            *own == touch && ranges.iter().any(|range| range.contains(&address))
+        })?;
+        Some((origin, place))
+    }
 }
 
 /// Some bytes of one buffer, all touched in one way.

@@ -9,20 +9,21 @@
 mod barriers;
 mod clock;
 mod deed;
+mod finding;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
-use trefoil_nir::Touch;
 
 use crate::{Device, Event, ReportClass};
 pub use barriers::{Barrier, BarrierCheck, CommandKind};
 pub(crate) use clock::Clock;
 use clock::Stamp;
-pub(crate) use deed::{Allowance, Deed, Following, MOST_RANGES, Use, addresses, shared};
+pub(crate) use deed::{Allowance, Deed, Following, MOST_RANGES, Origin, Use, addresses, shared};
+use finding::{Finding, Reported};
 
 /// The commands that are remembered, and the chains that they lie in.
 const MOST_ENTRIES: usize = 256;
@@ -42,19 +43,6 @@ struct Ledger {
     /// The chain that is given up next, if there is none to go on with.
     next_to_reuse: usize,
     reported: Reported,
-}
-
-/// The doers and arguments of each conflict that has been reported, with the count of forgettings then.
-#[derive(Default)]
-struct Reported(HashMap<[(String, Option<String>); 2], u64>);
-
-impl Reported {
-    fn is_new(&mut self, both: [(&Deed, &Use); 2]) -> bool {
-        let mut key = both.map(|(deed, used)| (deed.doer.clone(), used.name.clone()));
-        key.sort();
-        let now = trefoil_abi::forgettings();
-        self.0.insert(key, now) != Some(now)
-    }
 }
 
 struct Entry {
@@ -128,7 +116,7 @@ impl Past {
     pub(crate) fn add(&mut self, queue: u64, deed: Deed) {
         self.clock();
         let mut ledger = LEDGER.lock();
-        let messages = ledger.compare(&self.known, queue, &deed);
+        let findings = ledger.compare(&self.known, queue, &deed);
         let stamp = ledger.stamp_after(&self.known);
         self.known.learn(stamp);
         if ledger.entries.len() == MOST_ENTRIES {
@@ -136,16 +124,16 @@ impl Past {
         }
         ledger.entries.push_back(Entry { stamp, queue, deed });
         drop(ledger);
-        for message in messages {
-            self.device.report_host(ReportClass::UnorderedCommands, message);
+        for finding in findings {
+            finding.report(&self.device);
         }
     }
 }
 
 impl Ledger {
-    /// Gives a message for each conflict of a new kind.
-    fn compare(&mut self, known: &Clock, queue: u64, deed: &Deed) -> Vec<String> {
-        let mut messages = Vec::new();
+    /// Gives a finding for each conflict of a new kind.
+    fn compare(&mut self, known: &Clock, queue: u64, deed: &Deed) -> Vec<Finding> {
+        let mut findings = Vec::new();
         for earlier in self.entries.iter().filter(|entry| !known.knows(entry.stamp)) {
             let conflicts = conflicts(&deed.uses, &earlier.deed.uses);
             if let Some((own, theirs, bytes)) = conflicts.max_by_key(|(own, ..)| own.touch.writes())
@@ -156,14 +144,17 @@ impl Ledger {
                         true => "in the same out-of-order queue",
                         false => "in another queue",
                     };
-                    let lack = "with no event or wait to order the two";
-                    messages.push(describe(both, bytes, place, lack));
+                    let lack = match deed.origin.is_some() || earlier.deed.origin.is_some() {
+                        true => "with no semaphore or wait to order the two",
+                        false => "with no event or wait to order the two",
+                    };
+                    findings.push(Finding::new(both, bytes, place, lack));
                 }
             } else {
                 renew_if_suspect([deed, &earlier.deed]);
             }
         }
-        messages
+        findings
     }
 
     /// Goes on with a chain whose last command is known of, or else begins one.
@@ -202,29 +193,4 @@ fn renew_if_suspect(deeds: [&Deed; 2]) {
             allowance.renew();
         }
     }
-}
-
-/// `place` says where the other command is, and `lack` what does not order them.
-fn describe(mut both: [(&Deed, &Use); 2], bytes: Range<u64>, place: &str, lack: &str) -> String {
-    // A kernel knows its buffer's name, so it comes first.
-    both.sort_by_key(|(_, used)| used.name.is_none());
-    let [(deed, own), (other, theirs)] = both;
-    let verb = |touch: Touch| {
-        let how = if touch.is_atomic() { "atomically " } else { "" };
-        format!("{how}{}", if touch.writes() { "writes" } else { "reads" })
-    };
-    let (offset, size) = (bytes.start - own.buffer.start, own.buffer.end - own.buffer.start);
-    let more = own.description.as_ref().map(|words| format!("; {words}")).unwrap_or_default();
-    let buffer = match &own.name {
-        Some(name) => format!("`{name}` ({size} bytes{more})"),
-        None => format!("a region of {size} bytes{more}"),
-    };
-    format!(
-        "{} {} {} bytes at offset {offset} of {buffer}, which {} {place} {}, {lack}",
-        deed.doer,
-        verb(own.touch),
-        bytes.end - bytes.start,
-        other.doer,
-        verb(theirs.touch),
-    )
 }

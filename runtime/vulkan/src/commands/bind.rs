@@ -12,11 +12,11 @@ use crate::descriptors::update::Template;
 use crate::descriptors::{Contents, DescriptorSet};
 use crate::error::{Error, Result};
 use crate::ffi::array;
-use crate::object::Kind;
+use crate::object::{Kind, Ref};
 use crate::physical::limits::{MOST_PUSH_CONSTANT_BYTES, MOST_SETS};
 use crate::pipeline::Pipeline;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Bound {
     pub shader: Option<Arc<ComputeShader>>,
     pub sets: [Option<BoundSet>; MOST_SETS],
@@ -24,12 +24,30 @@ pub struct Bound {
     pub push_constants: Vec<u8>,
 }
 
+#[derive(Clone)]
 pub struct BoundSet {
     pub contents: Arc<Contents>,
     pub dynamic_offsets: Vec<u32>,
+    /// The set itself, if it may be written after it has been bound.
+    changing: Option<Ref<DescriptorSet>>,
 }
 
 impl Bound {
+    pub fn may_change(&self) -> bool {
+        self.sets.iter().flatten().any(|set| set.changing.is_some())
+    }
+
+    /// The same, with what the sets hold now.
+    pub fn refreshed(&self) -> Self {
+        let mut fresh = self.clone();
+        for set in fresh.sets.iter_mut().flatten() {
+            if let Some(changing) = &set.changing {
+                set.contents = Arc::clone(&changing.0.lock());
+            }
+        }
+        fresh
+    }
+
     fn set(&mut self, number: u32) -> Result<&mut Option<BoundSet>> {
         let beyond = || {
             Error::refused(format!("there are {MOST_SETS} sets, so none has the number {number}"))
@@ -44,10 +62,11 @@ impl Bound {
         number: u32,
     ) -> Result<&mut Contents> {
         let (layout, set) = (PipelineLayout::get(layout).set(number)?, self.set(number)?);
-        set.take_if(|set| !set.contents.layout.is_like(&layout));
+        set.take_if(|set| set.changing.is_some() || !set.contents.layout.is_like(&layout));
         let empty = || BoundSet {
             contents: Arc::new(Contents::new(Arc::clone(&layout))),
             dynamic_offsets: Vec::new(),
+            changing: None,
         };
         let contents = Arc::make_mut(&mut set.get_or_insert_with(empty).contents);
         // Its immutable samplers may differ.
@@ -89,8 +108,9 @@ pub unsafe extern "system" fn cmd_bind_descriptor_sets(
             let own = offsets.split_off(..contents.layout.dynamic_count);
             let own =
                 own.ok_or_else(|| Error::refused(format!("set {number} lacks a dynamic offset")))?;
+            let changing = contents.layout.is_updated_late.then(|| DescriptorSet::keep(set));
             *recording.bound.set(number)? =
-                Some(BoundSet { contents, dynamic_offsets: own.to_vec() });
+                Some(BoundSet { contents, dynamic_offsets: own.to_vec(), changing });
         }
         Ok(())
     });

@@ -15,10 +15,21 @@ use crate::error::{Error, Result};
 use crate::object::Kind;
 
 pub struct Dispatch {
+    work: Work,
+    pub groups: Groups,
+}
+
+enum Work {
+    Ready(Call),
+    /// Its descriptors are read when its turn comes, since they may be written until then.
+    Late { bound: Box<Bound>, is_robust: bool },
+}
+
+/// A shader with its arguments.
+struct Call {
     shader: Arc<ComputeShader>,
     arguments: Vec<Argument>,
     labels: Arc<Labels>,
-    pub groups: Groups,
 }
 
 pub enum Groups {
@@ -31,13 +42,20 @@ pub enum Groups {
 }
 
 impl Dispatch {
-    pub fn command(&self, first: [u32; 3], count: [u32; 3], is_lone: bool) -> Result<Command> {
-        let mut groups = trefoil::Groups::default();
-        (groups.first, groups.count, groups.is_lone) = (first, count, is_lone);
+    pub fn command(&self, groups: trefoil::Groups) -> Result<Command> {
+        match &self.work {
+            Work::Ready(call) => call.command(groups),
+            Work::Late { bound, is_robust } => Call::new(&bound.refreshed(), *is_robust)?.command(groups),
+        }
+    }
+}
+
+impl Call {
+    fn command(&self, groups: trefoil::Groups) -> Result<Command> {
         Ok(self.shader.dispatch(&self.arguments, groups, Arc::clone(&self.labels) as _)?)
     }
 
-    fn new(bound: &Bound, is_robust: bool, groups: Groups) -> Result<Self> {
+    fn new(bound: &Bound, is_robust: bool) -> Result<Self> {
         let shader =
             bound.shader.clone().ok_or_else(|| Error::refused("a dispatch has no pipeline"))?;
         let mut arguments = vec![Argument::Null; shader.argument_count()];
@@ -61,7 +79,7 @@ impl Dispatch {
             };
             arguments.splice(position..position + values.len(), values);
         }
-        Ok(Self { shader, arguments, labels: Arc::new(labels), groups })
+        Ok(Self { shader, arguments, labels: Arc::new(labels) })
     }
 }
 
@@ -107,10 +125,11 @@ impl Labels {
             _ => Argument::ShaderSampler(ShaderSampler::default()),
         };
         let mismatch = || {
-            Error::refused(format!(
-                "the shader takes a {}, but the descriptor is of another kind",
-                binding.ty
-            ))
+            let wanted = match &binding.ty {
+                DataType::Image(_) => format!("`{}`", binding.ty),
+                _ => "a buffer".to_owned(),
+            };
+            Error::refused(format!("the shader takes {wanted}, but the descriptor is of another kind"))
         };
         match &binding.ty {
             DataType::Sampler => Ok(vec![sampler]),
@@ -192,8 +211,11 @@ impl Descriptors for Labels {
 unsafe fn record_dispatch(commands: vk::CommandBuffer, groups: impl FnOnce() -> Result<Groups>) {
     let is_robust = CommandBuffer::get(commands).is_robust;
     record(commands, |recording| {
-        let dispatch = Dispatch::new(&recording.bound, is_robust, groups()?)?;
-        recording.push(Op::Dispatch(dispatch))
+        let work = match recording.bound.may_change() {
+            true => Work::Late { bound: Box::new(recording.bound.clone()), is_robust },
+            false => Work::Ready(Call::new(&recording.bound, is_robust)?),
+        };
+        recording.push(Op::Dispatch(Dispatch { work, groups: groups()? }))
     });
 }
 

@@ -4,9 +4,9 @@ use ash::vk;
 
 use super::Descriptor;
 use crate::error::{Error, Result};
-use crate::ffi::{Allocator, array};
+use crate::ffi::{Allocator, array, find, find_mut};
 use crate::object::{Kind, Ref, created};
-use crate::physical::limits::MOST_INLINE_BYTES;
+use crate::physical::limits::{MOST_DESCRIPTORS, MOST_INLINE_BYTES};
 use crate::sampler::Sampler;
 
 /// The most descriptors in one set, of all types.
@@ -19,6 +19,8 @@ pub struct SetLayout {
     /// A new set's descriptors, which are empty but for immutable samplers and inline blocks.
     pub initial: Vec<Descriptor>,
     pub dynamic_count: usize,
+    /// Whether a set may be written after it has been bound.
+    pub is_updated_late: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +55,12 @@ impl SetLayout {
         }
         let mut given = array(info.p_bindings, info.binding_count).to_vec();
         given.sort_by_key(|binding| binding.binding);
-        let mut layout = Self { bindings: Vec::new(), initial: Vec::new(), dynamic_count: 0 };
+        let mut layout = Self {
+            bindings: Vec::new(),
+            initial: Vec::new(),
+            dynamic_count: 0,
+            is_updated_late: is_updated_late(info),
+        };
         for binding in given {
             let (first_slot, count) = (layout.initial.len(), binding.descriptor_count as usize);
             let mut first_dynamic = None;
@@ -90,6 +97,14 @@ impl SetLayout {
     }
 }
 
+unsafe fn is_updated_late(info: &vk::DescriptorSetLayoutCreateInfo) -> bool {
+    use vk::DescriptorBindingFlags as Flags;
+    let late = Flags::UPDATE_AFTER_BIND | Flags::UPDATE_UNUSED_WHILE_PENDING;
+    let given = find::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next);
+    let flags = given.map_or(&[][..], |given| array(given.p_binding_flags, given.binding_count));
+    flags.iter().any(|flags| flags.intersects(late))
+}
+
 unsafe fn is_supported(info: &vk::DescriptorSetLayoutCreateInfo) -> bool {
     let slots = |binding: &vk::DescriptorSetLayoutBinding| match binding.descriptor_count {
         ..=MOST_INLINE_BYTES
@@ -117,6 +132,10 @@ pub unsafe extern "system" fn get_descriptor_set_layout_support(
     out: *mut vk::DescriptorSetLayoutSupport,
 ) {
     (*out).supported = is_supported(&*info).into();
+    let variable = find_mut::<vk::DescriptorSetVariableDescriptorCountLayoutSupport>((*out).p_next);
+    if let Some(variable) = variable {
+        variable.max_variable_descriptor_count = MOST_DESCRIPTORS;
+    }
 }
 
 pub struct PipelineLayout {
@@ -128,6 +147,18 @@ impl Kind for PipelineLayout {
 }
 
 impl PipelineLayout {
+    /// The set, the binding and the length of each array of descriptors.
+    pub fn array_lengths(&self) -> Vec<((u32, u32), u32)> {
+        let mut lengths = Vec::new();
+        for (number, set) in (0..).zip(&self.sets) {
+            let bindings = set.iter().flat_map(|set| &set.bindings);
+            for binding in bindings.filter(|binding| binding.slot_count > 1) {
+                lengths.push(((number, binding.number), binding.slot_count as u32));
+            }
+        }
+        lengths
+    }
+
     pub fn set(&self, number: u32) -> Result<Ref<SetLayout>> {
         let found = self.sets.get(number as usize).cloned().flatten();
         found.ok_or_else(|| Error::refused(format!("the pipeline's layout has no set {number}")))

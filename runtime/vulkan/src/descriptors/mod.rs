@@ -35,8 +35,8 @@ pub enum Descriptor {
     Inline(Vec<u8>),
 }
 
-/// What a set holds. A command buffer keeps the contents that a set had when it was bound, since
-/// no set may change between then and its use.
+/// What a set holds. A command buffer keeps the contents that a set had when it was bound,
+/// unless its layout lets it change between then and its use.
 #[derive(Clone)]
 pub struct Contents {
     pub layout: Ref<SetLayout>,

@@ -5,6 +5,7 @@ use std::ffi::{CStr, c_char};
 use ash::{ext, khr, vk};
 
 use crate::error::{Error, Result};
+use crate::instance::Gpu;
 
 /// A name and a version.
 pub type Extension = (&'static CStr, u32);
@@ -15,8 +16,9 @@ macro_rules! extensions {
     };
 }
 
-pub const OF_INSTANCE: &[Extension] = extensions![
+const OF_INSTANCE: &[Extension] = extensions![
     ext::debug_utils,
+    khr::device_group_creation,
     khr::external_fence_capabilities,
     khr::external_memory_capabilities,
     khr::external_semaphore_capabilities,
@@ -24,7 +26,7 @@ pub const OF_INSTANCE: &[Extension] = extensions![
 ];
 
 /// Most are part of Vulkan 1.3, and are listed for programs that were written for an earlier one.
-pub const OF_DEVICE: &[Extension] = extensions![
+const OF_DEVICE: &[Extension] = extensions![
     ext::host_query_reset,
     ext::image_robustness,
     ext::inline_uniform_block,
@@ -46,6 +48,7 @@ pub const OF_DEVICE: &[Extension] = extensions![
     khr::copy_commands2,
     khr::dedicated_allocation,
     khr::descriptor_update_template,
+    khr::device_group,
     khr::driver_properties,
     khr::format_feature_flags2,
     khr::get_memory_requirements2,
@@ -76,6 +79,25 @@ pub const OF_DEVICE: &[Extension] = extensions![
     khr::workgroup_memory_explicit_layout,
     khr::zero_initialize_workgroup_memory,
 ];
+
+/// Some programs ask for these even if they open no window. No queue can present.
+const OF_INSTANCE_WITH_GRAPHICS: &[Extension] =
+    extensions![khr::surface, khr::wayland_surface, khr::xcb_surface, khr::xlib_surface];
+const OF_DEVICE_WITH_GRAPHICS: &[Extension] = extensions![khr::swapchain];
+
+pub fn of_instance(gpu: Option<&Gpu>) -> Vec<Extension> {
+    match gpu.is_some_and(|gpu| gpu.settings().vulkan.claims_graphics) {
+        true => [OF_INSTANCE, OF_INSTANCE_WITH_GRAPHICS].concat(),
+        false => OF_INSTANCE.to_vec(),
+    }
+}
+
+pub fn of_device(gpu: &Gpu) -> Vec<Extension> {
+    match gpu.settings().vulkan.claims_graphics {
+        true => [OF_DEVICE, OF_DEVICE_WITH_GRAPHICS].concat(),
+        false => OF_DEVICE.to_vec(),
+    }
+}
 
 /// Refuses any of `wanted` that is not `offered`.
 pub unsafe fn check(wanted: &[*const c_char], offered: &[Extension]) -> Result {

@@ -1,6 +1,8 @@
 //! The features that the device has.
 //!
 //! A few that only concern drawing, such as `multiview`, are on because Vulkan 1.3 requires them.
+//! The parts of descriptor indexing are on. The whole is off, since it promises half a million
+//! descriptors to a shader, and here each is an argument.
 
 use std::ffi::c_void;
 use std::mem::offset_of;
@@ -52,6 +54,15 @@ features! {
         uniform_buffer_standard_layout, shader_subgroup_extended_types, separate_depth_stencil_layouts,
         host_query_reset, timeline_semaphore, buffer_device_address, vulkan_memory_model,
         vulkan_memory_model_device_scope, subgroup_broadcast_dynamic_id,
+        shader_uniform_texel_buffer_array_dynamic_indexing, shader_storage_texel_buffer_array_dynamic_indexing,
+        shader_uniform_buffer_array_non_uniform_indexing, shader_sampled_image_array_non_uniform_indexing,
+        shader_storage_buffer_array_non_uniform_indexing, shader_storage_image_array_non_uniform_indexing,
+        shader_uniform_texel_buffer_array_non_uniform_indexing, shader_storage_texel_buffer_array_non_uniform_indexing,
+        descriptor_binding_uniform_buffer_update_after_bind, descriptor_binding_sampled_image_update_after_bind,
+        descriptor_binding_storage_image_update_after_bind, descriptor_binding_storage_buffer_update_after_bind,
+        descriptor_binding_uniform_texel_buffer_update_after_bind,
+        descriptor_binding_storage_texel_buffer_update_after_bind, descriptor_binding_update_unused_while_pending,
+        descriptor_binding_partially_bound, descriptor_binding_variable_descriptor_count, runtime_descriptor_array,
     } up to subgroup_broadcast_dynamic_id;
     PhysicalDeviceVulkan13Features {
         robust_image_access, inline_uniform_block, pipeline_creation_cache_control, private_data,
@@ -68,7 +79,17 @@ features! {
     };
     PhysicalDeviceBufferDeviceAddressFeatures { buffer_device_address }
         up to buffer_device_address_multi_device;
-    PhysicalDeviceDescriptorIndexingFeatures {} up to runtime_descriptor_array;
+    PhysicalDeviceDescriptorIndexingFeatures {
+        shader_uniform_texel_buffer_array_dynamic_indexing, shader_storage_texel_buffer_array_dynamic_indexing,
+        shader_uniform_buffer_array_non_uniform_indexing, shader_sampled_image_array_non_uniform_indexing,
+        shader_storage_buffer_array_non_uniform_indexing, shader_storage_image_array_non_uniform_indexing,
+        shader_uniform_texel_buffer_array_non_uniform_indexing, shader_storage_texel_buffer_array_non_uniform_indexing,
+        descriptor_binding_uniform_buffer_update_after_bind, descriptor_binding_sampled_image_update_after_bind,
+        descriptor_binding_storage_image_update_after_bind, descriptor_binding_storage_buffer_update_after_bind,
+        descriptor_binding_uniform_texel_buffer_update_after_bind,
+        descriptor_binding_storage_texel_buffer_update_after_bind, descriptor_binding_update_unused_while_pending,
+        descriptor_binding_partially_bound, descriptor_binding_variable_descriptor_count, runtime_descriptor_array,
+    } up to runtime_descriptor_array;
     PhysicalDeviceDynamicRenderingFeatures { dynamic_rendering };
     PhysicalDeviceHostQueryResetFeatures { host_query_reset };
     PhysicalDeviceImageRobustnessFeatures { robust_image_access };

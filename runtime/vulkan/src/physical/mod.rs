@@ -54,12 +54,13 @@ pub unsafe fn list_extensions(
 }
 
 pub unsafe extern "system" fn enumerate_device_extension_properties(
-    _: vk::PhysicalDevice,
+    device: vk::PhysicalDevice,
     layer: *const c_char,
     count: *mut u32,
     properties: *mut vk::ExtensionProperties,
 ) -> vk::Result {
-    status(|| list_extensions(layer, extensions::OF_DEVICE, count, properties))
+    let offered = extensions::of_device(PhysicalDevice::get(device).gpu);
+    status(|| list_extensions(layer, &offered, count, properties))
 }
 
 /// For the lists of layers and of tools.
@@ -122,7 +123,7 @@ pub unsafe extern "system" fn get_properties2(
     out: *mut vk::PhysicalDeviceProperties2,
 ) {
     get_properties(device, &raw mut (*out).properties);
-    properties::fill((*out).p_next, target_of(device));
+    properties::fill((*out).p_next, PhysicalDevice::get(device).gpu.settings());
 }
 
 unsafe fn queue_families(device: vk::PhysicalDevice) -> Vec<vk::QueueFamilyProperties> {

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use ash::vk;
 use trefoil::nir::Target;
+use trefoil::{Settings, VulkanChoices};
 
 use super::limits::{MOST_DESCRIPTORS, MOST_INLINE_BYTES};
 use crate::ffi::{chain, padded};
@@ -41,14 +42,19 @@ fn of_1_1(target: &Target) -> vk::PhysicalDeviceVulkan11Properties<'static> {
     }
 }
 
-fn of_1_2() -> vk::PhysicalDeviceVulkan12Properties<'static> {
+/// wgpu takes no device whose version is zero, so one that claims graphics has the least that is not.
+fn conformance_version(choices: &VulkanChoices) -> vk::ConformanceVersion {
+    vk::ConformanceVersion { major: choices.claims_graphics.into(), ..Default::default() }
+}
+
+fn of_1_2(choices: &VulkanChoices) -> vk::PhysicalDeviceVulkan12Properties<'static> {
     vk::PhysicalDeviceVulkan12Properties {
         // Khronos has given Trefoil no id, and zero is none of the others'.
         driver_id: vk::DriverId::from_raw(0),
         driver_name: padded("Trefoil"),
         driver_info: padded(concat!(env!("CARGO_PKG_VERSION"), ", compute only, not conformant")),
         // All zeros say that it has not passed the conformance tests.
-        conformance_version: vk::ConformanceVersion::default(),
+        conformance_version: conformance_version(choices),
         denorm_behavior_independence: vk::ShaderFloatControlsIndependence::ALL,
         rounding_mode_independence: vk::ShaderFloatControlsIndependence::ALL,
         shader_signed_zero_inf_nan_preserve_float16: vk::TRUE,
@@ -63,6 +69,24 @@ fn of_1_2() -> vk::PhysicalDeviceVulkan12Properties<'static> {
         shader_rounding_mode_rte_float16: vk::TRUE,
         shader_rounding_mode_rte_float32: vk::TRUE,
         shader_rounding_mode_rte_float64: vk::TRUE,
+        // These count all descriptors, whether or not they are updated after they are bound.
+        max_per_stage_descriptor_update_after_bind_samplers: MOST_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_uniform_buffers: MOST_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_storage_buffers: MOST_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_sampled_images: MOST_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_storage_images: MOST_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_input_attachments: MOST_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_samplers: MOST_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_uniform_buffers: MOST_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_storage_buffers: MOST_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_sampled_images: MOST_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_storage_images: MOST_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_input_attachments: MOST_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_uniform_buffers_dynamic: MOST_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_storage_buffers_dynamic: MOST_DESCRIPTORS,
+        max_per_stage_update_after_bind_resources: 4 * MOST_DESCRIPTORS,
+        max_update_after_bind_descriptors_in_all_pools: u32::MAX,
+        robust_buffer_access_update_after_bind: vk::TRUE,
         supported_depth_resolve_modes: vk::ResolveModeFlags::SAMPLE_ZERO,
         supported_stencil_resolve_modes: vk::ResolveModeFlags::SAMPLE_ZERO,
         max_timeline_semaphore_value_difference: u64::MAX,
@@ -93,8 +117,9 @@ fn of_1_3(target: &Target) -> vk::PhysicalDeviceVulkan13Properties<'static> {
 }
 
 /// Fills in each structure of a chain that the driver knows.
-pub unsafe fn fill(first: *const c_void, target: &Target) {
-    let (v11, v12, v13) = (of_1_1(target), of_1_2(), of_1_3(target));
+pub unsafe fn fill(first: *const c_void, settings: &Settings) {
+    let target = &settings.target;
+    let (v11, v12, v13) = (of_1_1(target), of_1_2(&settings.vulkan), of_1_3(target));
     for link in chain(first) {
         /// Gives a structure these values, and zeros for the rest. `copied` have the same names in
         /// the structure of a version.
@@ -138,7 +163,16 @@ pub unsafe fn fill(first: *const c_void, target: &Target) {
             shader_denorm_flush_to_zero_float16 shader_denorm_flush_to_zero_float32
             shader_denorm_flush_to_zero_float64
             shader_rounding_mode_rte_float16 shader_rounding_mode_rte_float32 shader_rounding_mode_rte_float64);
-        answer!(PhysicalDeviceDescriptorIndexingProperties {});
+        answer!(PhysicalDeviceDescriptorIndexingProperties {} from v12:
+            max_per_stage_descriptor_update_after_bind_samplers max_per_stage_descriptor_update_after_bind_uniform_buffers
+            max_per_stage_descriptor_update_after_bind_storage_buffers max_per_stage_descriptor_update_after_bind_sampled_images
+            max_per_stage_descriptor_update_after_bind_storage_images max_per_stage_descriptor_update_after_bind_input_attachments
+            max_descriptor_set_update_after_bind_samplers max_descriptor_set_update_after_bind_uniform_buffers
+            max_descriptor_set_update_after_bind_storage_buffers max_descriptor_set_update_after_bind_sampled_images
+            max_descriptor_set_update_after_bind_storage_images max_descriptor_set_update_after_bind_input_attachments
+            max_descriptor_set_update_after_bind_uniform_buffers_dynamic max_descriptor_set_update_after_bind_storage_buffers_dynamic
+            max_per_stage_update_after_bind_resources max_update_after_bind_descriptors_in_all_pools
+            robust_buffer_access_update_after_bind);
         answer!(PhysicalDeviceDepthStencilResolveProperties {} from v12:
             supported_depth_resolve_modes supported_stencil_resolve_modes);
         answer!(PhysicalDeviceSamplerFilterMinmaxProperties {});

@@ -152,3 +152,65 @@ CASE(a_pool_gives_back_its_sets) {
     OK(vkResetDescriptorPool(device, descriptor_pool, 0));
     EXPECT(new_set(of));
 }
+
+#define BINDING_FLAGS(...) INFO(DescriptorSetLayoutBindingFlagsCreateInfo, DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO, \
+    NULL, COUNT(LIST(VkDescriptorBindingFlags, __VA_ARGS__)), LIST(VkDescriptorBindingFlags, __VA_ARGS__))
+
+CASE(each_invocation_picks_its_descriptors) {
+    Buffer out = zeros(4 * 8);
+    VkDescriptorSetLayout of = SET_LAYOUT(NULL, 0, BINDING(0, STORAGE_BUFFER, 1), BINDING(1, UNIFORM_BUFFER, 3),
+        BINDING(2, COMBINED_IMAGE_SAMPLER, 3), BINDING(3, STORAGE_IMAGE, 3), BINDING(4, STORAGE_TEXEL_BUFFER, 3));
+    VkDescriptorSet set = new_set(of);
+    put(set, 0, 0, STORAGE(out));
+    FOR(i, 3) {
+        // The images differ in size and format.
+        VkFormat format = i == 1 ? VK_FORMAT_R8G8B8A8_UINT : VK_FORMAT_R32_UINT;
+        VkImage image = image_of((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D, .format = format, .extent = {i + 1, 1, 1}});
+        VkImageView view = CREATE(ImageView, IMAGE_VIEW, NULL, 0, image, VK_IMAGE_VIEW_TYPE_2D, format, {}, WHOLE_IMAGE);
+        vkCmdClearColorImage(commands, image, GENERAL, &(VkClearColorValue){.uint32 = {20 + i, 9}}, 1, &(VkImageSubresourceRange)WHOLE_IMAGE);
+        Buffer word = VALUES(uint32_t, 10 + i);
+        put(set, 1, i, PART(UNIFORM_BUFFER, word.handle, 0, 4));
+        put(set, 2, i, TEXTURE(COMBINED_IMAGE_SAMPLER, view, CREATE(Sampler, SAMPLER)));
+        put(set, 3, i, TEXTURE(STORAGE_IMAGE, view, NULL));
+        put(set, 4, i, TEXELS(STORAGE_TEXEL_BUFFER, CREATE(BufferView, BUFFER_VIEW, NULL, 0, word.handle, VK_FORMAT_R32_UINT, 0, 4)));
+    }
+    barrier();
+    bind(of, set);
+    SHADER(GLSL(
+        layout(local_size_x = 8) in; layout(binding = 0) buffer Out { uvec4 y[]; };
+        layout(binding = 1) uniform Block { uint x; } blocks[]; layout(binding = 2) uniform usampler2D textures[];
+        layout(binding = 3) uniform readonly uimage2D images[]; layout(binding = 4, r32ui) uniform readonly uimageBuffer texels[];
+        void main() {
+            uint i = ID % 3;
+            y[ID] = uvec4(blocks[nonuniformEXT(i)].x, textureLod(textures[nonuniformEXT(i)], vec2(0.5), 0).x,
+                imageLoad(images[nonuniformEXT(i)], ivec2(i, 0)).y, imageLoad(texels[nonuniformEXT(2 - i)], 0).x);
+        }));
+    run(1);
+    FOR(i, 8) ALL_EQUAL(out.words + 4 * i, 10 + i % 3, 20 + i % 3, i % 3 == 1 ? 9 : 0, 12 - i % 3);
+}
+
+CASE(a_long_array_is_partly_written_after_it_is_bound) {
+    VkDescriptorSetLayout of = SET_LAYOUT(
+        BINDING_FLAGS(VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT | VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT
+            | VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT),
+        VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT, BINDING(0, STORAGE_BUFFER, 48));
+    VkDescriptorSet set;
+    OK(vkAllocateDescriptorSets(device, INFO(DescriptorSetAllocateInfo, DESCRIPTOR_SET_ALLOCATE_INFO,
+        INFO(DescriptorSetVariableDescriptorCountAllocateInfo, DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO, NULL, 1, LIST(uint32_t, 40)),
+        descriptor_pool, 1, &of), &set));
+    bind(of, set);
+    SHADER(GLSL(
+        layout(local_size_x = 4) in; layout(binding = 0) buffer Block { uint x; } blocks[];
+        void main() { blocks[nonuniformEXT(13 * ID)].x += 100; }));
+    vkCmdDispatch(commands, 1, 1, 1);
+    barrier();
+    VkCommandBuffer work = recorded();
+    FOR(round, 2) {
+        Buffer words[4];
+        FOR(i, 4) words[i] = VALUES(uint32_t, round + i);
+        FOR(i, 4) put(set, 0, 13 * i, STORAGE(words[i]));
+        submit(work, NULL);
+        finish();
+        FOR(i, 4) EQUAL(words[i].words[0], 100 + round + i);
+    }
+}

@@ -192,7 +192,7 @@ static VkImage image_of(VkImageCreateInfo info) {
     vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 0, NULL, 1,
         INFO(ImageMemoryBarrier, IMAGE_MEMORY_BARRIER, .image = image, .newLayout = GENERAL,
             .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
-            .subresourceRange = {aspect_of(info.format), 0, info.mipLevels, 0, info.arrayLayers}));
+            .subresourceRange = {aspect_of(info.format), 0, info.mipLevels, 0, VK_REMAINING_ARRAY_LAYERS}));
     return image;
 }
 #define IMAGE(TYPE, FORMAT, ...) \

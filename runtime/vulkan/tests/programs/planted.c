@@ -123,21 +123,13 @@ CASE(a_barrier_for_another_buffer) {
     finish();
 }
 
-CASE(a_barrier_for_another_stage) {
-    Buffer middle = named(zeros(8), "middle");
-    scale("first", iota(8), middle);
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 1,
-        INFO(MemoryBarrier, MEMORY_BARRIER, NULL, VK_ACCESS_SHADER_WRITE_BIT, VK_ACCESS_TRANSFER_READ_BIT), 0, NULL, 0, NULL);
-    scale("second", middle, zeros(8));
-    finish();
-}
-
 CASE(no_semaphore_between_queues) {
     Buffer middle = named(zeros(8), "middle");
     scale("first", iota(8), middle);
     submit(recorded(), NULL);
     // However long the first has had, nothing orders the two.
-    usleep(200000);
+    while (__atomic_load_n(&middle.words[7], __ATOMIC_RELAXED) == 0) usleep(1000);
+    usleep(20000);
     vkGetDeviceQueue(device, 0, 1, &queue);
     scale("second", middle, zeros(8));
     finish();

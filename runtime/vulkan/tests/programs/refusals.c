@@ -114,10 +114,18 @@ CASE(a_descriptor_of_another_kind) {
 }
 
 CASE(a_missing_feature) {
+    // The loader has its own say.
+    FUNCTION(vkDestroyDebugUtilsMessengerEXT)(instance, messenger, NULL);
+    messenger = NULL;
     VkDeviceCreateInfo *info = INFO(DeviceCreateInfo, DEVICE_CREATE_INFO, NULL, 0, 1,
         INFO(DeviceQueueCreateInfo, DEVICE_QUEUE_CREATE_INFO, NULL, 0, 0, 1, LIST(float, 1)),
         .pEnabledFeatures = &(VkPhysicalDeviceFeatures){.geometryShader = VK_TRUE});
     EQUAL(vkCreateDevice(physical, info, NULL, &(VkDevice){0}), VK_ERROR_FEATURE_NOT_PRESENT);
+}
+
+CASE(no_device) {
+    PFN_vkDeviceWaitIdle wait = (PFN_vkDeviceWaitIdle)vkGetDeviceProcAddr(device, "vkDeviceWaitIdle");
+    EXPECT(wait(NULL) < 0);
 }
 
 CASE(drawing) {
