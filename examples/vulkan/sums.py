@@ -9,6 +9,7 @@ import sys
 
 import numpy as np
 import wgpu
+from wgpu.backends.wgpu_native.extras import set_instance_extras
 
 SHADER = """
 @group(0) @binding(0) var<storage, read> values: array<u32>;
@@ -30,13 +31,15 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_inde
 """
 source = SHADER.replace("workgroupBarrier();", "") if "--racy" in sys.argv else SHADER
 
+# With "Debug", wgpu passes on its labels and the shader's source, which reports then show.
+set_instance_extras(backends=["Vulkan"], flags=["Debug"])
 adapter = wgpu.gpu.request_adapter_sync()
 device = adapter.request_device_sync()
 usage = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC
 values = device.create_buffer_with_data(data=np.arange(4096, dtype=np.uint32), usage=usage)
 total = device.create_buffer(size=4, usage=usage)
 
-module = device.create_shader_module(code=source)
+module = device.create_shader_module(label="sum.wgsl", code=source)
 pipeline = device.create_compute_pipeline(label="sum", layout="auto", compute={"module": module})
 entries = [{"binding": 0, "resource": values}, {"binding": 1, "resource": total}]
 group = device.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)

@@ -30,7 +30,14 @@ pub struct ComputeSource<'a> {
 impl<'a> ComputeSource<'a> {
     /// The shader as the module has it.
     pub fn new(spirv: &'a [u8], entry: &'a str) -> Self {
-        Self { spirv, entry, specialization: &[], descriptor_counts: &[], sub_group_size: None, has_base: false }
+        Self {
+            spirv,
+            entry,
+            specialization: &[],
+            descriptor_counts: &[],
+            sub_group_size: None,
+            has_base: false,
+        }
     }
 }
 

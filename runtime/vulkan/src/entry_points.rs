@@ -217,7 +217,11 @@ fn shared_function(name: &str) -> Option<*const c_void> {
         | "vkGetPhysicalDeviceSparseImageFormatProperties2" => {
             format::get_no_sparse_properties as _
         }
-        _ => return graphics::command(name).map(|it| it as _).or_else(|| presentation::function(name)),
+        _ => {
+            return graphics::command(name)
+                .map(|it| it as _)
+                .or_else(|| presentation::function(name));
+        }
     })
 }
 

@@ -164,8 +164,11 @@ pub unsafe extern "system" fn get_image_format_properties(
         if can.contains(Can::STORAGE_IMAGE) || flags.contains(Flag::EXTENDED_USAGE) {
             usages |= Usage::STORAGE;
         }
-        let known =
-            Flag::MUTABLE_FORMAT | Flag::CUBE_COMPATIBLE | Flag::ALIAS | Flag::EXTENDED_USAGE | Flag::TYPE_2D_ARRAY_COMPATIBLE;
+        let known = Flag::MUTABLE_FORMAT
+            | Flag::CUBE_COMPATIBLE
+            | Flag::ALIAS
+            | Flag::EXTENDED_USAGE
+            | Flag::TYPE_2D_ARRAY_COMPATIBLE;
         let shape = image::shape_of(ty);
         let serves = !can.contains(Can::SAMPLED_IMAGE_DEPTH_COMPARISON) || shape.dimensions() == 2;
         if can.is_empty() || !serves || !usages.contains(usage) || !known.contains(flags) {

@@ -128,7 +128,9 @@ pub unsafe extern "system" fn allocate_memory(
         let (gpu, size) = (Device::get(device).gpu, (*info).allocation_size);
         let (number, count) = ((*info).memory_type_index, types().len());
         if number as usize >= count {
-            return Err(Error::refused(format!("there are {count} types of memory, so none has the number {number}")));
+            return Err(Error::refused(format!(
+                "there are {count} types of memory, so none has the number {number}"
+            )));
         }
         // The system would promise more than it has, and later kill the program.
         let take = |used: u64| used.checked_add(size).filter(|&used| used <= heap_size());

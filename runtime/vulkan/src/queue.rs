@@ -161,7 +161,7 @@ impl Runner {
             match op {
                 Op::Dispatch(dispatch) => self.dispatch(dispatch)?,
                 Op::Transfer(make) => self.submit_watched(CommandKind::Transfer, make()?)?,
-                Op::Barriers(barriers) => self.tell_check(|check| check.pass(barriers.clone()))?,
+                Op::Barriers(scopes) => self.tell_check(|check| scopes.command(check))?,
                 Op::OnHost(work) => {
                     self.finish()?;
                     work(&self.monitor)?;

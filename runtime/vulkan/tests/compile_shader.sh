@@ -6,7 +6,9 @@ compile() { glslangValidator --quiet --target-env vulkan1.3 -o "$module.$$" "$@"
 
 if [ ! -e "$module" ]; then
     case $SHADER in
-    *.comp) compile -gVS "$TESTS/shaders/$SHADER" ;;
+    # Only this one is debugged. The others have just their lines.
+    scale.comp) compile -gVS "$TESTS/shaders/$SHADER" ;;
+    *.comp) compile -g "$TESTS/shaders/$SHADER" ;;
     *.spvasm) spirv-as --target-env vulkan1.3 -o "$module.$$" "$TESTS/shaders/$SHADER" ;;
     *) printf '%s\n' "$SHADER" | cat "$TESTS/shaders/preamble.glsl" - | compile --stdin -S comp ;;
     esac

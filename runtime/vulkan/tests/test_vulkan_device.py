@@ -15,7 +15,7 @@ from vulkan_programs import FOLDER, execute
 REGISTRY = Path("/usr/share/vulkan/registry/vk.xml")
 VERSIONS = {f"VK_VERSION_1_{minor}" for minor in range(4)}
 # The loader has these itself, whatever the driver.
-OF_THE_LOADER = re.compile(r"vk\w+(DebugUtilsMess\w+|DebugReport\w+|SurfaceKHR)$")
+OF_THE_LOADER = re.compile(r"vk\w*(DebugUtilsMess\w+|DebugReport\w+|SurfaceKHR)$")
 HARMLESS = re.compile("VK_INSTANCE_LAYERS|skipping surface info")
 
 

@@ -5,15 +5,18 @@ import sys
 import pytest
 from vulkan_programs import TESTS, execute, run_cases
 
-PROGRAMS = ["memory", "descriptors", "pipelines", "synchronisation", "images", "arithmetic"]
+PROGRAMS = "memory descriptors pipelines synchronisation images formats arithmetic robust"
 EXAMPLE = TESTS.parents[2] / "examples/vulkan/sums.py"
 # The layer writes its messages to standard output.
 VALIDATED = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"}
 
 
 @pytest.mark.parametrize("options", ["--engine=sim --check=all", "--engine=jit"])
-@pytest.mark.parametrize("program", [*PROGRAMS, "formats", "robust"])
+@pytest.mark.parametrize("program", PROGRAMS.split())
 def test_program(program, options):
+    if program in ("images", "formats"):
+        # Only a graphics queue may copy to a depth image.
+        options += " --vulkan=graphics"
     done = run_cases(program, options, **({"ROBUST": "1"} if program == "robust" else {}))
     assert (done.returncode, done.stderr) == (0, "")
 
@@ -36,3 +39,4 @@ def test_the_example_is_right_unless_it_races():
     done = execute(options, sys.executable, EXAMPLE, "--racy")
     assert done.returncode != 0
     assert "trefoil: race: " in done.stderr and "in kernel `sum`" in done.stderr
+    assert "sum += tile[i];" in done.stderr

@@ -30,6 +30,8 @@ CONFLICTS = {
     "no_barrier_after_a_device_address": ["second", READ, MIDDLE_IN, "by_address.comp:8:5"],
     "no_barrier_after_an_image": ["main", "imageStore", "set 0, binding 0, image `canvas`"],
     "a_barrier_for_another_buffer": ["second", READ, FIRST_WRITES, "makes that write visible"],
+    "a_barrier_for_another_stage": ["second", READ, FIRST_WRITES, "stage as a destination"],
+    "a_barrier_that_leaves_out_the_counts": ["first", WRITE, "an indirect", "as a destination"],
     "no_semaphore_between_queues": ["second", READ, MIDDLE_IN, "another queue", "no semaphore"],
 }
 FAULTS |= {case: ["unordered-commands", *rest] for case, rest in CONFLICTS.items()}

@@ -59,7 +59,13 @@ impl Unit<'_> {
 
     /// The type in which the entry point holds descriptors: every array has a length, and an array
     /// of blocks holds their addresses.
-    fn as_held(&mut self, class: StorageClass, ty: Id, unsized_length: u32, is_element: bool) -> Result<Id> {
+    fn as_held(
+        &mut self,
+        class: StorageClass,
+        ty: Id,
+        unsized_length: u32,
+        is_element: bool,
+    ) -> Result<Id> {
         let is_block = class != StorageClass::UniformConstant;
         match self.types.get(ty)?.kind {
             Kind::Array { element, length } if is_block || length == 0 => {

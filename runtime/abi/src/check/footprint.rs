@@ -90,20 +90,20 @@ fn lowest_ranges(mut blocks: Vec<(u64, &Bits)>, most: usize) -> Vec<Range<u64>> 
             unite(&mut bits, more);
         }
         for (position, mut word) in (0..).zip(bits) {
-                while word != 0 {
-                    let first = word.trailing_zeros();
-                    let start = block * BLOCK + position * 64 + u64::from(first);
-                    let end = start + u64::from((word >> first).trailing_ones());
-                    word &= word.wrapping_add(1 << first);
-                    if let Some(last) = ranges.last_mut().filter(|last| last.end == start) {
-                        last.end = end;
-                    } else if ranges.len() == most {
-                        return ranges;
-                    } else {
-                        ranges.push(start..end);
-                    }
+            while word != 0 {
+                let first = word.trailing_zeros();
+                let start = block * BLOCK + position * 64 + u64::from(first);
+                let end = start + u64::from((word >> first).trailing_ones());
+                word &= word.wrapping_add(1 << first);
+                if let Some(last) = ranges.last_mut().filter(|last| last.end == start) {
+                    last.end = end;
+                } else if ranges.len() == most {
+                    return ranges;
+                } else {
+                    ranges.push(start..end);
                 }
             }
         }
-        ranges
     }
+    ranges
+}

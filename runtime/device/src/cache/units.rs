@@ -24,8 +24,12 @@ struct Preamble {
 impl Cache {
     /// As [`Unit::compile`]. Says too whether the unit was in the cache.
     pub(crate) fn compile(&self, source: &Source) -> Result<(Unit, bool), Error> {
-        let Source { format, specialization, specialization_text, features, descriptor_counts, .. } = source;
-        let choices = format!("{format:?} {specialization:?} {specialization_text:?} {features:?} {descriptor_counts:?}");
+        let Source {
+            format, specialization, specialization_text, features, descriptor_counts, ..
+        } = source;
+        let choices = format!(
+            "{format:?} {specialization:?} {specialization_text:?} {features:?} {descriptor_counts:?}"
+        );
         let mut parts = vec![
             choices.as_bytes(),
             source.name.as_bytes(),

@@ -1,8 +1,8 @@
 //! The same check for an API whose queues only order commands at barriers.
 //!
 //! The commands still run one after another. Each is compared with the earlier ones that no barrier
-//! has covered. A barrier counts for every later command, whatever it names as its second scope, so
-//! a wrong second scope is missed but a right one is never reported.
+//! has covered for its kind. Barriers form chains, and here any barrier goes on with any chain, so
+//! a broken chain is missed but a right one is never reported.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -26,7 +26,11 @@ pub enum CommandKind {
     Indirect,
 }
 
-/// Makes later commands wait for the earlier ones of one kind.
+impl CommandKind {
+    const ALL: [Self; 3] = [Self::Dispatch, Self::Transfer, Self::Indirect];
+}
+
+/// The first scope of a barrier, for the earlier commands of one kind.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Barrier {
@@ -60,8 +64,45 @@ struct State {
 struct Uncovered {
     kind: CommandKind,
     deed: Deed,
-    /// Whether a barrier has waited for it. Only its writes are then left.
+    /// Whether a barrier has waited for it. Only its writes that are not visible are then left.
     is_awaited: bool,
+    /// The rest of its uses.
+    awaited_uses: Vec<Use>,
+    /// The kinds of later command that no barrier has made wait for it.
+    overtakers: Vec<CommandKind>,
+}
+
+impl Uncovered {
+    /// The conflict to report with a later command, and what is lacking.
+    fn conflict<'a>(
+        &'a self,
+        kind: CommandKind,
+        later: &'a Deed,
+    ) -> Option<(Conflict<'a>, &'static str)> {
+        let with_rest = conflicts(&later.uses, &self.deed.uses);
+        if !self.is_awaited {
+            return Some((clearest(with_rest)?, "with no barrier between them"));
+        }
+        if self.overtakers.contains(&kind) {
+            let found = clearest(with_rest.chain(conflicts(&later.uses, &self.awaited_uses)))?;
+            return Some((
+                found,
+                "and no barrier between them has the later one's stage as a destination",
+            ));
+        }
+        let found = clearest(with_rest.filter(|(own, ..)| !own.touch.writes()))?;
+        Some((found, "and no barrier between them makes that write visible"))
+    }
+}
+
+/// The later use, the earlier one, and the bytes.
+type Conflict<'a> = (&'a Use, &'a Use, Range<u64>);
+
+/// A read of what was written says most, and so does an argument with a name.
+fn clearest<'a>(found: impl Iterator<Item = Conflict<'a>>) -> Option<Conflict<'a>> {
+    found.min_by_key(|(own, theirs, _)| {
+        (own.touch.writes(), own.name.is_none(), theirs.name.is_none())
+    })
 }
 
 impl BarrierCheck {
@@ -81,10 +122,10 @@ impl BarrierCheck {
         command
     }
 
-    /// A command that stands for `barriers`.
-    pub fn pass(&self, barriers: Vec<Barrier>) -> Command {
+    /// A command that stands for `barriers`. Later commands of the `waiting` kinds wait for them.
+    pub fn pass(&self, barriers: Vec<Barrier>, waiting: Vec<CommandKind>) -> Command {
         let state = Arc::clone(&self.state);
-        Command::call(move || state.lock().pass(&barriers))
+        Command::call(move || state.lock().pass(&barriers, &waiting))
     }
 
     /// A command after which all earlier ones count as finished and visible.
@@ -95,40 +136,46 @@ impl BarrierCheck {
 }
 
 impl State {
-    fn pass(&mut self, barriers: &[Barrier]) {
+    fn pass(&mut self, barriers: &[Barrier], waiting: &[CommandKind]) {
         for barrier in barriers {
             let flushed = barrier.flushed.start as u64..barrier.flushed.end as u64;
             let stays =
                 |used: &Use| used.touch.writes() && shared(&used.buffer, &flushed).is_none();
             for earlier in self.uncovered.iter_mut().filter(|it| it.kind == barrier.after) {
                 earlier.is_awaited = true;
-                earlier.deed.uses.retain(stays);
+                earlier.awaited_uses.extend(earlier.deed.uses.extract_if(.., |used| !stays(used)));
             }
         }
-        self.uncovered.retain(|earlier| !earlier.deed.uses.is_empty());
+        for earlier in self.uncovered.iter_mut().filter(|it| it.is_awaited) {
+            earlier.overtakers.retain(|kind| !waiting.contains(kind));
+        }
+        self.uncovered.retain(|it| !it.deed.uses.is_empty() || !it.overtakers.is_empty());
     }
 
     /// Gives a finding for each conflict of a new kind.
     fn add(&mut self, kind: CommandKind, deed: Deed) -> Vec<Finding> {
         let mut findings = Vec::new();
         for earlier in &self.uncovered {
-            let found = conflicts(&deed.uses, &earlier.deed.uses)
-                .filter(|(own, ..)| !(earlier.is_awaited && own.touch.writes()))
-                .min_by_key(|(own, theirs, _)| (own.touch.writes(), own.name.is_none(), theirs.name.is_none()));
-            let Some((own, theirs, bytes)) = found else { continue };
+            let Some(((own, theirs, bytes), lack)) = earlier.conflict(kind, &deed) else {
+                continue;
+            };
             let both = [(&deed, own), (&earlier.deed, theirs)];
             if self.reported.is_new(both) {
-                let lack = match earlier.is_awaited {
-                    true => "and no barrier between them makes that write visible",
-                    false => "with no barrier between them",
-                };
                 findings.push(Finding::new(both, bytes, "in the same queue", lack));
             }
         }
         if self.uncovered.len() == MOST_ENTRIES {
-            self.uncovered.pop_front();
+            // Most are only kept in case a command of another kind comes.
+            let covered = self.uncovered.iter().position(|it| it.deed.uses.is_empty());
+            self.uncovered.remove(covered.unwrap_or(0));
         }
-        self.uncovered.push_back(Uncovered { kind, deed, is_awaited: false });
+        self.uncovered.push_back(Uncovered {
+            kind,
+            deed,
+            is_awaited: false,
+            awaited_uses: Vec::new(),
+            overtakers: CommandKind::ALL.into(),
+        });
         findings
     }
 }

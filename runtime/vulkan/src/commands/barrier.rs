@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::SeqCst;
 
 use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
-use trefoil::{Barrier, CommandKind};
+use trefoil::{Barrier, BarrierCheck, Command, CommandKind};
 
 use super::{Op, Recording, record};
 use crate::buffer::Buffer;
@@ -15,12 +15,31 @@ use crate::object::Kind;
 use crate::sync::{Event, FOREVER};
 
 const ALL_MEMORY: Range<usize> = 0..usize::MAX;
+const TRANSFERS: Stage =
+    Stage::from_raw(Stage::ALL_TRANSFER.as_raw() | Stage::COPY.as_raw() | Stage::CLEAR.as_raw());
 
-/// The first scopes of some barriers.
+/// What the barriers of one command order.
 #[derive(Default)]
-struct Scopes(Vec<Barrier>);
+pub struct Scopes {
+    first: Vec<Barrier>,
+    /// The destination stages of them all.
+    second: Stage,
+}
 
 impl Scopes {
+    pub fn command(&self, check: &BarrierCheck) -> Command {
+        let every_stage = Stage::ALL_COMMANDS | Stage::TOP_OF_PIPE;
+        // What waits before it reads its counts also waits before its shader.
+        let counts = Stage::DRAW_INDIRECT | Stage::ALL_GRAPHICS;
+        let kinds = [
+            (CommandKind::Dispatch, Stage::COMPUTE_SHADER | counts),
+            (CommandKind::Transfer, TRANSFERS),
+            (CommandKind::Indirect, counts),
+        ];
+        let waiting = kinds.iter().filter(|(_, own)| self.second.intersects(*own | every_stage));
+        check.pass(self.first.clone(), waiting.map(|&(kind, _)| kind).collect())
+    }
+
     fn add(&mut self, stages: Stage, access: Access, addresses: Range<usize>) {
         let every_stage = Stage::ALL_COMMANDS | Stage::BOTTOM_OF_PIPE;
         let kinds = [
@@ -29,18 +48,18 @@ impl Scopes {
                 Stage::COMPUTE_SHADER,
                 Access::SHADER_WRITE | Access::SHADER_STORAGE_WRITE,
             ),
-            (
-                CommandKind::Transfer,
-                Stage::ALL_TRANSFER | Stage::COPY | Stage::CLEAR,
-                Access::TRANSFER_WRITE,
-            ),
+            (CommandKind::Transfer, TRANSFERS, Access::TRANSFER_WRITE),
             // Reading the counts is the stage before the shader.
-            (CommandKind::Indirect, Stage::DRAW_INDIRECT | Stage::COMPUTE_SHADER, Access::NONE),
+            (
+                CommandKind::Indirect,
+                Stage::DRAW_INDIRECT | Stage::ALL_GRAPHICS | Stage::COMPUTE_SHADER,
+                Access::NONE,
+            ),
         ];
         for (kind, own_stages, writes) in kinds {
             if stages.intersects(own_stages | every_stage) {
                 let flushes = access.intersects(writes | Access::MEMORY_WRITE);
-                self.0.push(Barrier::new(kind, if flushes { addresses.clone() } else { 0..0 }));
+                self.first.push(Barrier::new(kind, if flushes { addresses.clone() } else { 0..0 }));
             }
         }
     }
@@ -66,12 +85,15 @@ impl Scopes {
     unsafe fn of_dependency(info: &vk::DependencyInfo) -> Self {
         let mut scopes = Self::default();
         for it in array(info.p_memory_barriers, info.memory_barrier_count) {
+            scopes.second |= it.dst_stage_mask;
             scopes.add(it.src_stage_mask, it.src_access_mask, ALL_MEMORY);
         }
         for it in array(info.p_buffer_memory_barriers, info.buffer_memory_barrier_count) {
+            scopes.second |= it.dst_stage_mask;
             scopes.add_buffer(it.src_stage_mask, it.src_access_mask, it.buffer, it.offset, it.size);
         }
         for it in array(info.p_image_memory_barriers, info.image_memory_barrier_count) {
+            scopes.second |= it.dst_stage_mask;
             scopes.add_image(it.src_stage_mask, it.src_access_mask, it.image);
         }
         scopes
@@ -81,7 +103,7 @@ impl Scopes {
 pub unsafe extern "system" fn cmd_pipeline_barrier(
     commands: vk::CommandBuffer,
     stages: vk::PipelineStageFlags,
-    _: vk::PipelineStageFlags,
+    later_stages: vk::PipelineStageFlags,
     _: vk::DependencyFlags,
     memory_count: u32,
     memory: *const vk::MemoryBarrier,
@@ -93,6 +115,7 @@ pub unsafe extern "system" fn cmd_pipeline_barrier(
     record(commands, |recording| {
         let (mut scopes, stages) = (Scopes::default(), Stage::from_raw(stages.as_raw().into()));
         let widened = |access: vk::AccessFlags| Access::from_raw(access.as_raw().into());
+        scopes.second = Stage::from_raw(later_stages.as_raw().into());
         scopes.add(stages, Access::NONE, ALL_MEMORY);
         for it in array(memory, memory_count) {
             scopes.add(stages, widened(it.src_access_mask), ALL_MEMORY);
@@ -103,7 +126,7 @@ pub unsafe extern "system" fn cmd_pipeline_barrier(
         for it in array(images, image_count) {
             scopes.add_image(stages, widened(it.src_access_mask), it.image);
         }
-        recording.push(Op::Barriers(scopes.0))
+        recording.push(Op::Barriers(scopes))
     });
 }
 
@@ -111,7 +134,7 @@ pub unsafe extern "system" fn cmd_pipeline_barrier2(
     commands: vk::CommandBuffer,
     info: *const vk::DependencyInfo,
 ) {
-    record(commands, |recording| recording.push(Op::Barriers(Scopes::of_dependency(&*info).0)));
+    record(commands, |recording| recording.push(Op::Barriers(Scopes::of_dependency(&*info))));
 }
 
 /// Sets or resets, once all earlier commands have finished, whatever the scope.

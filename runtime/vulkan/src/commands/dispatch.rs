@@ -22,7 +22,10 @@ pub struct Dispatch {
 enum Work {
     Ready(Call),
     /// Its descriptors are read when its turn comes, since they may be written until then.
-    Late { bound: Box<Bound>, is_robust: bool },
+    Late {
+        bound: Box<Bound>,
+        is_robust: bool,
+    },
 }
 
 /// A shader with its arguments.
@@ -129,7 +132,9 @@ impl Labels {
                 DataType::Image(_) => format!("`{}`", binding.ty),
                 _ => "a buffer".to_owned(),
             };
-            Error::refused(format!("the shader takes {wanted}, but the descriptor is of another kind"))
+            Error::refused(format!(
+                "the shader takes {wanted}, but the descriptor is of another kind"
+            ))
         };
         match &binding.ty {
             DataType::Sampler => Ok(vec![sampler]),

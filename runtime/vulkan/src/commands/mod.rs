@@ -11,8 +11,9 @@ use std::sync::Arc;
 
 use ash::vk;
 use parking_lot::Mutex;
-use trefoil::{Barrier, Command};
+use trefoil::Command;
 
+use self::barrier::Scopes;
 use self::bind::Bound;
 use self::dispatch::Dispatch;
 use crate::device::Device;
@@ -29,7 +30,7 @@ pub enum Op {
     Dispatch(Dispatch),
     Transfer(Box<MakeTransfer>),
     /// Only the check of barriers needs these, since a queue runs its commands in order.
-    Barriers(Vec<Barrier>),
+    Barriers(Scopes),
     /// The queue's own thread does this, once all earlier commands have finished.
     OnHost(Box<HostWork>),
     Secondary(Arc<[Op]>),

@@ -18,7 +18,6 @@ macro_rules! extensions {
 
 const OF_INSTANCE: &[Extension] = extensions![
     ext::debug_utils,
-    khr::device_group_creation,
     khr::external_fence_capabilities,
     khr::external_memory_capabilities,
     khr::external_semaphore_capabilities,
@@ -48,7 +47,6 @@ const OF_DEVICE: &[Extension] = extensions![
     khr::copy_commands2,
     khr::dedicated_allocation,
     khr::descriptor_update_template,
-    khr::device_group,
     khr::driver_properties,
     khr::format_feature_flags2,
     khr::get_memory_requirements2,

@@ -123,6 +123,27 @@ CASE(a_barrier_for_another_buffer) {
     finish();
 }
 
+static void barrier_after_shaders(VkPipelineStageFlags later, VkAccessFlags access) {
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, later, 0, 1,
+        INFO(MemoryBarrier, MEMORY_BARRIER, NULL, VK_ACCESS_SHADER_WRITE_BIT, access), 0, NULL, 0, NULL);
+}
+
+CASE(a_barrier_for_another_stage) {
+    Buffer middle = named(zeros(8), "middle");
+    scale("first", iota(8), middle);
+    barrier_after_shaders(VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_READ_BIT);
+    scale("second", middle, zeros(8));
+    finish();
+}
+
+CASE(a_barrier_that_leaves_out_the_counts) {
+    Buffer counts = named(zeros(8), "counts");
+    scale("first", zeros(8), counts);
+    barrier_after_shaders(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_READ_BIT);
+    vkCmdDispatchIndirect(commands, counts.handle, 0);
+    finish();
+}
+
 CASE(no_semaphore_between_queues) {
     Buffer middle = named(zeros(8), "middle");
     scale("first", iota(8), middle);

@@ -103,6 +103,27 @@ CASE(barriers_of_single_buffers) {
     ALL_EQUAL(out.words, 7, 7, 7, 7);
 }
 
+CASE(a_chain_of_barriers) {
+    Buffer x = iota(4);
+    VkPipelineStageFlags shader = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, link = VK_PIPELINE_STAGE_TRANSFER_BIT;
+    VkAccessFlags write = VK_ACCESS_SHADER_WRITE_BIT, both = write | VK_ACCESS_SHADER_READ_BIT;
+    record_step(x, 1);
+    vkCmdPipelineBarrier(commands, shader, link, 0, 1, INFO(MemoryBarrier, MEMORY_BARRIER, NULL, write, 0), 0, NULL, 0, NULL);
+    vkCmdPipelineBarrier(commands, link, shader, 0, 1, INFO(MemoryBarrier, MEMORY_BARRIER, NULL, 0, both), 0, NULL, 0, NULL);
+    run(1);
+    FOR(i, 4) EQUAL(x.words[i], 4 * i + 3);
+}
+
+CASE(a_fence_orders_two_queues) {
+    Buffer x = iota(4);
+    VkFence fence = CREATE(Fence, FENCE);
+    submit_between(queue_of(0, 1), NULL, step(x, 1), NULL, fence);
+    while (vkGetFenceStatus(device, fence) == VK_NOT_READY) usleep(1000);
+    record_step(x, 0);
+    finish();
+    FOR(i, 4) EQUAL(x.words[i], 4 * i + 2);
+}
+
 CASE(a_binary_semaphore_is_used_again) {
     Buffer x = iota(4);
     VkSemaphore semaphore = CREATE(Semaphore, SEMAPHORE);
