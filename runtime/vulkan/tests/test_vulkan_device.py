@@ -45,20 +45,20 @@ def fields(options: str, section: str) -> dict[str, Any]:
     return merged
 
 
-def test_vulkaninfo_is_clean_and_says_that_the_driver_is_not_conformant():
+def test_vulkaninfo_is_clean_and_says_that_the_driver_is_not_conformant() -> None:
     text = vulkaninfo("", "--show-formats")
     assert "Trefoil scalar32" in text and "not conformant" in text
     assert re.search(r"conformanceVersion:\s+major\s+= 0", text)
 
 
-def test_graphics_is_only_claimed_on_request():
+def test_graphics_is_only_claimed_on_request() -> None:
     assert "QUEUE_GRAPHICS" not in vulkaninfo("", "--show-formats")
     assert "VK_KHR_swapchain" not in capabilities()["extensions"]
     text = vulkaninfo("--vulkan=graphics")
     assert "QUEUE_GRAPHICS | QUEUE_COMPUTE" in text and "not conformant" in text
 
 
-def test_every_function_of_the_core_and_the_extensions_resolves():
+def test_every_function_of_the_core_and_the_extensions_resolves() -> None:
     offered = VERSIONS | set(
         re.findall(r"(VK_\w+) +: extension revision", vulkaninfo("--vulkan=graphics"))
     )
@@ -110,7 +110,7 @@ LEAST_LIMITS = {
 
 
 @pytest.mark.parametrize("target", ["scalar32", "wave64", "mobile"])
-def test_the_features_and_limits_that_vulkan_requires(target):
+def test_the_features_and_limits_that_vulkan_requires(target: str) -> None:
     features, limits = (fields(f"--target={target}", part) for part in ("features", "properties"))
     assert [name for name in REQUIRED_FEATURES.split() if not features[name]] == []
     assert [name for name, least in LEAST_LIMITS.items() if limits[name] < least] == []

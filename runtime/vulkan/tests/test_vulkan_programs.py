@@ -13,7 +13,7 @@ VALIDATED = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"}
 
 @pytest.mark.parametrize("options", ["--engine=sim --check=all", "--engine=jit"])
 @pytest.mark.parametrize("program", PROGRAMS.split())
-def test_program(program, options):
+def test_program(program: str, options: str) -> None:
     if program in ("images", "formats"):
         # Only a graphics queue may copy to a depth image.
         options += " --vulkan=graphics"
@@ -21,18 +21,18 @@ def test_program(program, options):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-def test_the_driver_is_opened_again_and_left_open():
+def test_the_driver_is_opened_again_and_left_open() -> None:
     done = run_cases("lifetimes", "", NO_LAYER="1")
     assert (done.returncode, done.stderr) == (0, "")
 
 
-def test_wgpu_with_textures_and_an_indirect_dispatch():
+def test_wgpu_with_textures_and_an_indirect_dispatch() -> None:
     options = "--vulkan=graphics,strict --check=all"
     done = execute(options, sys.executable, TESTS / "wgpu_program.py", **VALIDATED)
     assert (done.returncode, done.stdout) == (0, "right on Trefoil scalar32\n"), done.stderr
 
 
-def test_the_example_is_right_unless_it_races():
+def test_the_example_is_right_unless_it_races() -> None:
     options = "--vulkan=graphics --check=all"
     done = execute(options, sys.executable, EXAMPLE)
     assert (done.returncode, done.stdout) == (0, f"Trefoil scalar32: {sum(range(4096))}\n")

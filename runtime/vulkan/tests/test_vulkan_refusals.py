@@ -22,14 +22,15 @@ CAUSES = {
 
 
 @pytest.mark.parametrize("case", cases_of("refusals"))
-def test_refusal(case):
+def test_refusal(case: str) -> None:
     done = run_cases("refusals", "--vulkan=graphics", case, NO_LAYER="1")
     assert done.returncode == 0
     assert "panicked" not in done.stderr and "internal error" not in done.stderr
-    assert CAUSES[case] in done.stderr if CAUSES[case] else done.stderr == ""
+    cause = CAUSES[case]
+    assert cause in done.stderr if cause else done.stderr == ""
 
 
-def test_a_timeout_loses_the_device():
+def test_a_timeout_loses_the_device() -> None:
     # Older layers take the objects of a lost device to be still in use.
     done = run_cases("planted", "--timeout=200ms", "endless_loop", NO_LAYER="1")
     assert "endless.comp:" in done.stderr and "in kernel `endless`" in done.stderr

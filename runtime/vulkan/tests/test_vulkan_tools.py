@@ -42,7 +42,7 @@ ON_BOTH_ENGINES = ["race_in_a_buffer", "stray_write", "no_barrier_between_dispat
     ("case", "engine"),
     [(case, "sim") for case in FAULTS] + [(case, "jit") for case in ON_BOTH_ENGINES],
 )
-def test_a_planted_fault_is_found_at_its_place(case, engine, tmp_path):
+def test_a_planted_fault_is_found_at_its_place(case: str, engine: str, tmp_path: Path) -> None:
     kind, kernel, line, *parts = FAULTS[case]
     reports = reports_of(case, tmp_path, f"--engine={engine}")
     [report] = [report for report in reports if report["class"] == kind]
@@ -53,25 +53,25 @@ def test_a_planted_fault_is_found_at_its_place(case, engine, tmp_path):
         assert part in report["message"]
 
 
-def test_a_conflict_is_suppressed_by_its_line(tmp_path):
+def test_a_conflict_is_suppressed_by_its_line(tmp_path: Path) -> None:
     rules = tmp_path / "rules"
     rules.write_text("unordered-commands scale.comp:8\n")
     assert reports_of("no_barrier_between_dispatches", tmp_path, TREFOIL_SUPPRESS=str(rules)) == []
 
 
-def test_robust_access_is_only_reported_when_strict(tmp_path):
+def test_robust_access_is_only_reported_when_strict(tmp_path: Path) -> None:
     assert reports_of("stray_write", tmp_path, ROBUST="1") == []
     [report] = reports_of("stray_write", tmp_path, "--vulkan=strict", ROBUST="1")
     assert (report["class"], report["line"]) == ("oob-write", 9)
 
 
-def test_the_debugger_stops_in_a_shader():
+def test_the_debugger_stops_in_a_shader() -> None:
     commands = "break scale.comp:9 if id == 5\nrun\nprint value\nprint values[2]\nnext\ncontinue\n"
     done = execute("--debug", built("planted"), "no_bug", stdin=commands)
     assert_in_order(done.stdout, WRITE, "value = 5", "values[2] = 2", "passed no_bug")
 
 
-def test_the_profile_has_the_shaders_lines(tmp_path):
+def test_the_profile_has_the_shaders_lines(tmp_path: Path) -> None:
     saved = tmp_path / "profile.json"
     done = execute(f"--profile --json={saved}", built("planted"), "no_bug")
     assert done.returncode == 0, done.stderr
@@ -81,5 +81,5 @@ def test_the_profile_has_the_shaders_lines(tmp_path):
     assert {"7", "8", "9"} <= set(profile["lines"][str(SCALE)])
 
 
-def test_the_checks_leave_a_right_program_alone():
+def test_the_checks_leave_a_right_program_alone() -> None:
     assert run_cases("planted", "--check=all --engine=jit", "no_bug").stderr == ""

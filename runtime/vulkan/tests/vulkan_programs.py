@@ -28,7 +28,9 @@ def built(program: str) -> str:
 
 
 def cases_of(program: str) -> list[str]:
-    return re.findall(r"^CASE\((\w+)\)", (TESTS / f"programs/{program}.c").read_text(), re.M)
+    return re.findall(
+        r"^CASE\((\w+)\)", (TESTS / f"programs/{program}.c").read_text(), re.MULTILINE
+    )
 
 
 def execute(options: str, *command: str | Path, stdin: str = "", **variables: str) -> Done:

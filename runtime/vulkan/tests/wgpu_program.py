@@ -25,13 +25,13 @@ fn blur(@builtin(global_invocation_id) id: vec3u) {
 
 @compute @workgroup_size(1)
 fn scale(@builtin(global_invocation_id) id: vec3u) {
-    bright[id.x] *= factor;
+    bright[id.x] *= subgroupMax(factor);
 }
 """
 
 adapter = wgpu.gpu.request_adapter_sync()
 assert adapter.info["backend_type"] == "Vulkan", adapter.info
-device = adapter.request_device_sync()
+device = adapter.request_device_sync(required_features=["subgroup"])
 pixels = np.random.default_rng(1).integers(0, 256, (SIDE, SIDE, 4), dtype=np.uint8)
 size = (SIDE, SIDE, 1)
 rows = {"bytes_per_row": 4 * SIDE}
@@ -39,9 +39,9 @@ rows = {"bytes_per_row": 4 * SIDE}
 source = device.create_texture(size=size, format="rgba8unorm", usage="TEXTURE_BINDING|COPY_DST")
 blurred = device.create_texture(size=size, format="r32float", usage="STORAGE_BINDING|COPY_SRC")
 device.queue.write_texture({"texture": source}, pixels, rows, size)
-counts = device.create_buffer_with_data(data=np.uint32([0, 1, 1]), usage="STORAGE|INDIRECT")
+counts = device.create_buffer_with_data(data=np.array([0, 1, 1], "u4"), usage="STORAGE|INDIRECT")
 bright = device.create_buffer(size=4 * SIDE * SIDE, usage="STORAGE|COPY_SRC")
-threshold = device.create_buffer_with_data(data=np.float32([150.1]), usage="UNIFORM")
+threshold = device.create_buffer_with_data(data=np.array([150.1], "f4"), usage="UNIFORM")
 linear = device.create_sampler(mag_filter="linear", min_filter="linear")
 resources = [source.create_view(), linear, blurred.create_view(), counts, bright, threshold]
 module = device.create_shader_module(code=SHADER)

@@ -14,8 +14,13 @@ pub const UUID: [u8; vk::UUID_SIZE] = *b"Trefoil device 1";
 const LEAST_SUB_GROUP: u32 = 4;
 const MOST_SUB_GROUP: u32 = 64;
 
-fn of_1_1(target: &Target) -> vk::PhysicalDeviceVulkan11Properties<'static> {
+fn of_1_1(settings: &Settings) -> vk::PhysicalDeviceVulkan11Properties<'static> {
     use vk::SubgroupFeatureFlags as Can;
+    let (target, mut stages) = (&settings.target, vk::ShaderStageFlags::COMPUTE);
+    if settings.vulkan.claims_graphics {
+        // Without this, wgpu has no sub-group operations in any stage.
+        stages |= vk::ShaderStageFlags::FRAGMENT;
+    }
     let beyond_basic = Can::VOTE
         | Can::ARITHMETIC
         | Can::BALLOT
@@ -29,7 +34,7 @@ fn of_1_1(target: &Target) -> vk::PhysicalDeviceVulkan11Properties<'static> {
         device_uuid: UUID,
         driver_uuid: UUID,
         subgroup_size: target.subgroup_size,
-        subgroup_supported_stages: vk::ShaderStageFlags::COMPUTE,
+        subgroup_supported_stages: stages,
         subgroup_supported_operations: match target.device.sub_groups {
             true => Can::BASIC | beyond_basic,
             false => Can::empty(),
@@ -119,7 +124,7 @@ fn of_1_3(target: &Target) -> vk::PhysicalDeviceVulkan13Properties<'static> {
 /// Fills in each structure of a chain that the driver knows.
 pub unsafe fn fill(first: *const c_void, settings: &Settings) {
     let target = &settings.target;
-    let (v11, v12, v13) = (of_1_1(target), of_1_2(&settings.vulkan), of_1_3(target));
+    let (v11, v12, v13) = (of_1_1(settings), of_1_2(&settings.vulkan), of_1_3(target));
     for link in chain(first) {
         /// Gives a structure these values, and zeros for the rest. `copied` have the same names in
         /// the structure of a version.
