@@ -156,8 +156,9 @@ impl JitKernel {
     /// Compiles as [`Self::new`] does, to bytes that can be kept and given to [`Self::load`].
     pub fn compile(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
         let translation = Translation::new(module, options)?;
-        translation.optimized()?;
-        let objects = llvm::objects(&translation.ir, &translation.host, 1 + options.extra_threads)?;
+        let machine = translation.optimized()?;
+        let objects =
+            llvm::objects(&translation.ir, &machine, &translation.host, 1 + options.extra_threads)?;
         postcard::to_stdvec(&(translation.facts(module), objects)).map_err(|_| Error::Damaged)
     }
 

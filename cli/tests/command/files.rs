@@ -77,7 +77,7 @@ fn nesting_past_the_limits_is_refused() {
     let brackets = format!("kernel void k() {{ {}{} }}", "{".repeat(100_000), "}".repeat(100_000));
     refused("k.cl", brackets, "", "bracket nesting level exceeded");
     let arrays =
-        format!("@x = global {}i8{} zeroinitializer", "[1 x ".repeat(1 << 20), "]".repeat(1 << 20));
+        format!("@x = global {}i8{} zeroinitializer", "[1 x ".repeat(1 << 22), "]".repeat(1 << 22));
     refused("k.ll", arrays, "", "k.ll: invalid LLVM IR");
     let doubling: String =
         (1..40).map(|n| format!("void f{n}() {{ f{0}(); f{0}(); }}", n - 1)).collect();

@@ -41,10 +41,8 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> over_the_disk(llvm::ArrayRef<Fil
     return both;
 }
 
-// LLVM's options are global, and can be set once. Trefoil always passes the same.
+// LLVM's options are global and can be set once, so a process may only get here once.
 void prepare_spirv_back_end(const std::vector<std::string> &options) {
-    static bool is_prepared = false;
-    if (std::exchange(is_prepared, true)) return;
     LLVMInitializeSPIRVTargetInfo();
     LLVMInitializeSPIRVTarget();
     LLVMInitializeSPIRVTargetMC();

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 // The bridge needs LLVM's libraries, which that crate links.
 use llvm_sys as _;
-use trefoil_quarantine::frontend::{ClangAnswer, ClangRequest, take_log, take_output};
+use trefoil_quarantine::frontend::{ClangAnswer, ClangRequest, retire, take_log, take_output};
 
 /// Where clang is told that it is installed. No such folder is on disk.
 const RESOURCES: &str = "/<built-in>/clang";
@@ -33,6 +33,10 @@ unsafe extern "C" {
 }
 
 pub(crate) fn run(ClangRequest { mut arguments, mut files }: ClangRequest) -> ClangAnswer {
+    // LLVM's SPIR-V back end keeps ids and options from one module to the next.
+    if arguments.iter().any(|word| word == "-emit-obj") {
+        retire();
+    }
     arguments.extend(["-resource-dir", RESOURCES].map(String::from));
     let arguments: Vec<_> = arguments.iter().map(|word| c_string(word)).collect();
     let arguments: Vec<_> = arguments.iter().map(|word| word.as_ptr()).collect();

@@ -18,7 +18,7 @@ pub use fork::{in_child, read_back};
 pub mod frontend {
     pub use crate::client::{Died, abilities, ask, start_early};
     pub use crate::executable::{executable, use_own_executable};
-    pub use crate::server::{is_requested, serve, take_log, take_output};
+    pub use crate::server::{is_requested, retire, serve, take_log, take_output};
     pub use crate::wire::{
         Abilities, ClangAnswer, ClangRequest, GlslAnswer, GlslRequest, LlvmAnswer, LlvmRequest,
         MemoryFile, Question, Request, encode,

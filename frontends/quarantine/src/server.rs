@@ -24,6 +24,7 @@ const STACK: usize = 512 << 20;
 const PATIENCE: Timespec = Timespec { tv_sec: 10, tv_nsec: 0 };
 
 static IS_SERVING: AtomicBool = AtomicBool::new(false);
+static IS_SPENT: AtomicBool = AtomicBool::new(false);
 
 /// Whether this program was started as the frontend process.
 pub fn is_requested() -> bool {
@@ -32,6 +33,11 @@ pub fn is_requested() -> bool {
 
 pub(crate) fn is_serving() -> bool {
     IS_SERVING.load(Ordering::Relaxed)
+}
+
+/// Makes the request that is being answered this process's last, since it leaves state behind.
+pub fn retire() {
+    IS_SPENT.store(true, Ordering::Relaxed);
 }
 
 /// Answers requests until the host has no more. `warm_up` runs first, unless a request is waiting.
@@ -64,7 +70,7 @@ fn answer_all(
     if !has_request(&socket, &Timespec { tv_sec: 0, tv_nsec: 300_000 })? {
         warm_up();
     }
-    while has_request(&socket, &PATIENCE)? {
+    while !IS_SPENT.load(Ordering::Relaxed) && has_request(&socket, &PATIENCE)? {
         let Envelope { folder, request } = wire::decode(&wire::receive(&socket)?)?;
         wire::send(&socket, &[])?;
         // If the host's folder is gone, relative paths lead nowhere there either.

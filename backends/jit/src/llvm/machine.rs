@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString};
 use std::ptr;
-use std::sync::Once;
+use std::sync::{LazyLock, Once};
 
 use inkwell::llvm_sys::target_machine::{
     self as tm, LLVMCodeGenFileType, LLVMCodeGenOptLevel, LLVMCodeModel, LLVMRelocMode,
@@ -22,8 +22,12 @@ const PASSES: &CStr = c"function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),e
 
 /// The name and features of the processor that this runs on.
 pub fn host_cpu() -> (String, String) {
+    // Asking is slow in a virtual machine, where each `cpuid` traps.
     // SAFETY: both calls return strings for us to dispose of.
-    unsafe { (take_message(tm::LLVMGetHostCPUName()), take_message(tm::LLVMGetHostCPUFeatures())) }
+    static HOST: LazyLock<(String, String)> = LazyLock::new(|| unsafe {
+        (take_message(tm::LLVMGetHostCPUName()), take_message(tm::LLVMGetHostCPUFeatures()))
+    });
+    HOST.clone()
 }
 
 /// Registers the host's target with LLVM. If that fails, so does its first use, with a better message.

@@ -18,11 +18,17 @@ const LEAST_SHARE: usize = 1500;
 const STACK: usize = 128 << 20;
 
 /// Object files that together define the functions of `ir`, made by at most `threads` threads.
-pub fn objects(ir: &Ir, host: &Host, threads: usize) -> Result<Vec<Vec<u8>>, Error> {
+/// `machine` is this thread's, for `host`.
+pub fn objects(
+    ir: &Ir,
+    machine: &Machine,
+    host: &Host,
+    threads: usize,
+) -> Result<Vec<Vec<u8>>, Error> {
     let sizes: Vec<_> = ir.definitions().into_iter().map(instruction_count).collect();
     let count = share_count(&sizes, threads);
     if count == 1 {
-        return Ok(vec![Machine::new(host)?.object(ir)?]);
+        return Ok(vec![machine.object(ir)?]);
     }
     let (owners, bitcode) = (deal(&sizes, count), ir.to_bitcode());
     let compile = |ir: &Ir, share: usize| {

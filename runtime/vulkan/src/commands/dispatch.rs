@@ -48,7 +48,9 @@ impl Dispatch {
     pub fn command(&self, groups: trefoil::Groups) -> Result<Command> {
         match &self.work {
             Work::Ready(call) => call.command(groups),
-            Work::Late { bound, is_robust } => Call::new(&bound.refreshed(), *is_robust)?.command(groups),
+            Work::Late { bound, is_robust } => {
+                Call::new(&bound.refreshed(), *is_robust)?.command(groups)
+            }
         }
     }
 }
