@@ -107,7 +107,7 @@ fn other_stages_and_versions_are_refused_by_name() {
         );
     }
     refused("s.glsl", "#version 450\nvoid main() {}", "its stage is not known");
-    refused("s.frag", "\n#version 100\nvoid main() {}", "s.frag:2: error: `#version 100` is not");
+    refused("s.frag", "\n#version 200\nvoid main() {}", "s.frag:2: error: `#version 200` is not");
 }
 
 #[test]

@@ -238,7 +238,8 @@ def test_junit_is_xml_whatever_the_messages_hold(folder):
     folder.write({'a<"&.cl': broken, "b.cl": with_header(f"{LAUNCH}expect.x = [2, -4]")})
     folder.fails(f"{QUICK} --junit out/results.xml", "1 of 2 tests passed")
     suite = ElementTree.parse(folder.path / "out/results.xml").find("testsuite")
+    assert suite is not None
     assert (suite.get("tests"), suite.get("failures")) == ("2", "1")
     failed, passed = suite
-    assert failed.get("name") == './a<"&.cl' and "&]]>" in failed.find("failure").text
+    assert failed.get("name") == './a<"&.cl' and "&]]>" in failed.findtext("failure", "")
     assert passed.get("name") == "./b.cl" and len(passed) == 0
