@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -10,6 +10,7 @@ use std::path::Path;
 use std::process::{self, Child, Command};
 
 use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::io::fcntl_dupfd_cloexec;
 
 use crate::wire::{self, Abilities, GREETING, PROCESS_NAME};
 
@@ -32,6 +33,8 @@ impl Process {
         let (socket, other_end) = UnixStream::pair()?;
         let in_memory = |name| memfd_create(name, MemfdFlags::CLOEXEC).map(File::from);
         let (output, log) = (in_memory("trefoil-output")?, in_memory("trefoil-log")?);
+        let socket = UnixStream::from(above_standard_streams(socket)?);
+        let log = File::from(above_standard_streams(log)?);
         let mut command = Command::new(executable);
         command.arg0(PROCESS_NAME).arg(process::id().to_string());
         command.stdin(OwnedFd::from(other_end)).stdout(output).stderr(log.try_clone()?);
@@ -92,4 +95,10 @@ impl Drop for Process {
             let _ = self.end();
         }
     }
+}
+
+/// A new file takes the number of a stream that the host has closed, and would get what the host
+/// still prints there.
+fn above_standard_streams(file: impl AsFd) -> io::Result<OwnedFd> {
+    Ok(fcntl_dupfd_cloexec(file, 3)?)
 }

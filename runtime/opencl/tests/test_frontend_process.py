@@ -187,3 +187,17 @@ def test_the_command_needs_no_temporary_folder_for_any_language(tmp_path: Path) 
         (tmp_path / name).write_text(text)
         done = run(COMMAND, "run", tmp_path / name, "--global=1", TMPDIR="/nowhere")
         assert done.returncode == 0, done.stderr
+
+
+def test_what_a_host_writes_to_a_closed_stream_does_not_reach_the_process() -> None:
+    body = """
+    add(1)
+    try:
+        os.write(2, b"a line of the host's log")
+    except OSError:
+        pass
+    signal.alarm(20)
+    print(add(2))
+    """
+    done = run("sh", "-c", 'exec "$@" 2>&-', "sh", *script(HELPERS + body))
+    assert done.stdout == "3\n"
