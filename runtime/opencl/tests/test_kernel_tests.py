@@ -109,6 +109,31 @@ def test_a_test_that_checks_less_than_it_seems_to_fails(folder, version, header,
     folder.fails(QUICK, message)
 
 
+def test_a_store_that_changes_nothing_is_still_expected(folder):
+    header = '''[[launch]]
+        global = [1]
+        args = { x = [1], flag = [0] }
+        reference = "x = x * 2; flag[0] = 0"'''
+    source = "kernel void k(global int *x, global int *flag) { *x *= 2; *flag = 1; }"
+    folder.write({"t.cl": f"/* trefoil-test 2\n{header}\n*/\n{source}"})
+    folder.fails(QUICK, "flag[0] is 1, expected 0")
+
+
+def test_a_reference_may_not_assign_a_word_that_two_buffers_share(folder):
+    shader = """#version 450
+        /* trefoil-test 2
+        [[launch]]
+        global = [1]
+        args = { a.data = [1], b.data = [3] }
+        reference = "data = data * 2"
+        */
+        layout(binding = 0) buffer A { float data[]; } a;
+        layout(binding = 1) buffer B { float data[]; } b;
+        void main() { a.data[0] = 99; b.data[0] *= 2; }"""
+    folder.write({"t.comp": shader})
+    folder.fails(QUICK, "`data` could be a.data or b.data")
+
+
 def test_a_reference_without_python_fails(folder):
     folder.write({"t.cl": with_header(f"{LAUNCH}reference = 'x = x * 2'")})
     folder.succeeds(QUICK)

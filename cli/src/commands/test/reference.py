@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import keyword
 import re
@@ -29,15 +30,40 @@ def python_name(name: str) -> str:
     return f"{word}_" if keyword.iskeyword(word) else word
 
 
-def run(code: str, scope: dict[str, Any]) -> None:
+def with_stores_noted(code: str) -> ast.Module:
+    """Turns `x[i] = ...` into `__note__(x)[i] = ...`, since such a store may change no byte."""
+    tree = ast.parse(code, FILE_NAME)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            node.value = ast.Call(ast.Name("__note__", ast.Load()), [node.value], [])
+    return ast.fix_missing_locations(tree)
+
+
+def run(code: str, scope: dict[str, Any]) -> set[int]:
+    """Gives the `id` of each array that the code stores into."""
+    stored_into = set()
+
+    def note(target: Any) -> Any:
+        stored_into.add(id(owner(target)))
+        return target
+
+    scope["__note__"] = note
     try:
         with np.errstate(all="ignore"):
-            exec(compile(code, FILE_NAME, "exec"), scope)  # noqa: S102
+            exec(compile(with_stores_noted(code), FILE_NAME, "exec"), scope)  # noqa: S102
     except Exception as error:  # noqa: BLE001
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == FILE_NAME]
         place = f"line {lines[-1]}: " if lines else ""
         sys.exit(f"{place}{type(error).__name__}: {error}")
+    return stored_into
+
+
+def owner(values: Any) -> Any:
+    """The array that `values` is a view of, or else `values`."""
+    while isinstance(getattr(values, "base", None), np.ndarray):
+        values = values.base
+    return values
 
 
 def as_pairs(values: Any) -> Any:
@@ -80,15 +106,21 @@ def evaluate(request: dict[str, Any], folder: Path) -> dict[str, Any]:
             continue
         scope[name] = scope[python_name(name)] = value
         if variable["role"] == "buffer":
-            buffers[python_name(name)] = (name, value, value.tobytes(), stored.dtype)
+            buffers[name] = (value, value.tobytes(), stored.dtype)
 
-    run(request["code"], scope)
+    stored_into = run(request["code"], scope)
     if request["is_shader"] and expect:
         return expect
     results = {}
-    for word, (name, given, before, dtype) in buffers.items():
+    for name, (given, before, dtype) in buffers.items():
+        word = python_name(name)
         after = scope.get(word, given)
-        if after is not given or given.tobytes() != before:
+        namesakes = [other for other in buffers if python_name(other) == word]
+        if name != namesakes[-1]:
+            continue
+        if after is not given or id(owner(given)) in stored_into or given.tobytes() != before:
+            if len(namesakes) > 1:
+                sys.exit(f'`{word}` could be {" or ".join(namesakes)}: use `expect["{name}"]`')
             try:
                 results[name] = fitted(after, dtype)
             except (TypeError, ValueError, OverflowError) as error:
