@@ -72,7 +72,7 @@ def run(
     include: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
     options: str | None = None,
     constants: Mapping[str, object] | Mapping[int, object] | None = None,
-    check: str | None = None,
+    check: str | Iterable[str] | None = None,
     target: str | os.PathLike[str] | None = None,
     schedule: str | None = None,
     engine: str | None = None,
@@ -93,7 +93,7 @@ def run(
     settings = {
         "kernel": kernel,
         "options": options,
-        "check": check,
+        "check": check if check is None or isinstance(check, str) else ",".join(check),
         "target": target,
         "schedule": schedule,
         "engine": engine,

@@ -128,7 +128,9 @@ impl Job<'_> {
             if self.is_preprocessed_apart() {
                 input.client = sys::glslang_client_t::None;
                 input.target_language = sys::glslang_target_language_t::None;
-                input.messages = sys::glslang_messages_t::DISPLAY_ERROR_COLUMN;
+                // Drivers always took `1.0f`, which GLSL 110 does not have.
+                input.messages = sys::glslang_messages_t::DISPLAY_ERROR_COLUMN
+                    | sys::glslang_messages_t::RELAXED_ERRORS;
             }
             let shader = sys::glslang_shader_create(&input);
             let succeeded = sys::glslang_shader_preprocess(shader, &input) != 0;

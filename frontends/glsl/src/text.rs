@@ -98,6 +98,7 @@ fn as_old_drivers_read(text: &str) -> String {
 pub fn decode(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
     text.trim_start_matches('\u{feff}')
+        .trim_end_matches('\0')
         .replace("\r\n", "\n")
         .replace('\r', "\n")
         .replace('\0', "\u{1}")

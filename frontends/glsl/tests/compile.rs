@@ -86,3 +86,11 @@ fn core_and_es_have_no_fixed_functions() {
     }
     assert!(first_error("s.comp", "#version 120\nvoid main() {}").2.contains("no compute shaders"));
 }
+
+#[test]
+fn an_old_shader_may_have_float_suffixes_and_end_as_a_c_string() {
+    for version in ["", "#version 110\n"] {
+        let text = format!("{version}void main() {{ gl_Position = gl_Vertex * 1.0f; }}\0");
+        compile(&Source::new("old.vert", text.as_bytes())).unwrap();
+    }
+}

@@ -32,17 +32,20 @@ impl fmt::Display for Died {
 
 /// Starts a process without waiting for it, so that it is ready by the first request.
 pub fn start_early() {
-    if let (Some(executable), Ok(mut slot)) = (executable(), SLOTS[0].try_lock())
-        && !slot.as_ref().is_some_and(Process::is_ours)
-    {
-        *slot = Process::start(executable).ok();
+    if let (Some(executable), Ok(mut slot)) = (executable(), SLOTS[0].try_lock()) {
+        *slot =
+            slot.take().and_then(Process::if_usable).or_else(|| Process::start(executable).ok());
     }
 }
 
 /// What the frontend process can do: nothing, if there is none.
 pub fn abilities() -> Abilities {
     static KNOWN: OnceLock<Abilities> = OnceLock::new();
-    if let (None, Some(executable)) = (KNOWN.get(), executable()) {
+    // It may have been uninstalled while the host ran.
+    let Some(executable) = executable().filter(|path| path.is_file()) else {
+        return Abilities::default();
+    };
+    if KNOWN.get().is_none() {
         let found = with_slot(|slot| with_live_process(slot, executable, Process::abilities));
         let _ = found.map(|abilities| KNOWN.set(abilities));
     }
@@ -52,7 +55,9 @@ pub fn abilities() -> Abilities {
 /// Has the frontend process answer a question that is among its [`abilities`].
 pub fn ask<Q: Question>(question: Q) -> Result<Q::Answer, Died> {
     let executable = executable().ok_or_else(|| Died(", or there is none".to_owned()))?;
-    let folder = env::current_dir().ok().map(Into::into);
+    // A folder that has been deleted has no path of its own.
+    let folder = env::current_dir()
+        .map_or_else(|_| format!("/proc/{}/cwd", std::process::id()).into(), Into::into);
     let request = wire::encode(&Envelope { folder, request: question.into_request() });
     with_slot(|slot| {
         with_live_process(slot, executable, |process| process.hand_over(&request))?;
@@ -82,7 +87,7 @@ fn with_live_process<T>(
 ) -> Result<T, Died> {
     let mut obituary = String::new();
     for _ in 0..MOST_STARTS {
-        let kept = slot.take().filter(Process::is_ours);
+        let kept = slot.take().and_then(Process::if_usable);
         let mut process = kept.map_or_else(|| Process::start(executable), Ok).map_err(|error| {
             Died(format!(", and {} cannot be started: {error}", executable.display()))
         })?;
@@ -104,6 +109,6 @@ static AT_EXIT: extern "C" fn() = end_idle_processes;
 
 extern "C" fn end_idle_processes() {
     for mut slot in SLOTS.iter().filter_map(|slot| slot.try_lock().ok()) {
-        *slot = None;
+        drop(slot.take().and_then(Process::if_usable));
     }
 }

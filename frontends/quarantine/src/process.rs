@@ -9,7 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Child, Command};
 
-use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::fs::{MemfdFlags, fstat, memfd_create};
 use rustix::io::fcntl_dupfd_cloexec;
 
 use crate::wire::{self, Abilities, GREETING, PROCESS_NAME};
@@ -24,6 +24,8 @@ pub(crate) struct Process {
     log: File,
     /// The process that started it. A forked copy of that must leave it alone.
     host: u32,
+    /// The socket's inode, by which to tell that its number still stands for it.
+    inode: u64,
     abilities: Option<Abilities>,
 }
 
@@ -42,10 +44,22 @@ impl Process {
         command.process_group(0);
         // What is preloaded into the host, such as a sanitizer, is not meant for a compiler.
         command.env_remove("LD_PRELOAD");
-        Ok(Self { child: command.spawn()?, socket, log, host: process::id(), abilities: None })
+        let (inode, host) = (fstat(&socket)?.st_ino, process::id());
+        Ok(Self { child: command.spawn()?, socket, log, host, inode, abilities: None })
     }
 
-    pub fn is_ours(&self) -> bool {
+    /// `None` if the process is another host's, or if this one has closed all its files, as a daemon
+    /// does.
+    pub fn if_usable(self) -> Option<Self> {
+        if !fstat(&self.socket).is_ok_and(|status| status.st_ino == self.inode) {
+            // The numbers of its files may stand for the host's own by now.
+            std::mem::forget(self);
+            return None;
+        }
+        self.is_ours().then_some(self)
+    }
+
+    fn is_ours(&self) -> bool {
         self.host == process::id()
     }
 

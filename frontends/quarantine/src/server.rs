@@ -73,8 +73,8 @@ fn answer_all(
     while !IS_SPENT.load(Ordering::Relaxed) && has_request(&socket, &PATIENCE)? {
         let Envelope { folder, request } = wire::decode(&wire::receive(&socket)?)?;
         wire::send(&socket, &[])?;
-        // If the host's folder is gone, relative paths lead nowhere there either.
-        let _ = folder.map(env::set_current_dir);
+        // Most requests have no relative path, and should not fail for it.
+        let _ = env::set_current_dir(folder);
         let answer = answer(request);
         // An idle process should not keep a file system busy.
         env::set_current_dir("/")?;

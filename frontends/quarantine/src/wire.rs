@@ -153,7 +153,7 @@ impl Question for GlslRequest {
 /// A request, and the host's current folder, from which its paths lead.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Envelope {
-    pub folder: Option<OsString>,
+    pub folder: OsString,
     pub request: Request,
 }
 

@@ -201,3 +201,14 @@ def test_what_a_host_writes_to_a_closed_stream_does_not_reach_the_process() -> N
     """
     done = run("sh", "-c", 'exec "$@" 2>&-', "sh", *script(HELPERS + body))
     assert done.stdout == "3\n"
+
+
+def test_a_host_that_closes_all_its_files_keeps_those_that_it_opens_next() -> None:
+    body = """
+    build(context, ADD)
+    os.closerange(3, 100)
+    files = [os.open("/dev/zero", os.O_RDONLY) for _ in range(8)]
+    print(add(1), {os.read(file, 1) for file in files})
+    """
+    done = run(*script(HELPERS + body))
+    assert done.stdout == "2 {b'\\x00'}\n", done.stderr

@@ -268,3 +268,15 @@ def test_junit_is_xml_whatever_the_messages_hold(folder):
     failed, passed = suite
     assert failed.get("name") == './a<"&.cl' and "&]]>" in failed.findtext("failure", "")
     assert passed.get("name") == "./b.cl" and len(passed) == 0
+
+
+def test_what_would_go_unchecked_is_refused(folder):
+    right = with_header(f"{LAUNCH}expect.x = [2, -4]")
+    for text, message in [
+        (right + "\n/* trefoil-test 2\n*/", "a second header"),
+        (right + " //report: oob-read", "no oob-read was reported"),
+        (right.replace("trefoil-test", "Trefoil-Test"), "the header is missing"),
+        (with_header(f'check = "off"\n{LAUNCH}'), "expects no value or report"),
+    ]:
+        folder.write({"t.cl": text})
+        folder.fails(QUICK, message)

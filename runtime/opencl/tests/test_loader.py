@@ -96,4 +96,8 @@ def test_only_the_entry_points_of_an_icd_are_exported() -> None:
         "clGetExtensionFunctionAddress",
         "clGetPlatformInfo",
         "clIcdGetPlatformIDsKHR",
+        "trefoil_forget_reports",
+        "vk_icdGetInstanceProcAddr",
+        "vk_icdGetPhysicalDeviceProcAddr",
+        "vk_icdNegotiateLoaderICDInterfaceVersion",
     ]

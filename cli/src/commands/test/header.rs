@@ -156,6 +156,8 @@ fn text_of(value: toml::Value) -> Result<String> {
 impl Header {
     /// Whether a source seems to have a header, even one that is misspelt.
     pub fn is_in(source: &str) -> bool {
+        // The zeros are those of UTF-16.
+        let source = source.to_lowercase().replace('\0', "");
         let has_version = |rest: &str| rest.trim_start().starts_with(|c: char| c.is_ascii_digit());
         let mut after_name = ["trefoil-test", "trefoil_test", "trefoil test"]
             .into_iter()
@@ -174,7 +176,11 @@ impl Header {
             "2" => 2,
             other => bail!("the header is of version {other}, but only 1 and 2 are known"),
         };
-        let (table, _) = rest.split_once("*/").context("the header has no `*/`")?;
+        let (table, after) = rest.split_once("*/").context("the header has no `*/`")?;
+        ensure!(
+            version == 1 || !after.contains(OPENING),
+            "the file has a second header: put all launches in the first"
+        );
 
         // The blank lines make the line numbers in an error those of the file.
         let blank_lines = "\n".repeat(before.matches('\n').count() + 1);
@@ -182,7 +188,7 @@ impl Header {
         ensure!(header.version == 0, "a header has its version in its first line, not as a key");
         header.version = version;
         header.check_keys()?;
-        header.reports.extend(marked_reports(file)?);
+        header.reports.extend(marked_reports(file, version)?);
         header.check_expects_something()?;
         Ok(header)
     }
@@ -255,8 +261,8 @@ impl Header {
                 || self.reference_of(launch).is_some()
         };
         // A test that asks for checks expects them to find nothing.
-        if self.launches.iter().any(expects) || !self.reports.is_empty() || !self.check.0.is_empty()
-        {
+        let has_checks = self.check.0.iter().any(|checks| checks != "off");
+        if self.launches.iter().any(expects) || !self.reports.is_empty() || has_checks {
             return Ok(());
         }
         ensure!(
@@ -267,10 +273,16 @@ impl Header {
     }
 }
 
-fn marked_reports(file: &str) -> Result<Vec<ExpectedReport>> {
+fn marked_reports(file: &str, version: u32) -> Result<Vec<ExpectedReport>> {
     let mut reports = Vec::new();
     for (line, text) in (1..).zip(file.lines()) {
-        let Some((_, classes)) = text.split_once(REPORT_MARK) else { continue };
+        let loosely = || {
+            text.split_once("//")?.1.trim_start().strip_prefix("report:").filter(|_| version >= 2)
+        };
+        let Some(classes) = text.split_once(REPORT_MARK).map(|parts| parts.1).or_else(loosely)
+        else {
+            continue;
+        };
         for name in crate::data::split_list(classes) {
             let class = class(name).with_context(|| format!("line {line}"))?;
             reports.push(ExpectedReport { class, line: Some(line), file: None });

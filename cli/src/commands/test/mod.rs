@@ -76,7 +76,8 @@ impl Test {
             }
             output::save(file, junit::report(&verdicts).as_bytes())?;
         }
-        Ok(success_if(failed == 0))
+        // Unless the user has narrowed the routes, a run that tried nothing is no success.
+        Ok(success_if(failed == 0 && (total > 0 || self.route.is_some())))
     }
 }
 
