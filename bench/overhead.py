@@ -22,6 +22,7 @@ SOURCE = """
 kernel void add(global int *x) { x[get_global_id(0)] += 1; }
 kernel void empty(global int *x) {}
 """
+SECOND_SOURCE = "kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }"
 ITEMS = 256
 QUEUED = 10_000
 
@@ -51,6 +52,10 @@ def measure(spirv: Path | None, launches: bool) -> dict[str, float]:
 
     times = {"first": built + run(add, ITEMS, 1)}
     if launches:
+        second = cl.Program(context, SECOND_SOURCE)
+        start = time.perf_counter()
+        second.build(cache_dir=False)
+        times["second"] = time.perf_counter() - start
         times["empty"] = float(np.median([run(empty, 1, 1) for _ in range(5000)]))
         times["queued"] = min(run(add, ITEMS, QUEUED) for _ in range(3))
     cl.enqueue_copy(queue, values, buffer)
@@ -72,6 +77,7 @@ def one_round(spec: str, spirv: Path) -> dict[str, float | None]:
             "first result, from source": cold.get("first"),
             "first result, cache warm": warm.get("first"),
             "first result, from SPIR-V": child(other, "--spirv", str(spirv)).get("first"),
+            "building a second program": cold.get("second"),
             "empty launch and clFinish": cold.get("empty"),
             f"{QUEUED:,} queued launches": cold.get("queued"),
         }

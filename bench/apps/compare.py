@@ -3,9 +3,10 @@
 
     compare.py FOLDER trefoil=path/to/libtrefoil_opencl.so pocl=path/to/pocl.icd
 
-Each driver is NAME=FILE, optionally followed by ,VAR=VALUE settings. FILE is an OpenCL library or
-its .icd file. The first is compared with the best of the others, program by
-program. A wrong result counts as a failure, not as a time. The scripts run on this Python.
+Each driver is NAME=FILE, optionally followed by ,VAR=VALUE settings. FILE is an OpenCL library,
+its .icd file, or a Vulkan driver's .json. The first is compared with the best of the others,
+program by program. A wrong result counts as a failure, not as a time. The scripts run on this
+Python.
 """
 
 import argparse
@@ -30,8 +31,11 @@ def environment(driver: str, home: str) -> dict[str, str]:
     file, *settings = driver.split("=", 1)[1].split(",")
     env = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"], home)
     env |= {"OCL_ICD_VENDORS": home, "OPENBLAS_NUM_THREADS": "1"}
-    library = Path(file).read_text().strip() if file.endswith(".icd") else Path(file).resolve()
-    Path(home, "only.icd").write_text(f"{library}\n")
+    if file.endswith(".json"):
+        env["VK_DRIVER_FILES"] = str(Path(file).resolve())
+    else:
+        library = Path(file).read_text().strip() if file.endswith(".icd") else Path(file).resolve()
+        Path(home, "only.icd").write_text(f"{library}\n")
     return env | dict(setting.split("=", 1) for setting in settings)
 
 
