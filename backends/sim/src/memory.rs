@@ -113,6 +113,14 @@ impl SubGroup<'_> {
         }
     }
 
+    /// A lane's address, and the object that it must stay in, if that is checked.
+    fn aim(&self, at: &Address, lane: usize) -> (u64, Option<Extent>) {
+        let base = self.lanes(at.base)[lane].get();
+        let object =
+            at.size.map(|size| Extent { address: base, size: self.lanes(size)[lane].get() });
+        (at.of(base, self.lanes(at.offset)[lane].get()), object)
+    }
+
     pub fn check_mapped(&self, step: &Step, at: &Address, active: Mask) {
         if !at.access.space.has_host_addresses() {
             return;
@@ -120,10 +128,7 @@ impl SubGroup<'_> {
         let mut access = at.access;
         access.writes &= !matches!(step, Step::Atomic { op: AtomicOp::Load, .. });
         for lane in lanes_of(active) {
-            let base = self.lanes(at.base)[lane].get();
-            let address = at.of(base, self.lanes(at.offset)[lane].get());
-            let object =
-                at.size.map(|size| Extent { address: base, size: self.lanes(size)[lane].get() });
+            let (address, object) = self.aim(at, lane);
             // A stray access never happens.
             if object.is_none_or(|it| it.size == 0 || it.contains(address, access.bytes.into())) {
                 self.launch.check_mapped(&access, address, self.item(lane));
@@ -147,11 +152,8 @@ impl SubGroup<'_> {
     /// writes there.
     pub fn load_once(&self, at: &Address, results: &[Register], active: Mask) {
         let first = active.trailing_zeros() as usize;
-        let (base, offset) = (self.lanes(at.base)[first].get(), self.lanes(at.offset)[first].get());
-        let is_inside = at.size.is_none_or(|size| {
-            let object = Extent { address: base, size: self.lanes(size)[first].get() };
-            object.contains(at.of(base, offset), at.access.bytes.into())
-        });
+        let (address, object) = self.aim(at, first);
+        let is_inside = object.is_none_or(|it| it.contains(address, at.access.bytes.into()));
         // A fault counts for each work-item.
         self.load(at, results, if is_inside { 1 << first } else { active });
         results.iter().for_each(|&result| self.fill(result, self.lanes(result)[first].get()));
@@ -177,7 +179,7 @@ impl SubGroup<'_> {
     fn tell_of_store(&self, at: &Address, active: Mask) {
         let Some(observer) = self.launch.observer else { return };
         for lane in lanes_of(active) {
-            let address = at.of(self.lanes(at.base)[lane].get(), self.lanes(at.offset)[lane].get());
+            let (address, _) = self.aim(at, lane);
             let bytes = Extent { address, size: at.access.bytes.into() };
             observer.stored(self.launch, self.item(lane), at.access.space, bytes);
         }

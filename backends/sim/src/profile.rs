@@ -158,10 +158,12 @@ impl SubGroup<'_> {
         }
         let (target, bytes) = (&self.program.target, u64::from(at.access.bytes));
         let (bases, offsets) = (self.lanes(at.base), self.lanes(at.offset));
-        let mut addresses = Vec::from_iter(
-            lanes_of(active).map(|lane| at.of(bases[lane].get(), offsets[lane].get())),
-        );
-        let by_lane = addresses.clone();
+        let by_lane = || {
+            Vec::from_iter(
+                lanes_of(active).map(|lane| at.of(bases[lane].get(), offsets[lane].get())),
+            )
+        };
+        let mut addresses = by_lane();
         addresses.sort_unstable();
         // The distinct aligned units of this size that some lanes touch.
         let units_of = |addresses: &[u64], size: u64| {
@@ -209,8 +211,8 @@ impl SubGroup<'_> {
                 counts.local_accesses += 1;
                 counts.bank_conflicts += rows(&words) - (words.len() as u64).div_ceil(banks);
                 // The banks serve as many lanes at a time as there are of them.
-                let turns = by_lane.chunks(banks as usize);
-                let cycles: u64 = turns.map(|turn| rows(&units_of(turn, BANK_BYTES))).sum();
+                let rows_of_turn = |turn: &[u64]| rows(&units_of(turn, BANK_BYTES));
+                let cycles: u64 = by_lane().chunks(banks as usize).map(rows_of_turn).sum();
                 // An atomic reads and writes, for one of the lanes with an address at a time.
                 *load_store += if is_atomic { 2 * cycles.max(deepest_collision) } else { cycles };
                 &mut counts.local_arms
