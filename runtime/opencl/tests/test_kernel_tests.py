@@ -109,11 +109,23 @@ def test_a_test_that_checks_less_than_it_seems_to_fails(folder, version, header,
     folder.fails(QUICK, message)
 
 
-def test_a_store_that_changes_nothing_is_still_expected(folder):
-    header = '''[[launch]]
+@pytest.mark.parametrize(
+    "store",
+    [
+        "flag[0] = 0",
+        "flag.fill(0)",
+        "flag[:1].sort()",
+        "flag *= 2",
+        "np.copyto(flag, 0)",
+        "np.add.at(flag, [], 1)",
+        "np.multiply(x, 0, out=flag)",
+    ],
+)
+def test_a_store_that_changes_nothing_is_still_expected(folder, store):
+    header = f'''[[launch]]
         global = [1]
-        args = { x = [1], flag = [0] }
-        reference = "x = x * 2; flag[0] = 0"'''
+        args = {{ x = [1], flag = [0] }}
+        reference = "x = x * 2; {store}"'''
     source = "kernel void k(global int *x, global int *flag) { *x *= 2; *flag = 1; }"
     folder.write({"t.cl": f"/* trefoil-test 2\n{header}\n*/\n{source}"})
     folder.fails(QUICK, "flag[0] is 1, expected 0")

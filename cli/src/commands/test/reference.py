@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 
 FILE_NAME = "<reference>"
+METHODS_IN_PLACE = {"fill", "partition", "put", "sort"}
+FUNCTIONS_IN_PLACE = {"at", "copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"}
 
 
 def undefined(values: Any, where: Any) -> Any:
@@ -30,12 +32,42 @@ def python_name(name: str) -> str:
     return f"{word}_" if keyword.iskeyword(word) else word
 
 
-def with_stores_noted(code: str) -> ast.Module:
+def noted(target: ast.expr) -> ast.expr:
+    return ast.Call(ast.Name("__note__", ast.Load()), [target], [])
+
+
+class StoreNoter(ast.NodeTransformer):
     """Turns `x[i] = ...` into `__note__(x)[i] = ...`, since such a store may change no byte."""
-    tree = ast.parse(code, FILE_NAME)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-            node.value = ast.Call(ast.Name("__note__", ast.Load()), [node.value], [])
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.ctx, ast.Store):
+            node.value = noted(node.value)
+        return node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:
+        self.generic_visit(node)
+        if not isinstance(node.target, ast.Name):
+            return [node]
+        return [ast.Expr(noted(ast.Name(node.target.id, ast.Load()))), node]
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        for argument in node.keywords:
+            if argument.arg == "out":
+                argument.value = noted(argument.value)
+        if not isinstance(node.func, ast.Attribute):
+            return node
+        if ast.unparse(node.func).startswith(("np.", "numpy.")):
+            if node.func.attr in FUNCTIONS_IN_PLACE and node.args:
+                node.args[0] = noted(node.args[0])
+        elif node.func.attr in METHODS_IN_PLACE:
+            node.func.value = noted(node.func.value)
+        return node
+
+
+def with_stores_noted(code: str) -> ast.Module:
+    tree: ast.Module = StoreNoter().visit(ast.parse(code, FILE_NAME))
     return ast.fix_missing_locations(tree)
 
 
