@@ -14,7 +14,7 @@ fn link_statically_what_llvm_needs() {
     }
 }
 
-/// LLVM has some 700 static constructors. Spread over its code, each would cost a page fault at
+/// LLVM has hundreds of static constructors. Spread over its code, each would cost a page fault at
 /// every start.
 fn keep_constructors_together() {
     println!("cargo::rustc-link-arg=-Wl,-z,keep-text-section-prefix");

@@ -5,6 +5,8 @@ mod frontend_process;
 
 use trefoil_quarantine::frontend;
 
+include!("../../scripts/foreign_back_ends.rs");
+
 fn main() -> std::process::ExitCode {
     if frontend::is_requested() {
         frontend_process::serve();

@@ -36,3 +36,5 @@ mod sampler;
 
 // The same library is the Vulkan driver, whose symbols that crate exports.
 use trefoil_vulkan as _;
+
+include!("../../../scripts/foreign_back_ends.rs");

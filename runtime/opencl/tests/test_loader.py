@@ -90,6 +90,13 @@ def test_clinfo_meets_no_error() -> None:
     assert re.findall(r"<.*(?:error|size mismatch).*>", done.stdout) == []
 
 
+def test_back_ends_for_other_processors_are_left_out() -> None:
+    symbols = run("nm", "--just-symbols", DRIVER).stdout
+    constructors = re.findall(r"_GLOBAL__sub_I_(\w+)TargetMachine\.cpp", symbols)
+    assert "X86" in constructors
+    assert not {"AArch64", "AMDGPU", "Hexagon", "RISCV"} & set(constructors)
+
+
 def test_only_the_entry_points_of_an_icd_are_exported() -> None:
     symbols = run("nm", "--dynamic", "--defined-only", "--just-symbols", DRIVER).stdout.split()
     assert symbols == [
