@@ -24,6 +24,8 @@ use crate::{Engine, Error};
 const LEAST_SAMPLE: Duration = Duration::from_micros(500);
 /// A rehearsal may take this fraction of the time that compiling would.
 const REHEARSAL_SHARE: u32 = 16;
+/// Or up to this one, where its two groups are much of the launch.
+const LONGEST_REHEARSAL_SHARE: u32 = 4;
 /// Short launches get machine code once they have taken this fraction of its cost. It is less than
 /// all of it, since another core compiles and later runs find the code on disk.
 const SHORT_LAUNCHES_SHARE: u32 = 8;
@@ -104,7 +106,7 @@ impl KernelRun {
 
     /// A work-group cannot change engines half-way, so two are first simulated without effect.
     fn has_long_groups(&self, simulated: &Variant, cost: Duration) -> bool {
-        let watchdog = Watchdog::new(cost / REHEARSAL_SHARE);
+        let watchdog = Watchdog::new(cost / self.rehearsal_share());
         let unheard = Reports::new(Checks::OFF, drop);
         let mut launch = self.plain_launch();
         launch.watchdog = Some(&watchdog);
@@ -116,6 +118,17 @@ impl KernelRun {
             let _ = unsafe { run_groups(simulated, &launch, group..group + 1) };
         }
         launch.is_stopped()
+    }
+
+    /// A launch of few groups can have long ones, and still end before the compiler would.
+    fn rehearsal_share(&self) -> u32 {
+        // A program that repeats its launches would wait for the compiler anyway.
+        if self.device().habits().repeats_launches() {
+            return REHEARSAL_SHARE;
+        }
+        let threads = self.device().settings().threads.get() as u64;
+        let pairs_for_each_thread = self.geometry.group_count() / (2 * threads);
+        pairs_for_each_thread.clamp(LONGEST_REHEARSAL_SHARE.into(), REHEARSAL_SHARE.into()) as u32
     }
 
     fn consider_compiling(&self, upgrade: &Arc<Upgrade>, groups: u64, took: Duration) {
