@@ -34,6 +34,8 @@ pub struct Host {
     pub has_mask_registers: bool,
     /// Whether there are masked loads and stores of 32- and 64-bit lanes, if perhaps slow ones.
     pub has_masked_words: bool,
+    /// Whether there is a gather that beats a load for each lane.
+    pub has_quick_gathers: bool,
     /// Whether the 32-bit lanes of a vector can be put in an order that another vector gives.
     pub has_permutes: bool,
     /// Whether LLVM can make a function keep all the vector and mask registers.
@@ -59,11 +61,14 @@ impl Host {
             () if has("neon") => (4, 32),
             () => (4, 16),
         };
+        // As LLVM has it: with AVX2 alone, only Intel's are quick. A level could be anyone's processor.
+        let may_be_amd = name.starts_with("znver") || name.starts_with("x86-64");
         Self {
             lanes,
             vector_registers,
             has_mask_registers,
             has_masked_words: has("avx2"),
+            has_quick_gathers: has_mask_registers || (has("avx2") && !may_be_amd),
             has_permutes: has("avx2"),
             can_preserve_registers: has("avx2") && has("avx512f") == has_mask_registers,
             name,

@@ -11,6 +11,7 @@ use inkwell::llvm_sys::transforms::pass_builder as passes;
 use inkwell::llvm_sys::{core as c, target};
 use inkwell::targets::{InitializationConfig, Target};
 
+use super::blends::keep_blended_stores;
 use super::masks::widen_masks;
 use super::{Ir, check, take_buffer, take_message};
 use crate::Error;
@@ -93,6 +94,7 @@ impl Machine {
         if host.has_mask_registers {
             return Ok(());
         }
+        keep_blended_stores(ir);
         widen_masks(ir);
         self.run_passes(ir, c"adce")
     }

@@ -3,6 +3,7 @@
 //! The handles are plain pointers into one [`Ir`]. They never leave the crate, and nothing keeps
 //! one after its `Ir` is dropped, which is what makes the safe methods here sound.
 
+mod blends;
 mod build;
 mod inspect;
 mod ir;

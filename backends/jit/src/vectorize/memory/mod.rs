@@ -43,6 +43,9 @@ pub struct Access {
     object_size: Option<Val>,
     /// Whether it is a load, and evenly spaced lanes that pass its test can be read with all between.
     may_read_inactive_lanes: bool,
+    /// Whether it is a store that may likewise write back what inactive lanes hold. No other thread
+    /// must see the memory.
+    may_rewrite_inactive_lanes: bool,
 }
 
 impl Access {
@@ -89,6 +92,8 @@ impl Translator<'_> {
             (Some(size), Some(index)) => Some(ir.umin(size, index.first_wrapped_offset())),
             _ => object_size,
         };
+        let is_load = operands.data.is_empty();
+        let are_all_lanes_safe = size.is_some() || self.stays_in_local_memory(&operands);
         let at = &Access {
             members,
             space: operands.space,
@@ -108,8 +113,10 @@ impl Translator<'_> {
             offset: operands.offset,
             size,
             object_size,
-            may_read_inactive_lanes: operands.data.is_empty()
-                && (size.is_some() || self.stays_in_local_memory(&operands)),
+            may_read_inactive_lanes: is_load && are_all_lanes_safe,
+            may_rewrite_inactive_lanes: !is_load
+                && are_all_lanes_safe
+                && operands.space == Space::Local,
         };
         if operands.access.is_volatile() {
             ir.fence(false);

@@ -135,8 +135,14 @@ impl Translator<'_> {
         }
 
         let full = Mask::full(ir, self.width());
+        // A blend is quicker than a masked store, and needs no branch on the mask.
+        let blends = at.may_rewrite_inactive_lanes
+            && !mask.is_full
+            && !host.has_mask_registers
+            && pitch == 1
+            && !is_reversed;
         let (condition, lanes) = match () {
-            () if at.may_read_inactive_lanes => (is_inside, None),
+            () if at.may_read_inactive_lanes || blends => (is_inside, None),
             () if mask.is_full => (is_inside, (pitch > at.ty.components()).then_some(full)),
             () if host.has_mask_registers => (is_inside, Some(mask)),
             () => (both(ir, is_inside, Some(mask.all(ir))), None),
@@ -146,7 +152,13 @@ impl Translator<'_> {
         let has_second_way = !mask.is_full && !is_reversed && can_mask;
         if !(self.is_lean && has_second_way && host.has_mask_registers) {
             attempts.attempt(condition, odds_of_first, || {
-                self.access_dense(at, dense, ir.offset(object, ir.sub(offset, before)), lanes)
+                let start = ir.offset(object, ir.sub(offset, before));
+                if blends {
+                    let old = ir.load(self.vector_type(at), start);
+                    ir.store(mask.blend(ir, at.data[0], old), start);
+                    return Parts::new();
+                }
+                self.access_dense(at, dense, start, lanes)
             });
         }
 

@@ -29,14 +29,22 @@ impl Translator<'_> {
         if attempts.is_settled() {
             return;
         }
-        let (places, limit) = self.addresses(at);
+        let (ir, (places, limit)) = (self.ir, self.addresses(at));
         let on_host = Places { start: self.host_pointer(at.space, places.start), ..places };
         if let Some(Limit::Index(limit)) = limit {
             self.try_window(at, on_host, limit, attempts);
         }
         let are_inside = self.are_inside(places, limit);
-        attempts
-            .attempt(are_inside, Odds::AlmostSure, || self.access_places(at, on_host, self.mask));
+        // Index 0 is below any limit that an active lane's is below, so the others may read there.
+        let may_read_first = at.is_load() && limit.is_some() && !at.has_object_per_lane();
+        attempts.attempt(are_inside, Odds::AlmostSure, || {
+            if may_read_first && !self.unit.host.has_mask_registers {
+                let indices = self.mask.blend(ir, places.indices, places.indices.ty().zero());
+                let all = Mask::full(ir, self.width());
+                return self.access_places(at, Places { indices, ..on_host }, all);
+            }
+            self.access_places(at, on_host, self.mask)
+        });
     }
 
     /// Whether all the active lanes are inside their objects.
@@ -165,6 +173,9 @@ impl Translator<'_> {
         if bits == 8 && places.scale != 2 && self.unit.host.has_mask_registers {
             return self.gather_bytes(places, mask);
         }
+        if mask.is_full && !self.unit.host.has_quick_gathers {
+            return self.gather_by_lane(places, bits);
+        }
         if mask.is_full || (self.unit.host.has_mask_registers && bits >= 32) {
             return ir.masked_load(
                 ty,
@@ -175,6 +186,18 @@ impl Translator<'_> {
         // Without the instruction, a mask would be a branch for each lane.
         let indices = self.with_harmless_lanes(places.indices, mask);
         self.gather(Places { indices, ..places }, bits, Mask::full(ir, self.width()))
+    }
+
+    /// Left to split a gather, LLVM would first work out every address in vectors of 64-bit lanes.
+    fn gather_by_lane(&self, places: Places, bits: u32) -> Val {
+        let ir = self.ir;
+        let narrow = places.indices.without_zero_extension();
+        let load = |lane: u32| {
+            let index = ir.lane(narrow.unwrap_or(places.indices), u64::from(lane));
+            let index = ir.resize(index, 64, narrow.is_none());
+            ir.load(ir.int(bits), ir.index(places.start, index, places.scale))
+        };
+        ir.make_vector(&(0..self.width()).map(load).collect::<Vec<_>>())
     }
 
     /// There is no instruction for bytes, so this gathers the aligned words that hold them. Such a word
