@@ -29,6 +29,7 @@ mod analysis;
 mod host;
 mod llvm;
 mod plan;
+mod recent_objects;
 mod runtime;
 mod vectorize;
 

@@ -1,16 +1,17 @@
 //! What compiled code reads, and the functions that it calls for the cases it has no code for.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
 use std::ptr;
 
 use trefoil_abi::{
-    AccessSite, CallStack, Extent, Geometry, Launch, OutOfMemory, Reachable, Scratch, Site,
-    WorkGroup, WorkItem, apply_atomic, lanes_of,
+    AccessSite, CallStack, Extent, Geometry, Launch, OutOfMemory, Scratch, Site, WorkGroup,
+    WorkItem, apply_atomic, lanes_of,
 };
 use trefoil_nir::{AluOp, AtomicOp, Probe, Space, Type};
 
 use crate::plan::{MAX_WIDTH, Plan};
+use crate::recent_objects::RecentObjects;
 
 /// Private memory is interleaved in words of this size: word `w` of all lanes, then word `w + 1`.
 pub const PRIVATE_WORD: usize = 4;
@@ -122,6 +123,7 @@ pub struct Context<'a> {
     width: usize,
     /// The accesses that compiled code has left to the functions here.
     pub slow_accesses: Cell<u64>,
+    recent_objects: RefCell<RecentObjects>,
 }
 
 /// Where vectors are passed to and from the functions here.
@@ -168,6 +170,7 @@ impl<'a> Context<'a> {
             tables,
             width,
             slow_accesses: Cell::new(0),
+            recent_objects: RefCell::default(),
         })
     }
 
@@ -414,13 +417,12 @@ pub const FIND_OBJECTS: &CStr = c"trefoil_find_objects";
 /// Turns addresses and spaces into bases and sizes.
 extern "C" fn find_objects(cx: &Context<'_>, mask: u64) {
     let [addresses, spaces, _] = cx.lanes();
-    let mut last: Option<(Space, Reachable)> = None;
+    let mut recent = cx.recent_objects.borrow_mut();
     for lane in lanes_of(mask) {
         let (space, address) = (Space::from_number(spaces[lane].get()), addresses[lane].get());
-        last.take_if(|last| last.0 != space || !last.1.holds_for.contains(&address));
-        let (_, found) = last.get_or_insert_with(|| (space, cx.launch.find_reach(space, address)));
-        addresses[lane].set(found.bytes.address);
-        spaces[lane].set(found.bytes.size);
+        let found = recent.find(cx.launch, space, address);
+        addresses[lane].set(found.address);
+        spaces[lane].set(found.size);
     }
 }
 

@@ -166,6 +166,13 @@ fn the_code_of_the_jit_can_be_read() {
 }
 
 #[test]
+fn avx2_code_has_no_masked_store_to_its_own_memory() {
+    let file = "cl-tests/memory/partial_local_stores.cl";
+    let printed = in_repository(&format!("compile {file} --local 32 --cpu avx2 --emit asm"));
+    assert!(printed.contains("ret") && !printed.contains("maskmov"));
+}
+
+#[test]
 fn only_unknown_address_spaces_need_a_ladder() {
     let unknown =
         in_repository("compile bench/kernels/generic_pointers.cl --options -cl-std=CL3.0");

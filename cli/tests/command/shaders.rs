@@ -187,6 +187,14 @@ fn small_arrays_become_selects_on_a_target_that_asks() {
 }
 
 #[test]
+fn a_short_array_of_descriptors_needs_no_lookup_of_objects() {
+    for file in ["bindings/block_arrays", "images/image_arrays"] {
+        let printed = in_repository(&format!("compile cl-tests/glsl/{file}.comp"));
+        assert!(printed.contains("store_global") && !printed.contains("find_object"), "{file}");
+    }
+}
+
+#[test]
 fn three_frontends_meet_in_the_ir_that_the_manual_shows() {
     let page = include_str!("../../../docs/three-frontends.md");
     let shown = page.split("```").find_map(|part| part.strip_prefix("nir\n")).unwrap();

@@ -119,7 +119,10 @@ fn image_arguments(module: &Module) -> SecondaryMap<FuncId, SecondaryMap<Value, 
         for inst in func.insts() {
             match (func.op(inst), func.args(inst)) {
                 (Op::ArgPointer(_, offset), _) => is_image[inst] = offsets.contains(&offset),
-                (Op::Alu(AluOp::Select), &[choice, x, y]) if is_image[x] && is_image[y] => {
+                // A stray index into an array of images gives null, which reads as one of no texels.
+                (Op::Alu(AluOp::Select), &[choice, x, y])
+                    if [x, y].iter().all(|&it| is_image[it] || func.as_const(it) == Some(0)) =>
+                {
                     is_image[inst] = origin(func, (choice, 0)) == origin(func, (choice, 1));
                 }
                 (Op::Call(callee), args) => {

@@ -7,6 +7,9 @@ use trefoil_nir::{Access, Builder, Function, Op, Rewrite, Type, Value, Values, V
 use crate::opt::{Facts, optimize};
 use crate::pointers::constant_step;
 
+/// The longest table of pointers that becomes selects, whatever the target.
+const MOST_POINTERS: usize = 16;
+
 /// Where a deref leads: `offset` plus each index times its stride, into a variable.
 #[derive(Clone)]
 struct Place {
@@ -36,13 +39,19 @@ fn gcd(x: u64, y: u64) -> u64 {
     if y == 0 { x } else { gcd(y, x % y) }
 }
 
-/// Takes the variables whose accesses each choose among at most `most` places.
+/// Takes the variables whose accesses each choose among at most `most` places, and tables of pointers.
 pub fn index_by_selects(func: &mut Function, most: u32, facts: &Facts<'_>) -> bool {
-    if most == 0 || func.variables.is_empty() {
+    if func.variables.is_empty() {
         return false;
     }
     func.sort_blocks();
-    let places = indirect_places(func, most as usize);
+    let mut places = pointer_tables(func);
+    if most > 0 {
+        places.extend(indirect_places(func, most as usize));
+    }
+    if places.is_empty() {
+        return false;
+    }
     let mut twins = FxHashMap::default();
     let changed = rewrite(func, |b, inst| {
         let (Op::LoadDeref(access) | Op::StoreDeref(access)) = b.op(inst) else {
@@ -96,6 +105,31 @@ fn choose(
         }
     }
     stored.map_or(Rewrite::Replace(loaded), |_| Rewrite::Remove)
+}
+
+/// The indirect derefs into short arrays that pointers are read from, as those of descriptors are.
+/// A pointer from a select keeps its bounds, where one from memory needs them looked up.
+fn pointer_tables(func: &Function) -> FxHashMap<Value, Place> {
+    let unpacked = func.insts().filter(|&inst| matches!(func.op(inst), Op::UnpackPointer(_)));
+    let loads = unpacked.map(|inst| func.args(inst)[0]);
+    let sources: Vec<_> = loads
+        .filter(|&load| matches!(func.op(load), Op::LoadDeref(_)))
+        .map(|load| func.args(load)[0])
+        .collect();
+    if sources.is_empty() {
+        return FxHashMap::default();
+    }
+    let mut places = indirect_places(func, MOST_POINTERS);
+    let mut tables: FxHashSet<_> =
+        sources.iter().filter_map(|deref| Some(places.get(deref)?.var)).collect();
+    // An indirect store, as to a stack, would be a select for every element.
+    for store in func.insts().filter(|&inst| matches!(func.op(inst), Op::StoreDeref(_))) {
+        if let Some(place) = places.get(&func.args(store)[1]) {
+            tables.remove(&place.var);
+        }
+    }
+    places.retain(|_, place| tables.contains(&place.var));
+    places
 }
 
 /// The derefs with an indirect index, into variables that can then become values.

@@ -1,6 +1,6 @@
 //! Rules for pointers, derefs and checks.
 
-use trefoil_nir::{AccessFlags, Builder, Op, Type, Value};
+use trefoil_nir::{AccessFlags, AluOp, Builder, Op, Type, Value};
 
 use crate::opt::Facts;
 
@@ -20,7 +20,9 @@ pub fn simplify(b: &Builder<'_>, inst: Value, facts: &Facts<'_>) -> Option<Value
             operand_of(deref, Op::DerefPtrAsArray(1)).filter(|_| is_zero(b.arg(deref, 1)))
         }
         (Op::UnpackPointer(_), &[bits]) if is_zero(bits) => Some(b.null()),
-        (Op::UnpackPointer(_), &[bits]) => operand_of(bits, Op::PackPointer),
+        (unpack @ Op::UnpackPointer(_), &[bits]) => {
+            operand_of(bits, Op::PackPointer).or_else(|| unpack_each_side(b, unpack, bits))
+        }
         (Op::PackPointer, &[pointer]) if is_zero(pointer) => Some(b.constant(Type::B64, 0)),
         (Op::FindObject, &[address, space]) => {
             let pointer = operand_of(address, Op::Extract(0))?;
@@ -32,6 +34,16 @@ pub fn simplify(b: &Builder<'_>, inst: Value, facts: &Facts<'_>) -> Option<Value
         }
         _ => without_needless_check(b, inst, facts),
     }
+}
+
+/// Selects between pointers rather than their bits, so that each side keeps its object.
+fn unpack_each_side(b: &Builder<'_>, unpack: Op, bits: Value) -> Option<Value> {
+    let [condition, x, y] = b.as_alu(bits, AluOp::Select)?;
+    if b.op(x) != Op::PackPointer && b.op(y) != Op::PackPointer {
+        return None;
+    }
+    let [x, y] = [x, y].map(|side| b.emit(unpack, Type::POINTER, &[side]));
+    Some(b.select(condition, x, y))
 }
 
 fn without_needless_check(b: &Builder<'_>, inst: Value, facts: &Facts<'_>) -> Option<Value> {
