@@ -56,7 +56,8 @@ pub fn writer() -> Function {
             switch(b, image.encoding(), &ENCODINGS, |encoding| encoding as u32, &|encoding| {
                 Some(convert(b, Builder::encode_channels, encoding, colour, masks, first_bits))
             });
-        let placed = b.ishl(fields[0], b.iand(first_bits, 31));
+        // The masks change no value, but show `uninit` that a channel the format lacks is not stored.
+        let placed = b.ishl(b.iand(fields[0], masks), b.iand(first_bits, 31));
         let (homes, texel) = (b.ushr(first_bits, 5), address(image, offset));
         let word = |home: usize| {
             let parts = b.components(b.select(b.ieq(homes, home as u64), placed, 0));
