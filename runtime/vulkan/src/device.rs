@@ -37,7 +37,7 @@ pub unsafe extern "system" fn create_device(
         extensions::check(wanted, &extensions::of_device(gpu))?;
         let chained = find::<vk::PhysicalDeviceFeatures2>(info.p_next).map(|it| &it.features);
         let enabled = chained.or(info.p_enabled_features.as_ref()).copied().unwrap_or_default();
-        features::check(&enabled, info.p_next, &gpu.settings().target)?;
+        features::check(&enabled, info.p_next, gpu.settings())?;
 
         let monitor = Arc::<Monitor>::default();
         let mut queues: [Vec<_>; _] = Default::default();

@@ -1,7 +1,7 @@
 //! Failures, and the guards that keep them and panics from the host.
 
 use std::io::{self, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use ash::vk;
 
@@ -28,6 +28,11 @@ impl Error {
     /// With the thing that it concerns before its cause.
     pub fn within(self, subject: impl std::fmt::Display) -> Self {
         Self { cause: self.cause.map(|cause| format!("{subject}: {cause}")), ..self }
+    }
+
+    /// Leaves the work that is [`contained`], from code that has no other way to fail.
+    pub fn unwind(self) -> ! {
+        resume_unwind(Box::new(self))
     }
 
     /// Writes the cause to standard error, if there is one.
@@ -57,8 +62,10 @@ impl From<trefoil::Error> for Error {
 
 /// Runs `work`, and makes a panic an error.
 pub fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let internal = |_| Err(Error::refused("internal error in the Vulkan driver"));
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(internal)
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| match payload.downcast() {
+        Ok(error) => Err(*error),
+        Err(_) => Err(Error::refused("internal error in the Vulkan driver")),
+    })
 }
 
 /// The body of an entry point that returns a code.

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicUsize;
 use ash::vk::{self, Handle};
 use parking_lot::Mutex;
 
-use crate::error::{Result, guarded, status};
+use crate::error::{Error, Result, guarded, status};
 use crate::ffi::Allocator;
 
 /// What the loader expects at the start of a dispatchable object, before it puts its table there.
@@ -77,11 +77,11 @@ pub trait Kind: Sized {
     }
 
     unsafe fn get<'a>(handle: Self::Handle) -> &'a Object<Self> {
-        (handle.as_raw() as *const Object<Self>).as_ref().expect("a handle is null")
+        (handle.as_raw() as *const Object<Self>).as_ref().unwrap_or_else(|| refuse_null::<Self>())
     }
 
     unsafe fn keep(handle: Self::Handle) -> Ref<Self> {
-        Self::keep_unless_null(handle).expect("a handle is null")
+        Self::keep_unless_null(handle).unwrap_or_else(|| refuse_null::<Self>())
     }
 
     unsafe fn keep_unless_null(handle: Self::Handle) -> Option<Ref<Self>> {
@@ -98,6 +98,11 @@ pub trait Kind: Sized {
             Self::on_destroy(&object);
         }
     }
+}
+
+fn refuse_null<T: Kind>() -> ! {
+    let kind = std::any::type_name::<T::Handle>().rsplit("::").next().unwrap_or_default();
+    Error::refused(format!("a Vk{kind} is needed, but the handle is null")).unwind()
 }
 
 /// The body of a `vkCreate…`.

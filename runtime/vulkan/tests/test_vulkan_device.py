@@ -56,6 +56,9 @@ def test_graphics_is_only_claimed_on_request() -> None:
     assert "VK_KHR_swapchain" not in capabilities()["extensions"]
     text = vulkaninfo("--vulkan=graphics")
     assert "QUEUE_GRAPHICS | QUEUE_COMPUTE" in text and "not conformant" in text
+    for feature in ["fragmentStoresAndAtomics", "textureCompressionBC"]:
+        assert re.search(rf"{feature} += true", text)
+        assert re.search(rf"{feature} += false", vulkaninfo(""))
 
 
 def test_every_function_of_the_core_and_the_extensions_resolves() -> None:

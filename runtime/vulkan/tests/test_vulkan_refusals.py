@@ -17,6 +17,7 @@ CAUSES = {
     "a_descriptor_of_another_kind": "`B` (set 0, binding 0): the shader takes a buffer, but",
     "a_missing_feature": "lacks feature number 5 of VkPhysicalDeviceFeatures",
     "no_device": None,
+    "a_null_sampler": "a VkSampler is needed, but the handle is null",
     "drawing": "(vkCreateGraphicsPipelines) is not supported: Trefoil has no rasteriser",
 }
 

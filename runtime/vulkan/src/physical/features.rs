@@ -8,7 +8,8 @@ use std::ffi::c_void;
 use std::mem::offset_of;
 
 use ash::vk;
-use trefoil::nir::{DeviceLimits, Target};
+use trefoil::Settings;
+use trefoil::nir::DeviceLimits;
 
 use crate::error::{Error, Result};
 use crate::ffi::{Link, array, chain};
@@ -145,8 +146,16 @@ features! {
 }
 
 /// Those of Vulkan 1.0.
-pub fn core(target: &Target) -> vk::PhysicalDeviceFeatures {
+pub fn core(settings: &Settings) -> vk::PhysicalDeviceFeatures {
+    // Dawn takes no device without the first six, even to compute.
+    let (target, draws) = (&settings.target, settings.vulkan.claims_graphics);
     vk::PhysicalDeviceFeatures::default()
+        .depth_bias_clamp(draws)
+        .fragment_stores_and_atomics(draws)
+        .full_draw_index_uint32(draws)
+        .independent_blend(draws)
+        .sample_rate_shading(draws)
+        .texture_compression_bc(draws)
         .robust_buffer_access(true)
         .image_cube_array(true)
         .shader_image_gather_extended(true)
@@ -166,11 +175,11 @@ pub fn core(target: &Target) -> vk::PhysicalDeviceFeatures {
 pub unsafe fn check(
     wanted: &vk::PhysicalDeviceFeatures,
     more: *const c_void,
-    target: &Target,
+    settings: &Settings,
 ) -> Result {
     let all = 0..size_of::<vk::PhysicalDeviceFeatures>();
-    check_flags("PhysicalDeviceFeatures", wanted, &core(target), all)?;
-    chain(more).try_for_each(|link| check_link(link, &target.device))
+    check_flags("PhysicalDeviceFeatures", wanted, &core(settings), all)?;
+    chain(more).try_for_each(|link| check_link(link, &settings.target.device))
 }
 
 /// The bytes of `T` in `flags` must be truth values.

@@ -74,9 +74,9 @@ pub fn of(target: &Target) -> vk::PhysicalDeviceLimits {
     }
 }
 
-/// The least that Vulkan allows. Programs hold a device to these even if they never draw.
+/// About the least that Vulkan allows. Programs hold a device to these even if they never draw.
 fn of_drawing() -> vk::PhysicalDeviceLimits {
-    let one_sample = vk::SampleCountFlags::TYPE_1;
+    let sample_counts = vk::SampleCountFlags::TYPE_1 | vk::SampleCountFlags::TYPE_4;
     vk::PhysicalDeviceLimits {
         max_per_stage_descriptor_input_attachments: 4,
         max_descriptor_set_input_attachments: 4,
@@ -89,7 +89,7 @@ fn of_drawing() -> vk::PhysicalDeviceLimits {
         max_fragment_output_attachments: 8,
         max_fragment_combined_output_resources: 4 * MOST_DESCRIPTORS,
         sub_pixel_precision_bits: 4,
-        max_draw_indexed_index_value: (1 << 24) - 1,
+        max_draw_indexed_index_value: u32::MAX,
         max_draw_indirect_count: 1,
         max_viewports: 1,
         max_viewport_dimensions: [16384; 2],
@@ -97,10 +97,10 @@ fn of_drawing() -> vk::PhysicalDeviceLimits {
         max_framebuffer_width: 16384,
         max_framebuffer_height: 16384,
         max_framebuffer_layers: 256,
-        framebuffer_color_sample_counts: one_sample,
-        framebuffer_depth_sample_counts: one_sample,
-        framebuffer_stencil_sample_counts: one_sample,
-        framebuffer_no_attachments_sample_counts: one_sample,
+        framebuffer_color_sample_counts: sample_counts,
+        framebuffer_depth_sample_counts: sample_counts,
+        framebuffer_stencil_sample_counts: sample_counts,
+        framebuffer_no_attachments_sample_counts: sample_counts,
         max_color_attachments: 8,
         max_sample_mask_words: 1,
         point_size_range: [1.0; 2],

@@ -77,7 +77,7 @@ pub unsafe extern "system" fn get_features(
     device: vk::PhysicalDevice,
     out: *mut vk::PhysicalDeviceFeatures,
 ) {
-    out.write(features::core(target_of(device)));
+    out.write(features::core(PhysicalDevice::get(device).gpu.settings()));
 }
 
 pub unsafe extern "system" fn get_features2(

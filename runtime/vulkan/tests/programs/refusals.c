@@ -128,6 +128,12 @@ CASE(no_device) {
     EXPECT(wait(NULL) < 0);
 }
 
+CASE(a_null_sampler) {
+    VkDescriptorSetLayoutBinding binding = {0, VK_DESCRIPTOR_TYPE_SAMPLER, 1, VK_SHADER_STAGE_COMPUTE_BIT, &(VkSampler){NULL}};
+    VkDescriptorSetLayoutCreateInfo *info = INFO(DescriptorSetLayoutCreateInfo, DESCRIPTOR_SET_LAYOUT_CREATE_INFO, NULL, 0, 1, &binding);
+    EXPECT(vkCreateDescriptorSetLayout(device, info, NULL, &(VkDescriptorSetLayout){0}) < 0);
+}
+
 CASE(drawing) {
     VkPipeline made = (VkPipeline)1;
     EXPECT(vkCreateGraphicsPipelines(device, NULL, 1, INFO(GraphicsPipelineCreateInfo, GRAPHICS_PIPELINE_CREATE_INFO), NULL, &made) < 0);
