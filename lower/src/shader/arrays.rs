@@ -23,7 +23,9 @@ impl Place {
     fn candidates(&self, func: &Function, ty: Type) -> impl Iterator<Item = u64> + use<> {
         let step = self.indices.iter().fold(0, |step, &(_, stride)| gcd(step, stride)).max(1);
         let end = (u64::from(func.variables[self.var].size) + 1).saturating_sub(ty.bytes().into());
-        (self.offset % step..end).step_by(step as usize)
+        // The offset is negative where a constant index follows a larger, indirect one.
+        let first = (self.offset as i64).rem_euclid(step as i64) as u64;
+        (first..end).step_by(step as usize)
     }
 
     fn is_surely_inside(&self, func: &Function, ty: Type, facts: &Facts<'_>) -> bool {
