@@ -187,9 +187,9 @@ fn small_arrays_become_selects_on_a_target_that_asks() {
 }
 
 #[test]
-fn a_short_array_of_descriptors_needs_no_lookup_of_objects() {
-    for file in ["bindings/block_arrays", "images/image_arrays"] {
-        let printed = in_repository(&format!("compile cl-tests/glsl/{file}.comp"));
+fn a_short_table_of_pointers_or_images_needs_no_lookup_of_objects() {
+    for file in ["checks/oob_through_pointer_table.cl", "glsl/images/image_arrays.comp"] {
+        let printed = in_repository(&format!("compile cl-tests/{file}"));
         assert!(printed.contains("store_global") && !printed.contains("find_object"), "{file}");
     }
 }
